@@ -1,0 +1,80 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// objectReader reads blobs through one long-lived `git cat-file`.
+type objectReader struct {
+	mu     sync.Mutex
+	dir    string
+	cmd    *exec.Cmd
+	stdin  io.WriteCloser
+	stdout *bufio.Reader
+}
+
+func (o *objectReader) start() error {
+	cmd := Call{Dir: o.dir, Args: []string{"cat-file", "--batch"}}.command(context.Background())
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("cannot run git: %w", err)
+	}
+	o.cmd, o.stdin, o.stdout = cmd, stdin, bufio.NewReaderSize(stdout, 64<<10)
+	return nil
+}
+
+func (o *objectReader) read(id string) ([]byte, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.cmd == nil {
+		if err := o.start(); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := io.WriteString(o.stdin, id+"\n"); err != nil {
+		return nil, fmt.Errorf("git cat-file: %w", err)
+	}
+	header, err := o.stdout.ReadString('\n')
+	if err != nil {
+		return nil, fmt.Errorf("git cat-file: %w", err)
+	}
+	fields := strings.Fields(header)
+	if len(fields) != 3 {
+		return nil, fmt.Errorf("object %s is missing from the repository", id)
+	}
+	size, err := strconv.Atoi(fields[2])
+	if err != nil {
+		return nil, fmt.Errorf("git cat-file: %w", err)
+	}
+	content := make([]byte, size+1) // a newline closes each object
+	if _, err := io.ReadFull(o.stdout, content); err != nil {
+		return nil, fmt.Errorf("git cat-file: %w", err)
+	}
+	return content[:size:size], nil
+}
+
+func (o *objectReader) close() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.cmd == nil {
+		return nil
+	}
+	err := errors.Join(o.stdin.Close(), o.cmd.Wait())
+	o.cmd = nil
+	return err
+}

@@ -1,0 +1,89 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Repo is a repository on disk. Its paths are absolute, with symlinks resolved.
+type Repo struct {
+	Root      string // the work tree, or the git folder of a bare repository
+	GitDir    string
+	CommonDir string // differs from GitDir in a linked worktree
+	Bare      bool
+}
+
+// Open finds the repository that holds dir.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", dir)
+	}
+	out, err := Run(ctx, dir, "rev-parse", "--is-inside-work-tree", "--absolute-git-dir", "--git-common-dir", "--show-cdup")
+	if failure, ok := errors.AsType[*Error](err); ok && strings.Contains(failure.Stderr, "not a git repository") {
+		return nil, fmt.Errorf("%s is not inside a git repository", dir)
+	} else if err != nil {
+		return nil, err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, err
+	}
+	fields := append(strings.Split(string(out), "\n"), "", "", "")
+	repo := &Repo{Bare: fields[0] != "true", GitDir: fields[1], CommonDir: fields[2], Root: filepath.Join(dir, fields[3])}
+	if !filepath.IsAbs(repo.CommonDir) {
+		repo.CommonDir = filepath.Join(dir, repo.CommonDir)
+	}
+	if repo.CommonDir, err = filepath.EvalSymlinks(repo.CommonDir); err != nil {
+		return nil, err
+	}
+	if repo.Bare {
+		repo.Root = repo.GitDir
+	}
+	return repo, nil
+}
+
+// Revision is a commit and its tree, as full object ids.
+type Revision struct {
+	Commit, Tree string
+}
+
+// Resolve finds the commit that rev names.
+func (r *Repo) Resolve(ctx context.Context, rev string) (Revision, error) {
+	object, err := r.verify(ctx, rev)
+	var commit string
+	if err == nil {
+		commit, err = r.verify(ctx, object+"^{commit}")
+	}
+	if _, ok := errors.AsType[*Error](err); ok {
+		if rev == "HEAD" {
+			return Revision{}, fmt.Errorf("the repository %s has no commits", r.Root)
+		}
+		return Revision{}, fmt.Errorf("%q is not a commit of %s", rev, r.Root)
+	} else if err != nil {
+		return Revision{}, err
+	}
+	tree, err := r.verify(ctx, commit+"^{tree}")
+	return Revision{Commit: commit, Tree: tree}, err
+}
+
+func (r *Repo) verify(ctx context.Context, rev string) (string, error) {
+	out, err := Run(ctx, r.Root, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
+	return strings.TrimSpace(string(out)), err
+}
+
+// DirtyCount is the number of uncommitted and untracked paths.
+func (r *Repo) DirtyCount(ctx context.Context) (int, error) {
+	if r.Bare {
+		return 0, nil
+	}
+	out, err := Run(ctx, r.Root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
+	return bytes.Count(out, []byte{0}), err
+}

@@ -1,0 +1,101 @@
+// Package git is the only code that runs git.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Error is a git command that failed.
+type Error struct {
+	Args     []string
+	ExitCode int
+	Stderr   string
+}
+
+func (e *Error) Error() string {
+	detail := strings.Join(strings.Fields(e.Stderr), " ")
+	if detail == "" {
+		detail = fmt.Sprintf("exit status %d", e.ExitCode)
+	}
+	return fmt.Sprintf("git %s: %s", e.Args[0], detail)
+}
+
+// hardening stops a repository's configuration from starting other programs,
+// and stops reads from refreshing its index.
+var hardening = []string{
+	"--no-optional-locks",
+	"-c", "core.fsmonitor=false",
+	"-c", "core.hooksPath=" + os.DevNull,
+	"-c", "core.pager=cat",
+	"-c", "diff.external=",
+	"-c", "log.showSignature=false",
+	"-c", "gc.auto=0",
+	"-c", "maintenance.auto=false",
+}
+
+// Call is one git command.
+type Call struct {
+	Dir   string
+	Args  []string
+	Env   []string // added to the cleaned environment
+	Stdin io.Reader
+}
+
+// Run runs git in dir and returns its standard output.
+func Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	return Call{Dir: dir, Args: args}.Run(ctx)
+}
+
+// Run runs the command and returns its standard output.
+func (c Call) Run(ctx context.Context) ([]byte, error) {
+	cmd := c.command(ctx)
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	if err == nil {
+		return stdout.Bytes(), nil
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return stdout.Bytes(), &Error{Args: c.Args, ExitCode: exit.ExitCode(), Stderr: stderr.String()}
+	}
+	return nil, fmt.Errorf("cannot run git: %w", err)
+}
+
+func (c Call) command(ctx context.Context) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(hardening, c.Args)...)
+	cmd.Dir = c.Dir
+	cmd.Env = append(cleanEnvironment(), c.Env...)
+	cmd.Stdin = c.Stdin
+	cmd.WaitDelay = time.Second
+	return cmd
+}
+
+// cleanEnvironment drops GIT_DIR and its kin, which a calling hook sets and
+// which would point every command at the wrong repository.
+func cleanEnvironment() []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return strings.HasPrefix(name, "GIT_") && !slices.Contains(keptVariables, name)
+	})
+	return append(env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0")
+}
+
+var keptVariables = []string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES"}
+
+// Identity is the environment for committing as name, whatever the user has configured.
+func Identity(name string) []string {
+	email := name + "@example.invalid"
+	return []string{"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=" + name, "GIT_COMMITTER_EMAIL=" + email}
+}
