@@ -42,38 +42,39 @@ type Language struct {
 
 	files string                  // extensions and whole file names, separated by spaces
 	load  func() *sitter.Language // nil for JSON, which the standard library reads
+	form  normalizer
 
 	once   sync.Once
 	loaded *grammar
 }
 
 var languages = []*Language{
-	{Name: "python", files: ".py .pyi .pyw", load: python.GetLanguage},
-	{Name: "javascript", files: ".js .jsx .mjs .cjs", load: javascript.GetLanguage},
-	{Name: "typescript", files: ".ts .mts .cts", load: typescript.GetLanguage},
-	{Name: "tsx", files: ".tsx", load: tsx.GetLanguage},
-	{Name: "go", files: ".go", load: golang.GetLanguage},
-	{Name: "java", files: ".java", load: java.GetLanguage},
-	{Name: "ruby", files: ".rb .rake .gemspec Rakefile Gemfile", load: ruby.GetLanguage},
-	{Name: "rust", files: ".rs", load: rust.GetLanguage},
-	{Name: "c", files: ".c .h", load: c.GetLanguage},
-	{Name: "cpp", files: ".cpp .cc .cxx .hpp .hh .hxx", load: cpp.GetLanguage},
-	{Name: "lua", files: ".lua", load: lua.GetLanguage},
-	{Name: "bash", files: ".sh .bash", load: bash.GetLanguage},
-	{Name: "php", files: ".php", load: php.GetLanguage},
-	{Name: "kotlin", files: ".kt .kts", load: kotlin.GetLanguage},
-	{Name: "swift", files: ".swift", load: swift.GetLanguage},
-	{Name: "scala", files: ".scala .sc", load: scala.GetLanguage},
-	{Name: "csharp", files: ".cs", load: csharp.GetLanguage},
-	{Name: "json", files: ".json"},
-	{Name: "toml", files: ".toml", load: toml.GetLanguage},
-	{Name: "yaml", files: ".yaml .yml", load: yaml.GetLanguage},
-	{Name: "hcl", files: ".hcl .tf .tfvars", load: hcl.GetLanguage},
-	{Name: "sql", files: ".sql", load: sql.GetLanguage},
-	{Name: "css", files: ".css", load: css.GetLanguage},
-	{Name: "html", files: ".html .htm", load: html.GetLanguage},
-	{Name: "protobuf", files: ".proto", load: protobuf.GetLanguage},
-	{Name: "dockerfile", files: ".dockerfile Dockerfile Containerfile", load: dockerfile.GetLanguage},
+	{Name: "python", files: ".py .pyi .pyw", load: python.GetLanguage, form: pythonRules},
+	{Name: "javascript", files: ".js .jsx .mjs .cjs", load: javascript.GetLanguage, form: scriptRules},
+	{Name: "typescript", files: ".ts .mts .cts", load: typescript.GetLanguage, form: scriptRules},
+	{Name: "tsx", files: ".tsx", load: tsx.GetLanguage, form: scriptRules},
+	{Name: "go", files: ".go", load: golang.GetLanguage, form: goNormalizer{}},
+	{Name: "java", files: ".java", load: java.GetLanguage, form: javaRules},
+	{Name: "ruby", files: ".rb .rake .gemspec Rakefile Gemfile", load: ruby.GetLanguage, form: rubyRules},
+	{Name: "rust", files: ".rs", load: rust.GetLanguage, form: rustRules},
+	{Name: "c", files: ".c .h", load: c.GetLanguage, form: cRules},
+	{Name: "cpp", files: ".cpp .cc .cxx .hpp .hh .hxx", load: cpp.GetLanguage, form: cRules},
+	{Name: "lua", files: ".lua", load: lua.GetLanguage, form: luaRules},
+	{Name: "bash", files: ".sh .bash", load: bash.GetLanguage, form: bashRules},
+	{Name: "php", files: ".php", load: php.GetLanguage, form: phpRules},
+	{Name: "kotlin", files: ".kt .kts", load: kotlin.GetLanguage, form: kotlinRules},
+	{Name: "swift", files: ".swift", load: swift.GetLanguage, form: swiftRules},
+	{Name: "scala", files: ".scala .sc", load: scala.GetLanguage, form: scalaRules},
+	{Name: "csharp", files: ".cs", load: csharp.GetLanguage, form: csharpRules},
+	{Name: "json", files: ".json", form: jsonNormalizer{}},
+	{Name: "toml", files: ".toml", load: toml.GetLanguage, form: tomlRules},
+	{Name: "yaml", files: ".yaml .yml", load: yaml.GetLanguage, form: yamlRules},
+	{Name: "hcl", files: ".hcl .tf .tfvars", load: hcl.GetLanguage, form: hclRules},
+	{Name: "sql", files: ".sql", load: sql.GetLanguage, form: sqlRules},
+	{Name: "css", files: ".css", load: css.GetLanguage, form: cssRules},
+	{Name: "html", files: ".html .htm", load: html.GetLanguage, form: htmlRules},
+	{Name: "protobuf", files: ".proto", load: protobuf.GetLanguage, form: protobufRules},
+	{Name: "dockerfile", files: ".dockerfile Dockerfile Containerfile", load: dockerfile.GetLanguage, form: dockerfileRules},
 }
 
 var languageByFile = sync.OnceValue(func() map[string]*Language {

@@ -3,6 +3,7 @@ package syntax
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"unicode"
 	"unicode/utf8"
 )
@@ -21,9 +22,36 @@ type Normal struct {
 	Tokens []Token  // for measuring how alike edits are; lexical when Exact, none for binary or oversized files
 }
 
-// Normalize returns the normal form of a file.
+// A normalizer gives the normal form of UTF-8 text, or false when it does not fully understand it.
+type normalizer interface {
+	normalize(lang *Language, src []byte) (Normal, bool)
+}
+
+// Normalize returns the normal form of a file. When in doubt it tells files apart.
 func Normalize(path string, src []byte) Normal {
+	lang := LanguageOf(path)
+	if lang != nil && checkParsable(src) == nil && utf8.Valid(src) && !hasLoneCR(src) {
+		if normal, ok := lang.form.normalize(lang, src); ok {
+			return normal
+		}
+	}
 	return exact(src)
+}
+
+// hasLoneCR finds a line ending that compilers honour and grammars do not.
+func hasLoneCR(src []byte) bool {
+	return bytes.Count(src, []byte("\r")) != bytes.Count(src, []byte("\r\n"))
+}
+
+type jsonNormalizer struct{}
+
+// normalize drops white space only: readers disagree about key order, number forms and escapes.
+func (jsonNormalizer) normalize(_ *Language, src []byte) (Normal, bool) {
+	compact := bytes.NewBufferString("json\x00")
+	if err := json.Compact(compact, src); err != nil {
+		return Normal{}, false
+	}
+	return Normal{Digest: sha256.Sum256(compact.Bytes()), Tokens: lexicalTokens(string(src))}, true
 }
 
 func exact(src []byte) Normal {
