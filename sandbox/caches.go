@@ -1,0 +1,123 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const pycache = "__pycache__"
+
+// Only caches that are known to notice a changed source are kept. Make's
+// objects are not among them: few makefiles list every header.
+var (
+	bytecodeFile = regexp.MustCompile(`^(|.*/)__pycache__/([^./]+)\.[^/]+\.pyc$`)
+	cargoFile    = regexp.MustCompile(`^(|.*?/)target/(\.rustc_info\.json|CACHEDIR\.TAG|([^/]+/){1,2}(\.fingerprint|build|deps|examples|incremental)/.+)$`)
+)
+
+// warmth is the build caches that a tree left.
+type warmth struct {
+	dir      string   // holds them at their paths in the tree
+	origin   string   // the root of that tree
+	outdated []string // files that differed from the commit while they were built
+	// baseline is set when compiled code is among them. That code may hold the
+	// tree's path, so a tree at another path repeats the baseline to build its own.
+	baseline *Tree
+}
+
+func (p *Pool) keepCaches(t *Tree) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.warmth != nil {
+		return nil
+	}
+	w, err := p.harvest(t)
+	p.warmth = w
+	return err
+}
+
+// harvest moves the caches out of a retired tree and into its lane's clean state.
+func (p *Pool) harvest(t *Tree) (*warmth, error) {
+	from, written, err := t.lane.files.written()
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(written)
+	w := &warmth{origin: t.lane.root}
+	if w.dir, err = os.MkdirTemp(p.base.slot.path(runName), "caches"); err != nil {
+		return nil, err
+	}
+	for _, name := range written {
+		bytecode, cargo := bytecodeFile.FindStringSubmatch(name), cargoFile.FindStringSubmatch(name)
+		switch {
+		case isRegular(p.base.dir, name):
+			if !slices.Contains(strings.Split(name, "/"), ".git") {
+				w.outdated = append(w.outdated, name)
+			}
+			continue
+		case bytecode != nil && p.isCleanSource(from, written, bytecode[1]+bytecode[2]+".py"):
+		case cargo != nil && isRegular(p.base.dir, cargo[1]+"Cargo.toml"):
+			w.baseline = t
+		default:
+			continue
+		}
+		if err := makeDirs(w.dir, path.Dir(name)); err != nil {
+			return nil, err
+		}
+		if err := os.Rename(filepath.Join(from, name), filepath.Join(w.dir, name)); err != nil && !errors.Is(err, os.ErrPermission) {
+			return nil, err
+		}
+	}
+	if w.baseline == nil {
+		w.outdated = nil // bytecode is kept only for files that did not differ
+	}
+	t.lane.warmth = w
+	return w, t.lane.files.addCaches(w.dir, w.origin)
+}
+
+// isCleanSource reports whether a file is part of the clean state and was left alone.
+func (p *Pool) isCleanSource(from string, written []string, name string) bool {
+	if _, found := slices.BinarySearch(written, name); found {
+		return false
+	}
+	holders := []string{from, p.base.dir}
+	if p.layers != nil {
+		holders = p.layers.stack()
+	}
+	return slices.ContainsFunc(holders, func(dir string) bool { return isRegular(dir, name) })
+}
+
+// warm gives a lane the kept caches, if it lacks them.
+func (p *Pool) warm(ctx context.Context, l *lane, w *warmth) error {
+	switch {
+	case w == nil || l.warmth != nil:
+		return nil
+	case w.baseline == nil || l.root == w.origin:
+		l.warmth = w
+		return l.files.addCaches(w.dir, w.origin)
+	}
+	t, err := p.furnish(ctx, l, w.baseline.files)
+	if err != nil {
+		return err
+	}
+	moved := strings.NewReplacer(w.baseline.scratch, t.scratch, w.origin, l.root)
+	for _, c := range w.baseline.commands {
+		c.Script, c.Env, c.Stdout, c.Stderr = moved.Replace(c.Script), slices.Clone(c.Env), nil, nil
+		for i, entry := range c.Env {
+			c.Env[i] = moved.Replace(entry)
+		}
+		if _, err := t.Run(ctx, c); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(removeAll(t.scratch), l.files.retire()); err != nil {
+		return err
+	}
+	_, err = p.harvest(t)
+	return err
+}
