@@ -26,8 +26,7 @@ type lane struct {
 	temp       string    // the temporary folder, as this process sees it
 	tmpdir     string    // the same folder, as commands see it
 	redirect   *redirect // nil when the tree is at the checkout's path
-	isolateNet bool
-	warmth     *warmth // the caches that its trees start with, or nil
+	warmth     *warmth   // the caches that its trees start with, or nil
 }
 
 // backing is the part of a lane that differs between back ends.
@@ -58,7 +57,7 @@ func (l *lane) run(ctx context.Context, c Command) (Result, error) {
 	var stdout, stderr proc.Tail
 	exit, err := l.supervisor.Run(ctx, proc.Command{
 		Args: []string{"/bin/sh", "-c", script}, Dir: l.root, Env: env,
-		Timeout: c.Timeout, Memory: c.Memory, IsolateNet: l.isolateNet,
+		Timeout: c.Timeout, Memory: c.Memory,
 	}, tee(&stdout, c.Stdout), tee(&stderr, c.Stderr))
 	if err == nil && exit.Code != 0 {
 		err = errors.Join(checkSpace(l.dir), checkSpace(l.temp))

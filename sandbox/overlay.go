@@ -107,13 +107,13 @@ type overlay struct {
 }
 
 func (p *Pool) newOverlayLane() (*lane, error) {
-	supervisor, err := proc.Start(proc.Options{Namespaces: true, Hold: p.base.slot.lock})
+	supervisor, err := proc.Start(proc.Options{Namespaces: true, IsolateNet: p.options.IsolateNet, Hold: p.base.slot.lock})
 	if err != nil {
 		return nil, err
 	}
 	// Every lane has its own folder at this one path, so that they share go's test cache.
-	l := &lane{supervisor: supervisor, tmpdir: filepath.Join(p.store.tempRoot, "tmp"), isolateNet: p.options.IsolateNet}
-	if p.layers == nil {
+	l := &lane{supervisor: supervisor, tmpdir: filepath.Join(p.store.tempRoot, "tmp")}
+	if p.layers == nil { // the probe's lane, in Open
 		p.layers, err = p.newLayers()
 	}
 	if err == nil {

@@ -37,15 +37,15 @@ func (p *Pool) newWorktreeLane() (*lane, error) {
 	name := strings.TrimPrefix(filepath.Base(p.base.repo().Root), "/")
 	w := &worktree{slot: held, root: filepath.Join(held.path(treeName), name), base: p.base, extras: p.extras}
 	temp := filepath.Join(p.store.tempRoot, held.tempName())
-	l := &lane{files: w, root: w.root, dir: held.path(runName), temp: temp, tmpdir: temp, isolateNet: p.options.IsolateNet}
+	l := &lane{files: w, root: w.root, dir: held.path(runName), temp: temp, tmpdir: temp}
 	if err = emptyDir(temp); err == nil && !p.base.repo().Bare {
 		l.redirect, err = p.newRedirect(l)
 	}
 	if err != nil {
 		return nil, errors.Join(err, held.release())
 	}
-	if l.supervisor, err = proc.Start(proc.Options{Namespaces: l.isolateNet, Hold: held.lock}); err != nil {
-		if l.isolateNet {
+	if l.supervisor, err = proc.Start(proc.Options{IsolateNet: p.options.IsolateNet, Hold: held.lock}); err != nil {
+		if p.options.IsolateNet {
 			err = fmt.Errorf("cannot isolate the network: %w", err)
 		}
 		return nil, errors.Join(err, held.release())

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"runtime"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -53,7 +52,8 @@ func becomeSupervisor(namespaces bool) error {
 	if err := unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""); err != nil {
 		return fmt.Errorf("cannot mount /proc: %w", err)
 	}
-	return nil
+	// This process keeps its capabilities, and commands do not inherit them.
+	return os.NewSyscallError("prctl", unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0))
 }
 
 func mount(m Mount) error {
@@ -72,27 +72,6 @@ func unmount(target string) error {
 		return fmt.Errorf("cannot unmount %s: %w", target, err)
 	}
 	return nil
-}
-
-// spawn starts the command from a thread of its own, because capabilities and
-// the network namespace belong to threads. The thread ends with the goroutine.
-func spawn(c Command, attributes *syscall.ProcAttr) (pid int, err error) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		runtime.LockOSThread()
-		if c.IsolateNet {
-			if err = enterPrivateNetwork(); err != nil {
-				err = fmt.Errorf("cannot make a private network: %w", err)
-				return
-			}
-		}
-		// Only kernels that have no ambient capabilities refuse this.
-		_ = unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
-		pid, err = syscall.ForkExec(c.Args[0], c.Args, attributes)
-	}()
-	<-done
-	return pid, err
 }
 
 func enterPrivateNetwork() error {

@@ -22,7 +22,4 @@ func supervisorAttributes(namespaces bool) (*syscall.SysProcAttr, error) {
 func becomeSupervisor(bool) error { return nil }
 func mount(Mount) error           { return errNoNamespaces }
 func unmount(string) error        { return errNoNamespaces }
-
-func spawn(c Command, attributes *syscall.ProcAttr) (int, error) {
-	return syscall.ForkExec(c.Args[0], c.Args, attributes)
-}
+func enterPrivateNetwork() error  { return errNoNamespaces }

@@ -22,18 +22,19 @@ import (
 type Options struct {
 	// Namespaces gives it its own mounts and process ids (Linux only).
 	Namespaces bool
+	// IsolateNet gives each command a new network with only a loopback. It implies Namespaces.
+	IsolateNet bool
 	// Hold stays open until its last process is gone, and so does a lock on it.
 	Hold *os.File
 }
 
 // Command is a program to run with /dev/null as its input.
 type Command struct {
-	Args       []string // Args[0] is the program's path
-	Dir        string
-	Env        []string      // the whole environment
-	Timeout    time.Duration // 0 for none
-	Memory     int64         // bytes held by all of its processes together; 0 for no cap
-	IsolateNet bool          // needs Options.Namespaces
+	Args    []string // Args[0] is the program's path
+	Dir     string
+	Env     []string      // the whole environment
+	Timeout time.Duration // 0 for none
+	Memory  int64         // bytes held by all of its processes together; 0 for no cap
 }
 
 // Exit is how a command ended.
@@ -85,6 +86,7 @@ func Start(o Options) (*Supervisor, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.Namespaces = o.Namespaces || o.IsolateNet
 	attributes, err := supervisorAttributes(o.Namespaces)
 	if err != nil {
 		return nil, err
@@ -94,7 +96,9 @@ func Start(o Options) (*Supervisor, error) {
 		Path: self, Args: []string{supervisorName, plainMode}, Dir: "/",
 		Env: append(os.Environ(), "GOMAXPROCS=2"), Stderr: &s.stderr, SysProcAttr: attributes,
 	}
-	if o.Namespaces {
+	if o.IsolateNet {
+		s.cmd.Args[1] = networkMode
+	} else if o.Namespaces {
 		s.cmd.Args[1] = namespaceMode
 	}
 	if o.Hold != nil {
@@ -127,9 +131,6 @@ func Start(o Options) (*Supervisor, error) {
 func (s *Supervisor) Run(ctx context.Context, c Command, stdout, stderr io.Writer) (Exit, error) {
 	if ctx.Err() != nil {
 		return Exit{}, context.Cause(ctx)
-	}
-	if c.IsolateNet && !s.namespaces {
-		return Exit{}, errors.New("a private network needs namespaces")
 	}
 	if err := s.send(request{Run: &c}); err != nil {
 		return Exit{}, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -18,6 +19,7 @@ const (
 	supervisorName = "winnow-supervisor"
 	plainMode      = "plain"
 	namespaceMode  = "namespaces"
+	networkMode    = "namespaces+network"
 )
 
 const (
@@ -33,26 +35,28 @@ const (
 // included, able to act as its own supervisor.
 func init() {
 	if len(os.Args) == 2 && os.Args[0] == supervisorName {
-		serve(os.Args[1] == namespaceMode)
+		serve(os.Args[1])
 		syscall.Exit(0) // os.Exit would run the exit hooks of -race and -cover
 	}
 }
 
 // server is the supervisor's end of the connection.
 type server struct {
-	requests chan request // closed when the other end is gone
-	mu       sync.Mutex
-	replies  *gob.Encoder
+	isolateNet bool
+	requests   chan request // closed when the other end is gone
+	mu         sync.Mutex
+	replies    *gob.Encoder
 }
 
-func serve(namespaces bool) {
+func serve(mode string) {
+	runtime.LockOSThread() // capabilities and the network namespace belong to a thread
 	syscall.CloseOnExec(heldFile)
 	// Caught rather than ignored, because commands would inherit the ignoring.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE)
 
-	s := &server{requests: make(chan request), replies: gob.NewEncoder(os.Stdout)}
+	s := &server{isolateNet: mode == networkMode, requests: make(chan request), replies: gob.NewEncoder(os.Stdout)}
 	go s.read()
-	s.finish(Exit{}, becomeSupervisor(namespaces))
+	s.finish(Exit{}, becomeSupervisor(mode != plainMode))
 	for r := range s.requests {
 		switch {
 		case r.Run != nil:
@@ -92,6 +96,11 @@ func (s *server) finish(exit Exit, err error) {
 }
 
 func (s *server) run(c Command) (Exit, error) {
+	if s.isolateNet {
+		if err := enterPrivateNetwork(); err != nil {
+			return Exit{}, fmt.Errorf("cannot make a private network: %w", err)
+		}
+	}
 	stdin, err := os.Open(os.DevNull)
 	if err != nil {
 		return Exit{}, err
@@ -109,7 +118,7 @@ func (s *server) run(c Command) (Exit, error) {
 	defer stderr.close()
 
 	began := time.Now()
-	pid, err := spawn(c, &syscall.ProcAttr{
+	pid, err := syscall.ForkExec(c.Args[0], c.Args, &syscall.ProcAttr{
 		Dir: c.Dir, Env: c.Env,
 		Files: []uintptr{stdin.Fd(), stdout.in.Fd(), stderr.in.Fd()},
 		Sys:   &syscall.SysProcAttr{Setsid: true},
