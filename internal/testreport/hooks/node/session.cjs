@@ -1,0 +1,48 @@
+// One run of a test runner, written as the events that events.go reads.
+'use strict';
+const fs = require('fs');
+const path = require('path');
+
+const hooks = path.dirname(__dirname);
+const { root, only } = JSON.parse(fs.readFileSync(path.join(hooks, 'settings.json'), 'utf8'));
+const realRoot = fs.realpathSync(root || '.');
+const { appendFileSync } = fs; // tests may mock it later
+const separator = ' > ';
+
+function emit(kind, id, runner) {
+  appendFileSync(path.join(hooks, 'events.jsonl'), JSON.stringify({ run: process.pid, runner, kind, id }) + '\n');
+}
+
+// Hides the hooks from the runner's workers, and from any runner that its tests start.
+function begin(runner) {
+  delete process.env.WINNOW_CAPTURE;
+  const preload = `--require ${JSON.stringify(path.join(__dirname, 'preload.cjs'))}`;
+  const options = (process.env.NODE_OPTIONS || '').split(preload).join('').trim();
+  if (options) process.env.NODE_OPTIONS = options;
+  else delete process.env.NODE_OPTIONS;
+  emit('begin', '', runner);
+}
+
+function fileId(file) {
+  const inside = path.relative(realRoot, file);
+  return inside.startsWith('..') && root ? path.relative(root, file) : inside;
+}
+
+function testId(file, titles) {
+  return titles.length ? `${fileId(file)}::${titles.join(separator)}` : fileId(file);
+}
+
+const escape = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+const distinct = (items) => [...new Set(items)];
+
+// The wanted tests as absolute files and a pattern for their last titles, or null for all tests.
+function selection() {
+  if (!only.length) return null;
+  const titles = only.map((id) => id.slice(id.indexOf('::') + 2).split(separator).pop());
+  return {
+    files: distinct(only.map((id) => path.resolve(realRoot, id.split('::')[0]))),
+    pattern: `(?:${distinct(titles).map((title) => escape(title.split('<root>').join(root))).join('|')})$`,
+  };
+}
+
+module.exports = { begin, emit, escape, fileId, selection, testId };

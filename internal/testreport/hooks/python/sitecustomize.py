@@ -1,0 +1,34 @@
+"""Installs winnow's result hooks, then gives way to the next sitecustomize.
+
+Every Python that the command starts reads this file, Python 2 included.
+"""
+
+import os
+import sys
+
+_here = os.path.dirname(os.path.abspath(__file__))
+_wanted = os.environ.get("WINNOW_CAPTURE") == os.path.dirname(_here)
+
+if _wanted and sys.hexversion >= 0x03060000:
+    import winnow_capture
+
+    winnow_capture.install()
+
+if _here in sys.path:
+    # Joining this folder to an empty value made an empty entry, which means the current folder.
+    _after = sys.path.index(_here) + 1
+    if os.environ.get("PYTHONPATH") == _here + os.pathsep and sys.path[
+        _after : _after + 1
+    ] in ([""], [os.getcwd()]):
+        del sys.path[_after]
+    sys.path[:] = [_entry for _entry in sys.path if _entry != _here]
+
+    _self = sys.modules.pop("sitecustomize", None)
+    try:
+        __import__("sitecustomize")
+    except ImportError as _error:
+        if "sitecustomize" not in str(_error):
+            raise
+    finally:
+        if _self is not None:
+            sys.modules.setdefault("sitecustomize", _self)

@@ -1,0 +1,132 @@
+"""Adds a reporting plugin to the outermost pytest run, from pytest 3 on."""
+
+import os
+from typing import Any, Dict, Iterator, List
+
+import pluggy
+
+from .session import Session, wrap
+
+hookimpl = pluggy.HookimplMarker("pytest")
+NO_TESTS_COLLECTED = 5
+
+
+def patch_config(module: Any) -> None:
+    def construct(method: Any, config: Any, *args: Any, **kwargs: Any) -> None:
+        method(config, *args, **kwargs)
+        session = Session.claim("pytest")
+        if session is None:
+            return
+        config.add_cleanup(session.end)
+        config.pluginmanager.register(Reporter(session), "winnow-reporter")
+        if session.only:
+            modern = "collection_path" in config.hook.pytest_ignore_collect.spec.argnames
+            narrower = Narrower(session) if modern else OldNarrower(session)
+            config.pluginmanager.register(narrower, "winnow-narrower")
+
+    wrap(module.Config, "__init__", construct)
+
+
+class Reporter:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.outcomes: Dict[str, str] = {}
+        self.grouped = False
+
+    def test_id(self, nodeid: str) -> str:
+        # xdist's loadgroup mode appends "@group".
+        if self.grouped and nodeid.rfind("@") > max(nodeid.rfind("]"), nodeid.rfind("::")):
+            return nodeid.rpartition("@")[0]
+        return nodeid
+
+    @hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self) -> Iterator[None]:
+        outcome: Any = yield
+        if outcome.excinfo:
+            self.session.cut = True
+            path = getattr(outcome.excinfo[1], "path", None)
+            if path:
+                self.session.emit("broken", os.path.relpath(str(path)))
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        config = session.config
+        self.grouped = getattr(config.option, "dist", "") == "loadgroup"
+        paths = [str(arg).partition("::")[0] for arg in config.args]
+        if paths and not any(self.session.holds(path) for path in paths):
+            self.session.emit("foreign")
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self.session.emit("broken", report.nodeid or ".")
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.session.emit("start", self.test_id(nodeid))
+
+    @hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        test = self.test_id(report.nodeid)
+        if report.failed:
+            self.outcomes[test] = "failed"
+            self.session.emit("failed", test)
+        elif hasattr(report, "context") or self.outcomes.get(test) == "failed":
+            pass  # a subtest speaks for its parent only by failing
+        elif report.skipped:
+            self.outcomes[test] = "xfailed" if hasattr(report, "wasxfail") else "skipped"
+        elif report.passed and report.when == "call":
+            self.outcomes[test] = "passed"
+        # No call was reported if only fixtures ran, as under --setup-only.
+        if report.when == "teardown" and report.outcome != "rerun":
+            self.session.emit(self.outcomes.pop(test, "skipped"), test)
+
+    def pytest_internalerror(self) -> None:
+        self.session.cut = True
+
+    def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
+        # "Interrupted" is pytest's own stop after collection errors or too many failures.
+        if excinfo.typename != "Interrupted":
+            self.session.cut = True
+
+    @hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, error: Any) -> None:
+        if error:
+            self.session.cut = True
+
+
+class Narrower:
+    """Collects only the files that hold the wanted tests, and runs only those tests."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.names = {os.path.basename(file) for file in session.only_files()}
+
+    @hookimpl(hookwrapper=True)
+    def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+        # xdist's workers would collect without this plugin.
+        if hasattr(config.option, "numprocesses"):
+            config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
+        yield
+
+    def ignores(self, path: str) -> Any:
+        name = os.path.basename(path)
+        unwanted = name not in self.names and name != "__init__.py" and os.path.isfile(path)
+        # An id has no file part if that file lies outside pytest's root.
+        return True if unwanted and "" not in self.names else None
+
+    def pytest_ignore_collect(self, collection_path: Any) -> Any:
+        return self.ignores(str(collection_path))
+
+    @hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: List[Any]) -> None:
+        items[:] = [item for item in items if self.session.wants(item.nodeid)]
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        # The wanted tests may belong to the next command of an && list.
+        if session.exitstatus == NO_TESTS_COLLECTED:
+            session.exitstatus = 0
+
+
+class OldNarrower(Narrower):
+    """For pytest before 7, which names the hook's argument differently."""
+
+    def pytest_ignore_collect(self, path: Any) -> Any:
+        return self.ignores(str(path))

@@ -1,0 +1,106 @@
+"""One run of a test runner, written as the events that events.go reads."""
+
+import os
+import sys
+
+from . import FINDER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable
+
+MARKER = "WINNOW_CAPTURE"
+PYTHON_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+HOOKS = os.path.dirname(PYTHON_FOLDER)
+
+
+class Session:
+    """The outermost runner of a process tree. While it lasts, the hooks are out of sight."""
+
+    current: "Session | None" = None
+
+    @classmethod
+    def claim(cls, runner: str) -> "Session | None":
+        """Returns a new session, or None inside another."""
+        if cls.current is not None or os.environ.get(MARKER) != HOOKS:
+            return None
+        cls.current = cls(runner)
+        return cls.current
+
+    def __init__(self, runner: str) -> None:
+        import json
+
+        # Tests replace these with mocks and fake file systems.
+        self._calls = (os.open, os.write, os.close, os.getpid)
+        self._quote = json.encoder.encode_basestring_ascii
+        self._events = os.path.join(HOOKS, "events.jsonl")
+        self._flags = os.O_WRONLY | os.O_APPEND
+        self._pid = os.getpid()
+        with open(os.path.join(HOOKS, "settings.json"), encoding="utf-8") as file:
+            settings = json.load(file)
+        self.runner = runner
+        self.root: str = settings["root"]
+        self.only = frozenset(settings["only"])
+        self.cut = False
+        self._hide()
+        self.emit("begin")
+
+    def _hide(self) -> None:
+        del os.environ[MARKER]
+        self._search_path = os.environ.pop("PYTHONPATH", None)
+        entries = (self._search_path or PYTHON_FOLDER).split(os.pathsep)
+        rest = os.pathsep.join(entry for entry in entries if entry != PYTHON_FOLDER)
+        if rest:
+            os.environ["PYTHONPATH"] = rest
+        if FINDER in sys.meta_path:
+            sys.meta_path.remove(FINDER)
+
+    def end(self) -> None:
+        if not self.cut:
+            self.emit("end")
+        Session.current = None
+        os.environ[MARKER] = HOOKS
+        if self._search_path is not None:
+            os.environ["PYTHONPATH"] = self._search_path
+        sys.meta_path.insert(0, FINDER)
+
+    def emit(self, kind: str, test: str = "") -> None:
+        open_file, write, close, getpid = self._calls
+        if getpid() != self._pid:
+            return  # a forked child; its parent reports
+        line = f'{{"run":{self._pid},"runner":"{self.runner}","kind":"{kind}","id":{self._quote(test)}}}\n'
+        try:
+            # Opened each time, since tests close and count descriptors.
+            descriptor = open_file(self._events, self._flags)
+            try:
+                write(descriptor, line.encode())
+            finally:
+                close(descriptor)
+        except OSError:
+            self.cut = True
+
+    def wants(self, test: str) -> bool:
+        if self.root:
+            test = test.replace(self.root, "<root>")
+        return not self.only or test in self.only
+
+    def only_files(self) -> "frozenset[str]":
+        return frozenset(test.partition("::")[0] for test in self.only)
+
+    def holds(self, path: str) -> bool:
+        """Reports whether path lies in the tree under test."""
+        root = os.path.realpath(self.root or os.sep)
+        return os.path.commonpath([root, os.path.realpath(path)]) == root
+
+
+def wrap(owner: "Any", name: str, around: "Callable[..., Any]") -> None:
+    """Replaces a method with around(method, *arguments), keeping its name and signature."""
+    import functools
+
+    method = getattr(owner, name)
+
+    @functools.wraps(method)
+    def wrapper(*args: "Any", **kwargs: "Any") -> "Any":
+        return around(method, *args, **kwargs)
+
+    setattr(owner, name, wrapper)
