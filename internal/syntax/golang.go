@@ -108,6 +108,9 @@ func (w *goWalker) comment(pos token.Pos, text string) {
 		!slices.ContainsFunc(goDirectivePrefixes, func(s string) bool { return strings.HasPrefix(text, s) }) {
 		return
 	}
+	if w.kept[pos] {
+		w.markText(tagDetail, "placed") // the same words elsewhere would not work alike
+	}
 	offset := w.file.Offset(pos)
 	switch before := strings.TrimRight(w.text[:offset], " \t"); {
 	case before != "" && !strings.HasSuffix(before, "\n"):
@@ -119,7 +122,7 @@ func (w *goWalker) comment(pos token.Pos, text string) {
 }
 
 // placedGoComments finds the comments that count whatever they say: cgo's preamble,
-// and an example's expected output with what follows it.
+// and an example's expected output with what follows it. A +build line is void in the package's comment.
 func placedGoComments(root *ast.File) map[token.Pos]bool {
 	kept := map[token.Pos]bool{}
 	keep := func(group *ast.CommentGroup) {
@@ -128,6 +131,9 @@ func placedGoComments(root *ast.File) map[token.Pos]bool {
 				kept[comment.Pos()] = true
 			}
 		}
+	}
+	if root.Doc != nil && strings.Contains(root.Doc.Text(), "+build") {
+		keep(root.Doc)
 	}
 	comments := root.Comments
 	for _, decl := range root.Decls {

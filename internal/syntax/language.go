@@ -40,9 +40,10 @@ import (
 type Language struct {
 	Name string
 
-	files string                  // extensions and whole file names, separated by spaces
-	load  func() *sitter.Language // nil for JSON, which the standard library reads
-	form  normalizer
+	files     string                  // extensions and whole file names, separated by spaces
+	load      func() *sitter.Language // nil for JSON, which the standard library reads
+	form      normalizer
+	overflows func(src []byte) bool // finds input that would crash the grammar
 
 	once   sync.Once
 	loaded *grammar
@@ -55,20 +56,20 @@ var languages = []*Language{
 	{Name: "tsx", files: ".tsx", load: tsx.GetLanguage, form: scriptRules},
 	{Name: "go", files: ".go", load: golang.GetLanguage, form: goNormalizer{}},
 	{Name: "java", files: ".java", load: java.GetLanguage, form: javaRules},
-	{Name: "ruby", files: ".rb .rake .gemspec Rakefile Gemfile", load: ruby.GetLanguage, form: rubyRules},
+	{Name: "ruby", files: ".rb .rake .gemspec Rakefile Gemfile", load: ruby.GetLanguage, form: rubyRules, overflows: overflowsHeredocs(false)},
 	{Name: "rust", files: ".rs", load: rust.GetLanguage, form: rustRules},
 	{Name: "c", files: ".c .h", load: c.GetLanguage, form: cRules},
 	{Name: "cpp", files: ".cpp .cc .cxx .hpp .hh .hxx", load: cpp.GetLanguage, form: cRules},
 	{Name: "lua", files: ".lua", load: lua.GetLanguage, form: luaRules},
-	{Name: "bash", files: ".sh .bash", load: bash.GetLanguage, form: bashRules},
+	{Name: "bash", files: ".sh .bash", load: bash.GetLanguage, form: bashRules, overflows: overflowsHeredocs(true)},
 	{Name: "php", files: ".php", load: php.GetLanguage, form: phpRules},
-	{Name: "kotlin", files: ".kt .kts", load: kotlin.GetLanguage, form: kotlinRules},
+	{Name: "kotlin", files: ".kt .kts", load: kotlin.GetLanguage, form: kotlinRules, overflows: overflowsTemplates},
 	{Name: "swift", files: ".swift", load: swift.GetLanguage, form: swiftRules},
 	{Name: "scala", files: ".scala .sc", load: scala.GetLanguage, form: scalaRules},
 	{Name: "csharp", files: ".cs", load: csharp.GetLanguage, form: csharpRules},
 	{Name: "json", files: ".json", form: jsonNormalizer{}},
 	{Name: "toml", files: ".toml", load: toml.GetLanguage, form: tomlRules},
-	{Name: "yaml", files: ".yaml .yml", load: yaml.GetLanguage, form: yamlRules},
+	{Name: "yaml", files: ".yaml .yml", load: yaml.GetLanguage, form: yamlRules, overflows: overflowsIndents},
 	{Name: "hcl", files: ".hcl .tf .tfvars", load: hcl.GetLanguage, form: hclRules},
 	{Name: "sql", files: ".sql", load: sql.GetLanguage, form: sqlRules},
 	{Name: "css", files: ".css", load: css.GetLanguage, form: cssRules},

@@ -19,10 +19,11 @@ const timeLimit = 20 * time.Second
 
 // The reasons why a file is not parsed.
 var (
-	ErrNoGrammar = errors.New("no grammar for this kind of file")
-	ErrBinary    = errors.New("file is binary")
-	ErrTooLarge  = fmt.Errorf("file is larger than the %d MiB that can be parsed", MaxSize>>20)
-	ErrTimeout   = errors.New("parsing took too long")
+	ErrNoGrammar  = errors.New("no grammar for this kind of file")
+	ErrBinary     = errors.New("file is binary")
+	ErrTooLarge   = fmt.Errorf("file is larger than the %d MiB that can be parsed", MaxSize>>20)
+	ErrTooComplex = errors.New("file nests more deeply than its grammar can bear")
+	ErrTimeout    = errors.New("parsing took too long")
 )
 
 // A grammar is a loaded tree-sitter language.
@@ -60,6 +61,9 @@ func parseWithin(limit time.Duration, lang *Language, src []byte) (*Tree, error)
 	}
 	if err := checkParsable(src); err != nil {
 		return nil, err
+	}
+	if lang.overflows != nil && lang.overflows(src) {
+		return nil, ErrTooComplex
 	}
 	g := lang.grammar()
 	parser := g.parsers.Get().(*sitter.Parser)

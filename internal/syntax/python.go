@@ -202,9 +202,19 @@ func hasIdleParentheses(n Node) bool {
 	case outside == bindsUnknown || inside == bindsUnknown:
 		return false
 	case outside == bindsPrimary:
-		return inside == bindsPrimary && inner.Kind() != "integer"
+		return inside == bindsPrimary && inner.Kind() != "integer" && !startsAssignment(n)
 	case inside == outside:
 		return bindsUnion <= inside && inside <= bindsProduct && n.Field() == "left"
 	}
 	return inside > outside
+}
+
+// startsAssignment finds the one place where CPython minds parentheses around a name: (a).b: int = 1.
+func startsAssignment(n Node) bool {
+	for outer := n.Parent(); outer.Exists() && outer.Start() == n.Start(); outer = outer.Parent() {
+		if outer.Kind() == "assignment" {
+			return true
+		}
+	}
+	return false
 }

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -48,13 +49,12 @@ type place struct {
 }
 
 var (
-	// frameReaders can see a function's variables by name. The query method of a data frame is one.
+	// frameReaders can see a function's variables by name.
 	frameReaders = setOf("locals vars eval exec dir f_locals _getframe currentframe co_varnames co_freevars " +
-		"co_cellvars getclosurevars query")
-	// The grammar takes a keyword for a name where no keyword fits, and some names for keywords.
+		"co_cellvars getclosurevars")
+	// The grammar takes a keyword for a name where no keyword fits.
 	pythonKeywords = setOf("False None True and as assert async await break class continue def del elif else except " +
-		"finally for from global if import in is lambda nonlocal not or pass raise return try while with yield " +
-		"print exec type match case _")
+		"finally for from global if import in is lambda nonlocal not or pass raise return try while with yield")
 	pythonTargetLists = setOf("pattern_list tuple_pattern list_pattern list_splat_pattern as_pattern_target " +
 		"tuple list list_splat parenthesized_expression")
 )
@@ -168,6 +168,12 @@ func (r *resolver) study(n Node, at place) {
 				r.pin(n, at)
 			}
 		}
+	case "print", "type_alias_statement", "match_statement":
+		r.pin(cmp.Or(n.FirstChild(), n), at) // the grammar may have taken a name for the keyword
+	case "string_content":
+		if strings.Contains(r.name(n), "@") { // pandas reads a variable with query("a > @limit")
+			r.pin(n, at)
+		}
 	case "exec_statement":
 		at.scope.unit.exposed = true
 	}
@@ -178,7 +184,7 @@ func (r *resolver) identifier(n Node, at place) {
 	isAttribute := n.Field() == "attribute"
 	isKeyword := n.Field() == "name" && n.Parent().Kind() == "keyword_argument"
 	// Python folds some non-ASCII names together.
-	if frameReaders[name] && !isKeyword && (isAttribute || name != "query") || strings.ContainsFunc(name, isNotASCII) {
+	if frameReaders[name] && !isKeyword || strings.ContainsFunc(name, isNotASCII) {
 		u.exposed = true
 	}
 	if !isAttribute && !isKeyword {

@@ -59,6 +59,8 @@ func rewriteScript(w *walker, n Node) bool {
 		w.replace(n, ",") // TypeScript wraps a rest parameter, after which no comma is allowed
 	case kind == "parenthesized_expression" && isIn(scriptWholePlaces, n) && holdsOneExpression(n):
 		w.unwrap(n)
+	case !n.IsNamed() && strings.HasPrefix(strings.TrimLeft(w.source(n), " \t"), "\n"):
+		w.replace(n, strings.TrimLeft(w.source(n), whiteSpace)) // in JSX a bracket may include the indentation
 	case kind == "jsx_element":
 		rewriteJSX(w, n)
 	default:
@@ -70,6 +72,9 @@ func rewriteScript(w *walker, n Node) bool {
 // isOptionalSemicolon reports whether a line break would end the statement just as well.
 func isOptionalSemicolon(w *walker, semicolon Node) bool {
 	statement := semicolon.Parent()
+	if kind := statement.Kind(); kind == "interface_body" || kind == "object_type" {
+		return nextCode(semicolon).Kind() == "}"
+	}
 	if !scriptStatements[statement.Kind()] || statement.Parent().Kind() == "for_statement" && statement.Field() != "body" {
 		return false
 	}
