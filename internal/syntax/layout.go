@@ -83,7 +83,7 @@ func (w *walker) separate(offset int, next string) {
 		w.markLineBreak(offset, w.gap, true)
 	case g&gapLineBreak != 0 && (w.inPreprocessor || startsPreprocessor),
 		g&(gapLineBreak|gapCommentBreak) != 0 && (r.lines && !wraps || r.breakCounts != nil && r.breakCounts(previous, next)):
-		w.markLineBreak(offset, g, r.indents)
+		w.markLineBreak(offset, g, r.indents || strings.HasSuffix(next, ".")) // a blank line ends a chain of calls
 	case g == 0 && !r.spaces && wouldFuse(previous, next):
 		w.mark(tagTouching)
 	case g != 0 && r.spaces && !wraps && !r.padded[previous] && !r.padded[next]:
@@ -118,7 +118,7 @@ func wouldFuse(previous, next string) bool {
 	a, b := previous[len(previous)-1], next[0]
 	switch {
 	case isWordByte(a):
-		return isWordByte(b) || b == '@' || b == '.' && isDigit(previous[0])
+		return isWordByte(b) || b == '@' || b == '\\' || b == '.' && isDigit(previous[0])
 	case a == '@':
 		return true
 	case isWordByte(b):
@@ -126,6 +126,8 @@ func wouldFuse(previous, next string) bool {
 	}
 	return digraphs[string([]byte{a, b})]
 }
+
+func isOneOf(c byte, marks string) bool { return strings.IndexByte(marks, c) >= 0 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
 

@@ -96,7 +96,7 @@ func TestEveryWordCounts(t *testing.T) {
 	for _, p := range readPairs(t) {
 		before := Normalize(p.Path, []byte(p.B))
 		tree, err := Parse(LanguageOf(p.Path), []byte(p.B))
-		if err != nil || strings.Contains(p.Name, "doc") || slices.ContainsFunc(before.Tokens, func(t Token) bool { return t.Local }) {
+		if err != nil || strings.Contains(p.Name, "docstring") || slices.ContainsFunc(before.Tokens, func(t Token) bool { return t.Local }) {
 			continue
 		}
 		code := []byte(p.B)

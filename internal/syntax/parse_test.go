@@ -170,7 +170,7 @@ func TestErrors(t *testing.T) {
 		{"a.py", "\uFEFFx = 1\r\n", nil},
 		{"a.go", "package a\ntype A int", nil},
 		{"a.c", "int a;\r\nchar *b = \"é\"\r\n", []Position{{2, 14}}},
-		{"a.js", "a = 1 @\nb;\nc = 2 @\n", []Position{{1, 7}, {3, 7}}},
+		{"a.js", "a;\n) b;\nc; ) d;\n", []Position{{2, 1}, {3, 4}}},
 		{"a.json", "\uFEFF{}", nil},
 		{"a.json", "{\n \"a\": 1,\n}", []Position{{3, 1}}},
 		{"a.json", "", []Position{{1, 1}}},

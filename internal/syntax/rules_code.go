@@ -107,7 +107,7 @@ var luaRules = &rules{
 
 // rewriteLua trims the white space that this grammar puts inside its leaves.
 func rewriteLua(w *walker, n Node) bool {
-	if !n.IsLeaf() && n.Kind() != "string" {
+	if !n.IsLeaf() && !strings.HasPrefix(n.Kind(), "string") {
 		return false
 	}
 	text := strings.TrimLeft(w.source(n), whiteSpace)
@@ -145,9 +145,9 @@ var phpRules = &rules{
 		traitSpaceAfter:  "text text_interpolation ?>",
 	},
 	opaque: []string{"__halt_compiler"},
-	// Reflection hands doc comments to frameworks, which read every annotation.
-	keepsComment: func(_ *walker, comment string) bool {
-		return strings.HasPrefix(comment, "/**") && strings.Contains(comment, "@")
+	// Reflection hands doc comments to frameworks, which read every annotation. The opening tag needs real space.
+	keepsComment: func(w *walker, comment string) bool {
+		return strings.HasPrefix(comment, "/**") && strings.Contains(comment, "@") || w.previous == "<?php" && w.gap == 0
 	},
 }
 

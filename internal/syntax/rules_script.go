@@ -26,7 +26,7 @@ var (
 	scriptLineEnders = setOf("return throw break continue yield async let using get set static accessor " +
 		"type declare abstract namespace module interface readonly")
 	// These attach to what precedes them only on the same line.
-	scriptSameLine = setOf("=> ++ -- ! as satisfies")
+	scriptSameLine = setOf("=> ++ -- ! [ < as satisfies is extends")
 
 	scriptStatements = setOf("expression_statement variable_declaration lexical_declaration return_statement " +
 		"throw_statement break_statement continue_statement debugger_statement do_statement import_statement " +
@@ -42,7 +42,7 @@ var (
 func scriptBreakCounts(previous, next string) bool {
 	last := previous[len(previous)-1]
 	return scriptLineEnders[previous] && next != "}" ||
-		scriptSameLine[next] && (isWordByte(last) || strings.IndexByte(")]}\"'`", last) >= 0)
+		scriptSameLine[next] && (isWordByte(last) || previous == ">" && next != "<" || isOneOf(last, ")]}\"'`"))
 }
 
 func rewriteScript(w *walker, n Node) bool {
@@ -80,7 +80,7 @@ func isOptionalSemicolon(w *walker, semicolon Node) bool {
 	}
 	for n := statement; n.Exists(); n = n.Parent() {
 		if next := nextCode(n); next.Exists() {
-			return !strings.Contains("([`+-/<", w.text[next.Start():min(next.Start()+1, len(w.text))])
+			return next.Start() < len(w.text) && !isOneOf(w.text[next.Start()], "([`+-/<")
 		}
 	}
 	return true

@@ -85,7 +85,7 @@ func (w *walker) walk(n Node) {
 	case w.is(n, traitComment):
 		w.comment(n)
 	case w.rules.rewrite != nil && w.rules.rewrite(w, n):
-	case w.is(n, traitVerbatim):
+	case w.is(n, traitVerbatim) || w.opensWithQuote(n):
 		w.replace(n, w.source(n))
 	case n.IsLeaf():
 		w.leaf(n)
@@ -97,6 +97,12 @@ func (w *walker) walk(n Node) {
 		w.markText(tagDetail, after[:len(after)-len(strings.TrimLeft(after, whiteSpace))])
 	}
 	w.depth--
+}
+
+// opensWithQuote catches a string of a kind that the rules do not list, whose spaces would pass for layout.
+func (w *walker) opensWithQuote(n Node) bool {
+	first := n.FirstChild()
+	return first.End() > first.Start() && !first.IsNamed() && isOneOf(w.text[first.End()-1], "\"'`")
 }
 
 // branch records n around what visit makes of its children. A node that held only comments leaves no trace.
@@ -180,7 +186,7 @@ func (w *walker) comment(n Node) {
 	start := n.Start() + strings.Index(w.source(n), text)
 	w.advance(start)
 	// Where spaces count, a mark that touches a word may be part of that word.
-	touches := w.rules.spaces && w.gap == 0 && start > 0 && !strings.Contains(";{}", w.text[start-1:start])
+	touches := w.rules.spaces && w.gap == 0 && start > 0 && !isOneOf(w.text[start-1], ";{}")
 	switch {
 	case strings.HasPrefix(text, "#!") && w.previous == "":
 		text = w.source(n) // with its CR
