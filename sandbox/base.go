@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -58,16 +59,16 @@ func (b *base) checkOut(ctx context.Context, repo *git.Repo, commit string) erro
 	// Git neither rewrites files whose attributes changed nor removes a submodule.
 	// So the clone is reused only while these stay the same.
 	local, _ := os.ReadFile(filepath.Join(repo.CommonDir, "info", "attributes")) // most repositories have none
-	recipe := fmt.Sprintf("%d %q %q", len(commit), attributes, local)
+	recipe := fmt.Appendf(nil, "%d %q %q", len(commit), attributes, local)
 	for _, m := range b.modules[1:] {
-		recipe += fmt.Sprintf(" %q", m.path)
+		recipe = fmt.Appendf(recipe, " %q", m.path)
 	}
 	record := b.slot.path(recordName)
 	previous, _ := os.ReadFile(record)
 	if err := removeAll(record); err != nil {
 		return err
 	}
-	if string(previous) != recipe {
+	if !bytes.Equal(previous, recipe) {
 		// Moved rather than removed, since a killed run's git may still be writing in it.
 		err := os.Rename(b.dir, filepath.Join(b.slot.path(runName), "discarded"))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -83,7 +84,7 @@ func (b *base) checkOut(ctx context.Context, repo *git.Repo, commit string) erro
 		rules, _ := os.ReadFile(filepath.Join(b.dir, pin.Path))
 		return convertingAttribute.Match(rules)
 	})
-	return os.WriteFile(record, []byte(recipe), 0o600)
+	return os.WriteFile(record, recipe, 0o600)
 }
 
 var convertingAttribute = regexp.MustCompile(`\s(eol=crlf|ident|filter=|working-tree-encoding=)`)

@@ -87,7 +87,7 @@ func (p *Pool) isCleanSource(from string, written []string, name string) bool {
 	}
 	holders := []string{from, p.base.dir}
 	if p.layers != nil {
-		holders = p.layers.stack()
+		holders = p.layers.dirs
 	}
 	return slices.ContainsFunc(holders, func(dir string) bool { return isRegular(dir, name) })
 }

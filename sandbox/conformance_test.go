@@ -177,13 +177,18 @@ func TestConformanceKindsOfRepository(t *testing.T) {
 		} {
 			testkit.Git(s, origin, append(args, filepath.Join(parent, name))...)
 		}
+		sha256 := filepath.Join(parent, "sha256")
+		testkit.WriteFiles(s, sha256, map[string]string{"a.txt": "second\n"})
+		for _, args := range []string{"init -q --object-format=sha256", "add .", "commit -qm second"} {
+			testkit.Git(s, sha256, strings.Fields(args)...)
+		}
 		s.guard(origin)
 		s.guard(parent)
 		entries, err := os.ReadDir(parent)
 		s.must(err)
 		for _, entry := range entries {
 			s.Repo = filepath.Join(parent, entry.Name())
-			s.CacheDir = filepath.Join(s.TempDir(), entry.Name())
+			s.Commit, s.CacheDir = s.git("rev-parse", "HEAD"), filepath.Join(s.TempDir(), entry.Name())
 			got := s.once(s.open(), "git log >/dev/null; git -c user.name=t -c user.email=t commit -qam new; git show HEAD~:a.txt HEAD:a.txt 2>&1", file("a.txt", "third\n"))
 			s.equal(entry.Name(), got, "second\nthird")
 		}
@@ -278,6 +283,10 @@ func TestConformanceCommands(t *testing.T) {
 		got, err = tree.Run(s.Context(), sandbox.Command{Script: "while :; do :; done", Timeout: 50 * time.Millisecond})
 		s.must(err)
 		s.equal("a hang", got, sandbox.Result{ExitCode: -1, Signal: "SIGTERM", TimedOut: true, Duration: got.Duration})
+
+		s.equal("a long script", s.run(tree, "set --"+strings.Repeat(" word", 50_000)+"; echo $#"), "50000")
+		shared := []string{"PYTHONPYCACHEPREFIX=/shared", "CARGO_TARGET_DIR=/shared", "GIT_DIR=" + s.Repo + "/.git"}
+		s.equal("shared state", s.run(tree, "echo $PYTHONPYCACHEPREFIX $GIT_DIR $CARGO_TARGET_DIR", shared...), tree.Dir()+"/target")
 
 		s.run(tree, "touch $TMPDIR/x; chmod 0 $TMPDIR; echo r > $SCRATCH/report; touch -t 200101010000 in-tree", "SCRATCH="+tree.Scratch())
 		s.equal("the next command's TMPDIR", s.run(tree, "ls -A $TMPDIR"), "")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,10 +13,15 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/patchwinnow/winnow/internal/proc"
+	"github.com/patchwinnow/winnow/internal/shell"
 )
 
-// lowSpace is the free space below which a command's failure is put down to the disk.
-const lowSpace = 256 << 10
+const (
+	// lowSpace is the free space below which a command's failure is put down to the disk.
+	lowSpace = 256 << 10
+	// longestScript stays under Linux's limit on one argument, 128 KiB.
+	longestScript = 100_000
+)
 
 // lane is a place for one tree at a time.
 type lane struct {
@@ -53,6 +59,13 @@ func (l *lane) run(ctx context.Context, c Command) (Result, error) {
 	script, env := c.Script, l.environment(c.Env)
 	if l.redirect != nil {
 		script, env = l.redirect.script(script), l.redirect.environment(env)
+	}
+	if len(script) > longestScript {
+		file := filepath.Join(l.dir, "script")
+		if err := os.WriteFile(file, []byte(script), 0o600); err != nil {
+			return Result{}, err
+		}
+		script = ". " + shell.Quote(file)
 	}
 	var stdout, stderr proc.Tail
 	exit, err := l.supervisor.Run(ctx, proc.Command{

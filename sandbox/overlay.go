@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -16,28 +15,13 @@ import (
 )
 
 // layers are the read-only layers that every overlay shares. From the top:
-// kept caches, what the set-up command left, the base, the mask, the checkout.
+// what the set-up command left, the base, the mask, the checkout. They are
+// fixed once Open returns.
 type layers struct {
 	target  string // where they are mounted
 	options string
 	mask    *mask // nil for a bare repository
-
-	mu   sync.Mutex
-	dirs []string
-}
-
-func (l *layers) stack() []string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.dirs
-}
-
-func (l *layers) push(dir string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !slices.Contains(l.dirs, dir) {
-		l.dirs = append([]string{dir}, l.dirs...)
-	}
+	dirs    []string
 }
 
 func (p *Pool) newLayers() (*layers, error) {
@@ -103,6 +87,7 @@ type overlay struct {
 	layers     *layers
 	supervisor *proc.Supervisor
 	dir        string
+	caches     []string // layers above the shared ones
 	mounted    bool
 }
 
@@ -150,7 +135,7 @@ func (o *overlay) reset() error {
 		}
 	}
 	var lower []string
-	for _, dir := range o.layers.stack() {
+	for _, dir := range slices.Concat(o.caches, o.layers.dirs) {
 		lower = append(lower, escapeOption(dir))
 	}
 	err := o.supervisor.Mount(proc.Mount{
@@ -180,12 +165,12 @@ func (o *overlay) keepAll() error {
 	if err := os.Rename(o.upper(), layer); err != nil {
 		return err
 	}
-	o.layers.push(layer)
+	o.layers.dirs = slices.Insert(o.layers.dirs, 0, layer)
 	return nil
 }
 
 func (o *overlay) addCaches(dir, _ string) error {
-	o.layers.push(dir)
+	o.caches = append(o.caches, dir)
 	return nil
 }
 

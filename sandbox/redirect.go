@@ -77,7 +77,7 @@ func (r *redirect) environment(env []string) []string {
 		if name != "PYTHONPATH" {
 			redirected = append(redirected, name+"="+value)
 		} else if value != "" {
-			pythonPath += ":" + value
+			pythonPath = "PYTHONPATH=" + r.hook + ":" + value
 		}
 	}
 	return append(redirected, pythonPath)

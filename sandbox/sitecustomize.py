@@ -16,6 +16,9 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 with open(os.path.join(HERE, "paths"), "rb") as listing:
     CHECKOUT, TREE, SLOTS, *IGNORED = os.fsdecode(listing.read()).split("\0")
 STAY = tuple(os.path.join(CHECKOUT, path, "") for path in IGNORED)
+PREFIX = os.path.realpath(sys.prefix)
+if PREFIX.startswith(CHECKOUT + "/") and not os.path.exists(TREE + PREFIX[len(CHECKOUT) :]):
+    STAY += (PREFIX + "/",)
 
 
 def redirect(path: str) -> str:

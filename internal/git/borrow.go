@@ -18,6 +18,7 @@ const borrowerConfig = `[core]
 	bare = false
 	autocrlf = false
 	eol = lf
+	attributesFile = /dev/null
 	symlinks = true
 	filemode = true
 	sparseCheckout = false

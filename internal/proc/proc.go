@@ -178,7 +178,7 @@ func (s *Supervisor) Alive() bool { return s.lost == nil }
 
 // Close ends the supervisor, and its mounts with it.
 func (s *Supervisor) Close() error {
-	if s.lost != nil {
+	if !s.Alive() {
 		return nil
 	}
 	s.lost = errors.New("the process supervisor is closed")

@@ -25,6 +25,8 @@ const (
 const (
 	// grace is the time between SIGTERM and SIGKILL.
 	grace = time.Second
+	// killLimit is how long processes may take to die of SIGKILL.
+	killLimit = time.Minute
 	// heldFile is the descriptor of Options.Hold.
 	heldFile = 3
 	// pipeCapacity is the most that a pipe can hold, by Linux's default limit.
@@ -159,7 +161,11 @@ func (s *server) watch(c Command, f *family, began time.Time) Exit {
 		}
 	}
 	exit.Duration = time.Since(began)
-	f.kill(empty)
+	if !f.kill(empty) {
+		// Carrying on would mix them up with the next command's.
+		fmt.Fprintln(os.Stderr, "cannot kill processes", f.members())
+		syscall.Exit(1)
+	}
 
 	exit.Code = ended.status.ExitStatus()
 	if ended.status.Signaled() {
@@ -204,15 +210,17 @@ func (f *family) terminate(empty <-chan struct{}) {
 }
 
 // kill repeats, since a process may fork between being listed and being killed.
-func (f *family) kill(empty <-chan struct{}) {
-	for {
+// It gives up on those that belong to another user or hang in the kernel.
+func (f *family) kill(empty <-chan struct{}) bool {
+	for began := time.Now(); time.Since(began) < killLimit; {
 		f.signal(syscall.SIGKILL)
 		select {
 		case <-empty:
-			return
+			return true
 		case <-time.After(5 * time.Millisecond):
 		}
 	}
+	return false
 }
 
 func (f *family) signal(sig syscall.Signal) {
