@@ -28,7 +28,7 @@ var (
 		"argument_list keyword_argument.value default_parameter.value typed_default_parameter.value " +
 		"list set tuple expression_list pair subscript.subscript parenthesized_expression")
 	// In these a tuple needs none.
-	pythonTuplePlaces = setOf("assignment.right return_statement for_statement.right")
+	pythonTuplePlaces = setOf("assignment.left assignment.right return_statement for_statement for_in_clause.left")
 	pythonEnclosed    = setOf("yield named_expression list_splat parenthesized_list_splat as_pattern")
 )
 
@@ -65,7 +65,7 @@ func rewritePython(w *walker, n Node) bool {
 			return false
 		}
 		w.unwrap(n)
-	case "tuple", "expression_list":
+	case "tuple", "expression_list", "tuple_pattern", "pattern_list":
 		return rewriteTuple(w, n)
 	case "(", ")":
 		if n.Parent().Kind() != "import_from_statement" {
@@ -92,7 +92,7 @@ func isIdleComma(w *walker, comma Node) bool {
 	case "subscript":
 		items++ // the value before the bracket
 		fallthrough
-	case "tuple", "expression_list":
+	case "tuple", "expression_list", "tuple_pattern", "pattern_list":
 		if !w.isTrailingComma(comma) {
 			return false
 		}
