@@ -24,7 +24,12 @@ type Call struct {
 }
 
 // Program returns the name of the command without its folder.
-func (c Call) Program() string { return path.Base(c.Args[0]) }
+func (c Call) Program() string {
+	if word := c.Args[0]; strings.Contains(word, "$") && strings.Contains(word, "/") {
+		return strings.Trim(path.Base(word), `"'`) // it kept its quotes, as in "$HOME/bin/go"
+	}
+	return path.Base(c.Args[0])
+}
 
 // Calls returns every simple command of script in order, with wrappers such as env and timeout
 // peeled off and the scripts of `sh -c` in place of that call.

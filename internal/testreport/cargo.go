@@ -13,10 +13,16 @@ import (
 // A cargoReader reads the merged streams of `cargo test`. Stable Rust has no structured results,
 // so a binary's lines count only if they agree with its closing totals and its list of failures.
 type cargoReader struct {
-	results *results
-	target  string         // the test binary, as it appears in ids
-	seen    map[string]int // how often each target was announced
-	run     *cargoRun
+	results  *results
+	doctests map[string][]doctest // of the target, by item; they may come in several runs
+	target   string               // the test binary, as it appears in ids
+	seen     map[string]int       // how often each target was announced
+	run      *cargoRun
+}
+
+type doctest struct {
+	line    int
+	outcome Outcome
 }
 
 // A cargoRun is the output of one test binary so far.
@@ -37,7 +43,9 @@ var (
 	cargoOutcomes = map[string]Outcome{"ok": Passed, "FAILED": Failed, "ignored": Skipped}
 )
 
-func newCargoReader(r *results) *cargoReader { return &cargoReader{results: r, seen: map[string]int{}} }
+func newCargoReader(r *results) *cargoReader {
+	return &cargoReader{results: r, doctests: map[string][]doctest{}, seen: map[string]int{}}
+}
 
 func (c *cargoReader) line(text string) {
 	text = stripColour(text)
@@ -48,9 +56,13 @@ func (c *cargoReader) line(text string) {
 			return
 		}
 	}
-	c.end()
+	c.abandon()
 	if m := cargoTarget.FindStringSubmatch(text); m != nil {
-		c.announce(fmt.Sprintf("%s(%s)", m[2]+m[3], cmp.Or(m[1], map[bool]string{true: "doc"}[m[3] != ""])))
+		source, binary, documented := m[1], m[2], m[3]
+		if documented != "" {
+			source, binary = "doc", documented
+		}
+		c.announce(binary + "(" + source + ")")
 	} else if m := cargoUnbuilt.FindStringSubmatch(text); m != nil {
 		c.results.addBroken(m[1])
 	} else if c.target != "" && cargoStart.MatchString(text) {
@@ -60,6 +72,7 @@ func (c *cargoReader) line(text string) {
 
 // announce numbers repeats, since several crates of a workspace may each have a tests/it.rs.
 func (c *cargoReader) announce(target string) {
+	c.recordDoctests()
 	if !c.results.admit(target) {
 		return
 	}
@@ -124,35 +137,40 @@ func (c *cargoReader) close(totals ...string) {
 	c.record()
 }
 
-// record adds the binary's tests. A doctest's line number shifts with any edit above it,
-// so it gives way to the test's place among those of its item.
 func (c *cargoReader) record() {
-	type doctest struct {
-		line    int
-		outcome Outcome
-	}
-	items := map[string][]doctest{}
 	for name, o := range c.run.tests {
 		o = cmp.Or(o, Failed)
 		if m := doctestLine.FindStringSubmatch(name); m != nil {
 			line, _ := strconv.Atoi(m[2]) // digits
-			items[m[1]] = append(items[m[1]], doctest{line, o})
+			c.doctests[m[1]] = append(c.doctests[m[1]], doctest{line, o})
 		} else {
 			c.results.add(c.target+"::"+name, o)
-		}
-	}
-	for item, tests := range items {
-		slices.SortFunc(tests, func(a, b doctest) int { return cmp.Compare(a.line, b.line) })
-		for i, test := range tests {
-			c.results.add(fmt.Sprintf("%s::%s #%d", c.target, item, i+1), test.outcome)
 		}
 	}
 	c.run = nil
 }
 
-func (c *cargoReader) end() {
+// recordDoctests names each doctest by its place among those of its item,
+// since its line number shifts with any edit above it.
+func (c *cargoReader) recordDoctests() {
+	for item, tests := range c.doctests {
+		slices.SortFunc(tests, func(a, b doctest) int { return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.outcome, b.outcome)) })
+		for i, test := range tests {
+			c.results.add(fmt.Sprintf("%s::%s #%d", c.target, item, i+1), test.outcome)
+		}
+	}
+	clear(c.doctests)
+}
+
+// abandon ends a binary that printed no totals.
+func (c *cargoReader) abandon() {
 	if c.run != nil {
 		c.results.cut = true
 		c.record()
 	}
+}
+
+func (c *cargoReader) end() {
+	c.abandon()
+	c.recordDoctests()
 }

@@ -75,7 +75,7 @@ func (in *installation) configure(o Options, f filters) {
 	settings, _ := json.Marshal(map[string]any{"root": strings.TrimRight(o.Dir, "/"), "only": append([]string{}, o.Only...)}) // strings always encode
 	in.files["settings.json"] = string(settings)
 	flag := map[bool]string{true: "yes"}
-	in.files["settings.sh"] = fmt.Sprintf("report=%s fresh=%s narrowed=%s\ngo_filter=%s\ncargo_filter=%s\nnode_filter=%s\n",
+	in.files["settings.sh"] = fmt.Sprintf("w_report=%s w_fresh=%s w_narrowed=%s\nw_go_filter=%s\nw_cargo_filter=%s\nw_node_filter=%s\n",
 		flag[o.Spec.format == formatAuto], flag[o.Fresh], flag[len(o.Only) > 0],
 		shell.Quote(f.goRun), shell.Quote(shell.Join(f.cargo)), shell.Quote(shell.Join(f.node)))
 	in.files[eventsFile] = ""
@@ -134,14 +134,19 @@ func (in *installation) hookPython(script string, env []string, s survey) string
 	if s.mentions(name) || mayRead && !hasValue {
 		in.shim("python", "python3", "pytest", "coverage", "tox", "uv", "poetry")
 	}
-	return shell.RewriteVariable(script, name, func(value string) string { return folder + ":" + value })
+	return shell.RewriteVariable(script, name, func(value string) string {
+		if strings.Trim(value, `"'`) == "" { // an empty entry would mean the current folder
+			return folder
+		}
+		return folder + ":" + value
+	})
 }
 
 func (in *installation) hookNode(script string, s survey) string {
 	const name = "NODE_OPTIONS"
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	option := `--require "` + escape.Replace(filepath.Join(in.dir, "node", "preload.cjs")) + `"`
-	in.files["settings.sh"] += "node_option=" + shell.Quote(option) + "\n"
+	in.files["settings.sh"] += "w_node_option=" + shell.Quote(option) + "\n"
 	if !s.mentions(name) {
 		in.prelude = append(in.prelude, "export "+name+"="+shell.Quote(option)+`"${NODE_OPTIONS:+ $NODE_OPTIONS}"`)
 	}

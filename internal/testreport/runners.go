@@ -50,11 +50,12 @@ func runnerOf(c shell.Call) (runner string, sure bool) {
 		if hasAny(args, "test", "package", "integration-test", "verify", "install", "deploy", "surefire:test") {
 			return maven, !hasAny(args, "-DskipTests", "-DskipTests=true", "-Dmaven.test.skip", "-Dmaven.test.skip=true")
 		}
-	case "node", "tsx":
-		if slices.Contains(args, "--test") {
+	case "node":
+		script := operands(args, "-r", "--require", "--import", "--loader", "--env-file", "--conditions", "--test-reporter", "--test-reporter-destination")
+		if slices.Contains(args[:len(args)-len(script)], "--test") {
 			return nodeTest, true
 		}
-		return javaScriptRunner(operands(args, "-r", "--require", "--import", "--loader"))
+		return javaScriptRunner(script)
 	case "yarn", "pnpm":
 		return javaScriptRunner(operands(args))
 	case "coverage":
@@ -62,12 +63,12 @@ func runnerOf(c shell.Call) (runner string, sure bool) {
 			return pythonRunner(operands(args[1:], "--source", "--rcfile", "--include", "--omit"))
 		}
 	}
-	if pythonProgram.MatchString(program) {
+	if pythonProgram.MatchString(program) || strings.Contains(program, "$") && first(args) == "-m" {
+		if module, ok := strings.CutPrefix(first(args), "-m"); ok && module != "" {
+			args = append([]string{module}, args[1:]...)
+		}
 		if rest := operands(args, "-W", "-X"); len(rest) > 0 && !slices.Contains(args[:len(args)-len(rest)], "-c") {
 			return runnerOf(shell.Call{Args: rest})
-		}
-		if module, ok := strings.CutPrefix(first(args), "-m"); ok {
-			return pythonRunner([]string{module})
 		}
 	}
 	if runner, sure := pythonRunner(c.Args); runner != "" {

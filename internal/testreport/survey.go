@@ -53,6 +53,9 @@ const (
 )
 
 func (s *survey) call(c shell.Call, r reach) {
+	if rest, ok := strings.CutPrefix(c.Dir+"/", s.root+"/"); ok && s.root != "" {
+		c.Dir = rest
+	}
 	if rest, ok := strings.CutPrefix(c.Args[0], s.root+"/"); ok && s.root != "" {
 		c.Args[0], c.Dir = "./"+rest, ""
 	}

@@ -1,71 +1,71 @@
 # Usage: sh shim.sh TOOL ARGUMENTS...
 # Runs the tool, asking it for per-test results if this call runs tests.
-# The variables are unset first so that none is exported by accident.
-unset hooks tool count argument value placed report fresh narrowed go_filter cargo_filter node_filter node_option
-hooks=${0%/*}
-tool=$1
+# Names start with w_ so that none replaces a variable that the command exported.
+w_hooks=${0%/*}
+w_tool=$1
 shift
 
-# without LIST ENTRY sets value to the colon-separated list less that entry.
+# without LIST ENTRY sets w_value to the colon-separated list less that entry.
 without() {
-	value=:$1:
+	w_value=:$1:
 	while :; do
-		case $value in
-		*":$2:"*) value=${value%%":$2:"*}:${value#*":$2:"} ;;
+		case $w_value in
+		*":$2:"*) w_value=${w_value%%":$2:"*}:${w_value#*":$2:"} ;;
 		*) break ;;
 		esac
 	done
-	value=${value#:}
-	value=${value%:}
+	w_value=${w_value#:}
+	w_value=${w_value%:}
 }
 
-note() { printf '{"kind":"%s","runner":"%s"}\n' "$1" "$2" >>"$hooks/events.jsonl"; }
+note() { printf '{"kind":"%s","runner":"%s"}\n' "$1" "$2" >>"$w_hooks/events.jsonl"; }
 
 # Is descriptor 8 that stream of the whole command? If not, something else reads it and may rely on its form.
 is_stream() { [ -n "$1" ] && [ "$(ls -diL /dev/fd/8 2>/dev/null)" = "$1" ]; }
 
 go_test() {
-	if [ "$1" = test ]; then count=1
-	elif [ "$1" = -C ] && [ "$3" = test ]; then count=3
-	elif [ "$2" = test ] && [ "${1#-C=}" != "$1" ]; then count=2
-	else return
-	fi
-	[ "$2" != -C ] || count=3
-	[ "${2#-C=}" = "$2" ] || count=2
+	# Our flags follow the verb and -C, which must come first.
+	case "$1 $2" in
+	"test -C") w_count=3 ;;
+	"test -C="* | "-C="*" test") w_count=2 ;;
+	"test "*) w_count=1 ;;
+	"-C "*) [ "$3" = test ] && w_count=3 || return ;;
+	*) return ;;
+	esac
 	unset WINNOW_CAPTURE
-	for argument; do
-		case $argument in
+	for w_argument; do
+		case $w_argument in
 		-args | --args | --) break ;;
 		-c | -n | -h | -list | -list=* | -json=false) note declined go; return ;;
 		esac
 	done
-	if [ "$report" ] && is_stream "$WINNOW_STDOUT" 8>&1; then note seen go; else note declined go; report=; fi
+	if [ "$w_report" ] && is_stream "$WINNOW_STDOUT" 8>&1; then note seen go; else note declined go; w_report=; fi
 
 	# The last of a repeated flag wins: ours go first, but the filter goes last.
-	placed=
-	for argument; do
+	w_placed=
+	for w_argument; do
 		shift
-		case $placed$argument in
-		-args | --args | --) placed=yes; set -- "$@" ${narrowed:+"-run=$go_filter"} ;;
+		case $w_placed$w_argument in
+		-args | --args | --) w_placed=yes; set -- "$@" ${w_narrowed:+"-run=$w_go_filter"} ;;
 		esac
-		set -- "$@" "$argument"
-		count=$((count - 1))
-		[ $count != 0 ] || set -- "$@" ${report:+-json} ${fresh:+-count=1}
+		set -- "$@" "$w_argument"
+		w_count=$((w_count - 1))
+		[ $w_count != 0 ] || set -- "$@" ${w_report:+-json} ${w_fresh:+-count=1}
 	done
-	[ "$placed" ] || set -- "$@" ${narrowed:+"-run=$go_filter"}
-	exec "$tool" "$@"
+	[ "$w_placed" ] || set -- "$@" ${w_narrowed:+"-run=$w_go_filter"}
+	exec "$w_tool" "$@"
 }
 
 cargo_test() {
-	placed=
-	for argument; do
-		case $placed$argument in
-		test | t) placed=yes ;;
+	w_placed=
+	for w_argument; do
+		case $w_placed$w_argument in
+		test | t) w_placed=yes ;;
 		run | r | nextest | xtask) return ;;
 		yes--no-run | yes--list | yes--format* | yes-h | yes--help) note declined cargo; return ;;
 		esac
 	done
-	[ "$placed" ] || return
+	[ "$w_placed" ] || return
 	unset WINNOW_CAPTURE
 	if ! is_stream "$WINNOW_STDOUT" 8>&1 || ! { is_stream "$WINNOW_STDERR" 8>&2 || is_stream "$WINNOW_STDOUT" 8>&2; }; then
 		note declined cargo
@@ -73,69 +73,76 @@ cargo_test() {
 	fi
 	note seen cargo
 
-	placed=
-	for argument; do
+	w_placed=
+	for w_argument; do
 		shift
-		case $argument in
+		case $w_argument in
 		-q | --quiet) continue ;; # it would hide the names
-		--exact | --no-fail-fast) [ -z "$narrowed" ] || continue ;;
-		--) placed=yes; set -- "$@" ${narrowed:+--no-fail-fast} ;;
+		--exact | --no-fail-fast) [ -z "$w_narrowed" ] || continue ;;
+		--) w_placed=yes; set -- "$@" ${w_narrowed:+--no-fail-fast} ;;
 		esac
-		set -- "$@" "$argument"
+		set -- "$@" "$w_argument"
 	done
-	[ "$placed" ] || set -- "$@" ${narrowed:+--no-fail-fast --}
-	eval "set -- \"\$@\" $cargo_filter"
+	[ "$w_placed" ] || set -- "$@" ${w_narrowed:+--no-fail-fast --}
+	eval "set -- \"\$@\" $w_cargo_filter"
 	# Cargo names each binary on stderr, and only one stream keeps that in order with its tests.
-	CARGO_TERM_QUIET=false exec "$tool" "$@" 2>&1
+	CARGO_TERM_QUIET=false exec "$w_tool" "$@" 2>&1
 }
 
 node_test() {
-	count=0 placed=
-	for argument; do
-		case $argument in
-		--test) placed=yes ;;
-		--test-reporter | --test-reporter=*) count=$((count + 1)) ;;
-		--test-reporter-destination*) count=$((count - 1)) ;;
+	w_count=0 w_placed=
+	w_value=
+	for w_argument; do
+		# Node's own flags end at the script.
+		case $w_value in
+		-r | --require | --import | --loader | --env-file | --conditions | --test-*) ;;
+		*) [ "${w_argument#-}" != "$w_argument" ] || break ;;
+		esac
+		w_value=$w_argument
+		case $w_argument in
+		--test) w_placed=yes ;;
+		--test-reporter | --test-reporter=*) w_count=$((w_count + 1)) ;;
+		--test-reporter-destination*) w_count=$((w_count - 1)) ;;
 		esac
 	done
-	[ "$placed" ] || return
+	[ "$w_placed" ] || return
 	unset WINNOW_CAPTURE
 	# Reporters and destinations are paired by position, and old versions know neither.
 	case $NODE_OPTIONS in *--test-reporter*) note declined node:test; return ;; esac
-	if [ $count -gt 1 ] || ! NODE_OPTIONS='' "$tool" --test-reporter=tap --version >/dev/null 2>&1; then
+	if [ $w_count -gt 1 ] || ! NODE_OPTIONS='' "$w_tool" --test-reporter=tap --version >/dev/null 2>&1; then
 		note declined node:test
 		return
 	fi
-	case "$count $*" in
+	case "$w_count $*" in
 	1*) set -- --test-reporter-destination=stdout "$@" ;;
 	*--test-reporter*) ;;
 	*)
 		# What Node chooses when stdout is no terminal.
-		case $("$tool" --version) in v1?.* | v2[012].*) value=tap ;; *) value=spec ;; esac
-		set -- --test-reporter=$value --test-reporter-destination=stdout "$@"
+		case $("$w_tool" --version) in v1?.* | v2[012].*) w_value=tap ;; *) w_value=spec ;; esac
+		set -- --test-reporter=$w_value --test-reporter-destination=stdout "$@"
 		;;
 	esac
-	eval "set -- $node_filter \"\$@\""
-	exec "$tool" --test-reporter="$hooks/node/node-test.cjs" --test-reporter-destination=stderr "$@"
+	eval "set -- $w_node_filter \"\$@\""
+	exec "$w_tool" --test-reporter="$w_hooks/node/node-test.cjs" --test-reporter-destination=stderr "$@"
 }
 
 # A version manager's own shim may search PATH again, and must not come back here.
-without "$PATH" "$hooks/bin/${tool##*/}"
-PATH=$value
+without "$PATH" "$w_hooks/bin/${w_tool##*/}"
+PATH=$w_value
 
-if [ "$WINNOW_CAPTURE" = "$hooks" ]; then
-	. "$hooks/settings.sh"
-	case ${tool##*/} in
+if [ "$WINNOW_CAPTURE" = "$w_hooks" ]; then
+	. "$w_hooks/settings.sh"
+	case ${w_tool##*/} in
 	go) go_test "$@" ;;
 	cargo) cargo_test "$@" ;;
-	node | tsx)
+	node)
 		node_test "$@"
 		case $NODE_OPTIONS in
-		*"$node_option"*) ;;
-		*) export NODE_OPTIONS="$node_option${NODE_OPTIONS:+ $NODE_OPTIONS}" ;;
+		*"$w_node_option"*) ;;
+		*) export NODE_OPTIONS="$w_node_option${NODE_OPTIONS:+ $NODE_OPTIONS}" ;;
 		esac
 		;;
-	*) export PYTHONPATH="$hooks/python${PYTHONPATH:+:$PYTHONPATH}" ;;
+	*) export PYTHONPATH="$w_hooks/python${PYTHONPATH:+:$PYTHONPATH}" ;;
 	esac
 fi
-exec "$tool" "$@"
+exec "$w_tool" "$@"

@@ -2,7 +2,11 @@
 'use strict';
 const { emit, fileId, testId } = require('./session.cjs');
 
-module.exports = class {
+module.exports = class Reporter {
+  onRunStart() {
+    Reporter.started = true;
+  }
+
   onTestResult(_test, file) {
     if (file.testExecError) emit('broken', fileId(file.testFilePath));
     for (const test of file.testResults) {

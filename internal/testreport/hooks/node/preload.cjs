@@ -24,7 +24,7 @@ function watchJest() {
       if (!wanted()) return loaded.readConfigs(argv, ...rest);
       const session = require('./session.cjs');
       session.begin('jest');
-      if (argv.listTests || argv.showConfig || argv.clearCache) session.emit('end');
+      process.once('exit', () => require('./jest.cjs').started || session.emit('end'));
       const configs = loaded.readConfigs(narrowJest(argv, session), ...rest);
       return typeof configs.then === 'function' ? configs.then(addJestReporter) : addJestReporter(configs);
     };

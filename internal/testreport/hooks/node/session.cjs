@@ -15,8 +15,10 @@ function emit(kind, id, runner) {
 
 // Hides the hooks from the runner's workers, and from any runner that its tests start.
 function begin(runner) {
+  const folder = process.env.WINNOW_CAPTURE || hooks;
   delete process.env.WINNOW_CAPTURE;
-  const preload = `--require ${JSON.stringify(path.join(__dirname, 'preload.cjs'))}`;
+  if (process.env.PATH) process.env.PATH = process.env.PATH.split(':').filter((dir) => !dir.startsWith(folder + '/')).join(':');
+  const preload = `--require ${JSON.stringify(path.join(folder, 'node', 'preload.cjs'))}`;
   const options = (process.env.NODE_OPTIONS || '').split(preload).join('').trim();
   if (options) process.env.NODE_OPTIONS = options;
   else delete process.env.NODE_OPTIONS;
@@ -41,7 +43,7 @@ function selection() {
   const titles = only.map((id) => id.slice(id.indexOf('::') + 2).split(separator).pop());
   return {
     files: distinct(only.map((id) => path.resolve(realRoot, id.split('::')[0]))),
-    pattern: `(?:${distinct(titles).map((title) => escape(title.split('<root>').join(root))).join('|')})$`,
+    pattern: `(?:^| )(?:${distinct(titles).map((title) => escape(title.split('<root>').join(root))).join('|')})$`,
   };
 }
 

@@ -17,9 +17,8 @@ if _wanted and sys.hexversion >= 0x03060000:
 if _here in sys.path:
     # Joining this folder to an empty value made an empty entry, which means the current folder.
     _after = sys.path.index(_here) + 1
-    if os.environ.get("PYTHONPATH") == _here + os.pathsep and sys.path[
-        _after : _after + 1
-    ] in ([""], [os.getcwd()]):
+    _joined_empty = os.environ.get("PYTHONPATH", "").endswith(_here + os.pathsep)
+    if _joined_empty and sys.path[_after : _after + 1] in ([""], [os.getcwd()]):
         del sys.path[_after]
     sys.path[:] = [_entry for _entry in sys.path if _entry != _here]
 

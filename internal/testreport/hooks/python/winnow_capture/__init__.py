@@ -1,4 +1,7 @@
-"""Waits for a test runner to be imported, and only then loads the code that observes it."""
+"""Waits for a test runner to be imported, and only then loads the code that observes it.
+
+This package must run on Python 3.6, hence its quoted annotations.
+"""
 
 import sys
 
@@ -54,8 +57,8 @@ def patch(module: "Any") -> None:
     name, function = PATCHES[module.__name__]
     try:
         getattr(__import__(__name__ + "." + name, fromlist=[function]), function)(module)
-    except (AttributeError, ImportError):
-        pass  # an unknown version of the runner goes unobserved
+    except Exception:  # noqa: BLE001, S110
+        pass  # an unknown version of the runner goes unobserved, but must still run
 
 
 FINDER = Finder()

@@ -1,7 +1,8 @@
-"""Adds a reporting plugin to the outermost pytest run, from pytest 3 on."""
+"""Adds a reporting plugin to the outermost pytest run."""
 
 import os
-from typing import Any, Dict, Iterator, List
+from collections.abc import Generator, Iterator
+from typing import Any
 
 import pluggy
 
@@ -20,7 +21,8 @@ def patch_config(module: Any) -> None:
         config.add_cleanup(session.end)
         config.pluginmanager.register(Reporter(session), "winnow-reporter")
         if session.only:
-            modern = "collection_path" in config.hook.pytest_ignore_collect.spec.argnames
+            spec = getattr(config.pluginmanager.hook.pytest_ignore_collect, "spec", None)
+            modern = "collection_path" in getattr(spec, "argnames", ())
             narrower = Narrower(session) if modern else OldNarrower(session)
             config.pluginmanager.register(narrower, "winnow-narrower")
 
@@ -30,7 +32,7 @@ def patch_config(module: Any) -> None:
 class Reporter:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.outcomes: Dict[str, str] = {}
+        self.outcomes: dict[str, str] = {}
         self.grouped = False
 
     def test_id(self, nodeid: str) -> str:
@@ -40,8 +42,8 @@ class Reporter:
         return nodeid
 
     @hookimpl(hookwrapper=True)
-    def pytest_load_initial_conftests(self) -> Iterator[None]:
-        outcome: Any = yield
+    def pytest_load_initial_conftests(self) -> "Generator[None, Any, None]":
+        outcome = yield
         if outcome.excinfo:
             self.session.cut = True
             path = getattr(outcome.excinfo[1], "path", None)
@@ -52,7 +54,7 @@ class Reporter:
         config = session.config
         self.grouped = getattr(config.option, "dist", "") == "loadgroup"
         paths = [str(arg).partition("::")[0] for arg in config.args]
-        if paths and not any(self.session.holds(path) for path in paths):
+        if paths and all(self.session.is_foreign(path) for path in paths):
             self.session.emit("foreign")
 
     def pytest_collectreport(self, report: Any) -> None:
@@ -100,7 +102,7 @@ class Narrower:
         self.names = {os.path.basename(file) for file in session.only_files()}
 
     @hookimpl(hookwrapper=True)
-    def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+    def pytest_cmdline_main(self, config: Any) -> "Iterator[None]":
         # xdist's workers would collect without this plugin.
         if hasattr(config.option, "numprocesses"):
             config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
@@ -112,11 +114,23 @@ class Narrower:
         # An id has no file part if that file lies outside pytest's root.
         return True if unwanted and "" not in self.names else None
 
+    @hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Any) -> Any:
         return self.ignores(str(collection_path))
 
+    @hookimpl(tryfirst=True)
+    def pytest_collection(self, session: Any) -> Any:
+        # pytest never ignores a file that its arguments name.
+        args = session.config.args
+        kept = [arg for arg in args if not self.ignores(str(arg).partition("::")[0])]
+        if args and not kept:
+            session.items = []
+            return True
+        session.config.args = kept
+        return None
+
     @hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: List[Any]) -> None:
+    def pytest_collection_modifyitems(self, items: "list[Any]") -> None:
         items[:] = [item for item in items if self.session.wants(item.nodeid)]
 
     def pytest_sessionfinish(self, session: Any) -> None:
@@ -128,5 +142,6 @@ class Narrower:
 class OldNarrower(Narrower):
     """For pytest before 7, which names the hook's argument differently."""
 
+    @hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, path: Any) -> Any:
         return self.ignores(str(path))

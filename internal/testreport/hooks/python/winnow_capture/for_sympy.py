@@ -1,7 +1,7 @@
 """Observes sympy's own runner, whose text names tests only when it is verbose."""
 
 import os
-from typing import Any, Optional
+from typing import Any
 
 from .session import Session, wrap
 
@@ -44,7 +44,7 @@ class Observer:
         self.root: str = tests._root_dir
         self.files = session.only_files()
         self.file = ""
-        self.test: Optional[str] = None
+        self.test: str | None = None
         wrap(tests, "test_file", self.run_file)
         if session.only and hasattr(tests, "matches"):
             wrap(tests, "matches", self.matches)

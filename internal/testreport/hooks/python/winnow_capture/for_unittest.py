@@ -118,7 +118,7 @@ def test_id(test: "Any") -> str:
     script = getattr(sys.modules.get("__main__"), "__file__", None)
     if script and name.startswith("__main__."):
         # Two scripts of one command may have tests of the same name.
-        return os.path.splitext(os.path.basename(script))[0] + name[len("__main__") :]
+        return os.path.splitext(os.path.basename(str(script)))[0] + name[len("__main__") :]
     return name
 
 

@@ -7,11 +7,13 @@ from . import FINDER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable
+    from collections.abc import Callable
+    from typing import Any
 
 MARKER = "WINNOW_CAPTURE"
 PYTHON_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 HOOKS = os.path.dirname(PYTHON_FOLDER)
+SETTINGS = os.path.join(HOOKS, "settings.json")
 
 
 class Session:
@@ -36,7 +38,7 @@ class Session:
         self._events = os.path.join(HOOKS, "events.jsonl")
         self._flags = os.O_WRONLY | os.O_APPEND
         self._pid = os.getpid()
-        with open(os.path.join(HOOKS, "settings.json"), encoding="utf-8") as file:
+        with open(SETTINGS, encoding="utf-8") as file:
             settings = json.load(file)
         self.runner = runner
         self.root: str = settings["root"]
@@ -46,12 +48,14 @@ class Session:
         self.emit("begin")
 
     def _hide(self) -> None:
-        del os.environ[MARKER]
-        self._search_path = os.environ.pop("PYTHONPATH", None)
-        entries = (self._search_path or PYTHON_FOLDER).split(os.pathsep)
-        rest = os.pathsep.join(entry for entry in entries if entry != PYTHON_FOLDER)
-        if rest:
-            os.environ["PYTHONPATH"] = rest
+        self._hidden = {}
+        for name in (MARKER, "PYTHONPATH", "PATH"):
+            entries = os.environ.get(name, "").split(os.pathsep)
+            rest = [entry for entry in entries if not (entry + os.sep).startswith(HOOKS + os.sep)]
+            if rest != entries:
+                self._hidden[name] = os.environ.pop(name)
+                if any(rest):
+                    os.environ[name] = os.pathsep.join(rest)
         if FINDER in sys.meta_path:
             sys.meta_path.remove(FINDER)
 
@@ -59,9 +63,7 @@ class Session:
         if not self.cut:
             self.emit("end")
         Session.current = None
-        os.environ[MARKER] = HOOKS
-        if self._search_path is not None:
-            os.environ["PYTHONPATH"] = self._search_path
+        os.environ.update(self._hidden)
         sys.meta_path.insert(0, FINDER)
 
     def emit(self, kind: str, test: str = "") -> None:
@@ -87,10 +89,12 @@ class Session:
     def only_files(self) -> "frozenset[str]":
         return frozenset(test.partition("::")[0] for test in self.only)
 
-    def holds(self, path: str) -> bool:
-        """Reports whether path lies in the tree under test."""
+    def is_foreign(self, path: str) -> bool:
+        """Reports whether path lies outside the tree, or is a file that the command wrote."""
         root = os.path.realpath(self.root or os.sep)
-        return os.path.commonpath([root, os.path.realpath(path)]) == root
+        if os.path.commonpath([root, os.path.realpath(path)]) != root:
+            return True
+        return os.path.isfile(path) and os.path.getmtime(path) > os.path.getmtime(SETTINGS)
 
 
 def wrap(owner: "Any", name: str, around: "Callable[..., Any]") -> None:
