@@ -1,0 +1,122 @@
+package candidates
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	openingMarker = regexp.MustCompile(`^(?:<{3,}\s*SEARCH\b>?\s*(.*)|-{3,} ?SEARCH>?\s*)$`)
+	closingMarker = regexp.MustCompile("^(?:>{3,}|\\+{3,}) ?REPLACE>?\\s*(?:`{3,}|</diff>)?\\s*$")
+	cutOffMarker  = regexp.MustCompile(`^(?:<{2,}|-{4,} S)[ SEARCH]*$`)
+)
+
+func opensBlock(line string) bool {
+	return strings.Contains(line, "SEARCH") && openingMarker.MatchString(line)
+}
+
+func closesBlock(line string) bool {
+	return strings.Contains(line, "REPLACE") && closingMarker.MatchString(line)
+}
+
+// parseBlocks reads SEARCH/REPLACE blocks and the prose between them.
+func (c *Candidate) parseBlocks(lines []string) {
+	var previous blockPath
+	for len(lines) > 0 && !c.full() {
+		start := slices.IndexFunc(lines, opensBlock)
+		if start < 0 {
+			break
+		}
+		c.checkProse(lines[:start], previous)
+		b := &block{index: c.nextIndex(), path: pathAbove(lines[:start], previous)}
+		marker := lines[start]
+		previous, lines = b.path, lines[start+1:]
+
+		end := slices.IndexFunc(lines, func(line string) bool { return closesBlock(line) || opensBlock(line) })
+		if end < 0 {
+			c.problem(b.index, b.path.stated, Truncated, "the candidate ends inside this block, before its REPLACE marker")
+			return
+		}
+		if opensBlock(lines[end]) {
+			c.problem(b.index, b.path.stated, Malformed, "the next block starts before this one's REPLACE marker")
+			lines = lines[end:]
+			continue
+		}
+		b.body, lines = lines[:end], lines[end+1:]
+		b.dividers = dividersIn(b.body, len(marker)-len(strings.TrimLeft(marker, "<-")))
+		if extra := openingMarker.FindStringSubmatch(marker)[1]; extra != "" {
+			c.problem(b.index, b.path.stated, Malformed, "the SEARCH marker is followed by %q on its line", extra)
+			continue
+		}
+		c.addBlock(b)
+	}
+	c.checkProse(lines, previous)
+	if endsOnNewBlock(lines) {
+		c.problem(c.count, "", Truncated, "the candidate ends as another block begins")
+	}
+}
+
+func (c *Candidate) addBlock(b *block) {
+	switch {
+	case b.path.stated == "" && len(b.path.hinted) == 0:
+		c.problem(b.index, "", Malformed, "no file path stands above the block")
+	case len(b.dividers) == 0:
+		c.problem(b.index, b.path.stated, Malformed, "the block has no ======= line between its two sides")
+	case slices.Equal(b.body, []string{ellipsis, b.body[b.dividers[0]], ellipsis}):
+		c.problem(b.index, b.path.stated, Malformed, "both sides of the block are just ...")
+	default:
+		c.steps = append(c.steps, b)
+	}
+}
+
+// dividersIn prefers rows of = as long as the block's own markers to those of a heading.
+func dividersIn(body []string, markerLength int) []int {
+	var exact, others []int
+	for i, line := range body {
+		line = strings.TrimRight(line, " \t")
+		switch {
+		case len(line) < 3 || strings.Trim(line, "=") != "":
+		case len(line) == markerLength:
+			exact = append(exact, i)
+		default:
+			others = append(others, i)
+		}
+	}
+	if len(exact) > 0 {
+		return exact
+	}
+	return others
+}
+
+// checkProse finds edits among the prose, which would otherwise be dropped in silence.
+func (c *Candidate) checkProse(prose []string, previous blockPath) {
+	for i, line := range prose {
+		if c.full() {
+			return
+		}
+		trimmed := strings.TrimSpace(line)
+		switch {
+		case closesBlock(trimmed):
+			c.problem(c.nextIndex(), previous.stated, Malformed, "a REPLACE marker has no SEARCH marker at the start of a line before it")
+		case trimmed == "<write_to_file>" || trimmed == beginMarker:
+			c.problem(c.nextIndex(), "", Unsupported, "%s cannot be mixed with SEARCH/REPLACE blocks", trimmed)
+		case startsFile(prose[i:]) && !slices.ContainsFunc(c.repairs, func(r Repair) bool { return r.Kind == repairIgnoredText }):
+			c.repair(c.count, "", repairIgnoredText, "a diff outside the SEARCH/REPLACE blocks was read as prose")
+		}
+	}
+}
+
+// endsOnNewBlock recognises an answer cut off within an opening marker, or between a fence and its marker.
+func endsOnNewBlock(tail []string) bool {
+	tail = slices.DeleteFunc(slices.Clone(tail), isBlank)
+	opensCode := func(line string) bool { return isFence(line) && strings.Trim(line, "`~ \t") != "" }
+	switch n := len(tail); {
+	case n == 0:
+		return false
+	case cutOffMarker.MatchString(tail[n-1]) || opensCode(tail[n-1]):
+		return true
+	default:
+		return n > 1 && opensCode(tail[n-2]) && hasPathShape(undecorate(tail[n-1]))
+	}
+}

@@ -1,0 +1,104 @@
+// Package candidates reads a model's patch in any common format and applies it
+// in memory. It applies what is unambiguous, records each repair, and refuses
+// the rest with a reason: a patch applies whole or not at all.
+package candidates
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+)
+
+// Limits on one candidate, and on the candidates of one run.
+const (
+	MaxBytes      = 16 << 20
+	MaxEdits      = 10_000
+	MaxCandidates = 100_000
+)
+
+// Format is the notation that a candidate is written in.
+type Format string
+
+// The formats that Parse recognises.
+const (
+	SearchReplace Format = "search_replace"
+	EditsJSON     Format = "edits_json"
+	UnifiedDiff   Format = "unified_diff"
+	BeginPatch    Format = "begin_patch"
+)
+
+// Candidate is a parsed patch. It is not changed by use, and may be applied concurrently.
+type Candidate struct {
+	Format Format // empty when none was recognised
+	// Problems are the parts that could not be parsed. Apply refuses a candidate that has any.
+	Problems []Outcome
+
+	steps   []step
+	repairs []Repair
+	count   int // blocks, hunks and hunkless file operations so far
+}
+
+// step is one instruction of a candidate. It reports through the workspace.
+type step interface {
+	apply(w *workspace)
+	edits() []Edit
+}
+
+// Edit is a block or hunk as text to find and text to put in its place: an entry of edits.json.
+type Edit struct {
+	Index   int    `json:"index"`
+	Path    string `json:"path"`
+	Search  string `json:"search"`
+	Replace string `json:"replace"`
+	// Lost names what these fields cannot express, such as a rename.
+	Lost string `json:"-"`
+}
+
+// Edits lists the candidate's blocks or hunks.
+func (c *Candidate) Edits() []Edit {
+	var edits []Edit
+	for _, s := range c.steps {
+		edits = append(edits, s.edits()...)
+	}
+	return edits
+}
+
+// Apply works out what the candidate does to base, which it only reads. A
+// candidate that does not fit gives a *Refusal; any other error is base's.
+func (c *Candidate) Apply(base fs.FS) (*Change, error) {
+	if len(c.Problems) > 0 {
+		return nil, &Refusal{Outcomes: c.Problems}
+	}
+	w := newWorkspace(base)
+	w.repairs = slices.Clone(c.repairs)
+	for _, s := range c.steps {
+		s.apply(w)
+	}
+	return w.finish()
+}
+
+// refused is a candidate that is turned down as a whole.
+func refused(status Status, format string, args ...any) *Candidate {
+	return &Candidate{Problems: []Outcome{{Status: status, Reason: fmt.Sprintf(format, args...)}}}
+}
+
+func tooLarge() *Candidate {
+	return refused(TooLarge, "the candidate is larger than the limit of %d MiB", MaxBytes>>20)
+}
+
+// nextIndex numbers a block or hunk.
+func (c *Candidate) nextIndex() int {
+	c.count++
+	return c.count - 1
+}
+
+// full lets a parser stop as soon as the limit is passed.
+func (c *Candidate) full() bool { return c.count > MaxEdits }
+
+func (c *Candidate) problem(index int, path string, status Status, format string, args ...any) {
+	c.Problems = append(c.Problems, Outcome{Index: index, Path: path, Status: status, Reason: fmt.Sprintf(format, args...)})
+}
+
+func (c *Candidate) repair(index int, path string, kind RepairKind, detail string) {
+	c.repairs = append(c.repairs, Repair{Index: index, Path: path, Kind: kind, Detail: detail})
+}

@@ -1,0 +1,140 @@
+package candidates
+
+import (
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/textio"
+)
+
+// Read parses the candidate in r, reading no more than the size limit.
+func Read(r io.Reader) (*Candidate, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(data), nil
+}
+
+// Parse recognises a candidate's format by its content. What it cannot parse is in Problems.
+func Parse(data []byte) *Candidate {
+	if len(data) > MaxBytes {
+		return tooLarge()
+	}
+	text := string(textio.Decode(data))
+	if strings.TrimSpace(text) == "" {
+		return refused(Empty, "the candidate is empty")
+	}
+	c := &Candidate{}
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	if colouredDiff.MatchString(text) {
+		text = colour.ReplaceAllString(text, "")
+		c.repair(0, "", repairTerminalColour, "terminal colour codes were removed")
+	}
+	c.parse(text)
+	switch {
+	case c.full():
+		return refused(TooLarge, "the candidate has more than the limit of %d edits", MaxEdits)
+	case c.Format == "" && strings.ContainsRune(text, 0):
+		return refused(Unreadable, "the candidate is a binary file, not a patch")
+	case c.Format == "":
+		return refused(Malformed, "no patch found: expected SEARCH/REPLACE blocks, a unified diff, edits.json or *** Begin Patch")
+	case c.count == 0 && len(c.Problems) == 0:
+		c.problem(0, "", Empty, "the candidate holds no edit")
+	}
+	return c
+}
+
+var (
+	colour       = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+	colouredDiff = regexp.MustCompile(`(?m)^\x1b\[[0-9;]*m(diff |--- |@@)`)
+)
+
+func (c *Candidate) parse(text string) {
+	lines := slices.Collect(strings.Lines(text))
+	c.Format = formatOf(lines)
+	if c.Format == "" {
+		if document, ok := jsonDocument(text); ok {
+			c.Format = EditsJSON
+			c.parseEditsJSON(document)
+			return
+		}
+		lines = dedent(lines)
+		c.Format = formatOf(lines)
+	}
+	switch c.Format {
+	case SearchReplace:
+		c.parseBlocks(withoutEndings(lines))
+	case BeginPatch:
+		c.parseBeginPatch(withoutEndings(lines))
+	case UnifiedDiff:
+		c.parseDiff(lines)
+	}
+}
+
+// formatOf prefers the explicit formats: an answer that has blocks often also shows a diff.
+func formatOf(lines []string) Format {
+	var format Format
+	for i, line := range lines {
+		line = trimEnding(line)
+		switch {
+		case strings.TrimRight(line, " \t") == beginMarker:
+			return BeginPatch
+		// Inside a diff, a marker made of dashes is a removed line.
+		case opensBlock(line) && (format == "" || line[0] == '<'):
+			return SearchReplace
+		case startsFile(lines[i:]) || strings.HasPrefix(line, "@@ -"):
+			format = UnifiedDiff
+		case format == "" && strings.HasPrefix(line, ">") && closesBlock(line):
+			return SearchReplace
+		}
+	}
+	return format
+}
+
+// dedent undoes the indentation of a patch that was quoted as a whole, as in a Markdown list.
+func dedent(lines []string) []string {
+	for i, line := range lines {
+		indent := indentOf(line)
+		if indent == "" || len(indent) == len(line) {
+			continue
+		}
+		probe := []string{line[len(indent):]}
+		if i+1 < len(lines) {
+			probe = append(probe, strings.TrimPrefix(lines[i+1], indent))
+		}
+		if formatOf(probe) == "" {
+			continue
+		}
+		dedented := make([]string, len(lines))
+		for j, line := range lines {
+			dedented[j] = strings.TrimPrefix(line, indent)
+		}
+		return dedented
+	}
+	return lines
+}
+
+func withoutEndings(lines []string) []string {
+	trimmed := make([]string, len(lines))
+	for i, line := range lines {
+		trimmed[i] = trimEnding(line)
+	}
+	return trimmed
+}
+
+func trimEnding(line string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+}
+
+func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+
+func isBlank(line string) bool { return strings.Trim(line, " \t\r\n") == "" }
+
+func isFence(line string) bool {
+	return strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")
+}

@@ -1,0 +1,218 @@
+package candidates
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	hunkHeader = regexp.MustCompile(`^@@ *-(\d{1,9})(?:, ?(\d{1,9}))? +\+\d{1,9}(?:, ?(\d{1,9}))? *(?:@@(.*))?$`)
+	// proseLine is Markdown that could be taken for a removed line: a bullet or a rule.
+	proseLine = regexp.MustCompile(`^(?:- \S|---+\s*$|-- ?$)`)
+)
+
+// hunks reads the hunks that come next.
+func (d *diffParser) hunks(p *filePatch) {
+	for !d.full() {
+		if next := slices.IndexFunc(d.lines, func(line string) bool { return !isBlank(line) }); next < 0 || !strings.HasPrefix(d.lines[next], "@@") {
+			return
+		}
+		d.takeWhile(isBlank)
+		index := d.nextIndex()
+		if h, failure := d.hunk(index, p.names[0]); failure != nil {
+			d.problem(index, p.names[0], failure.status, "%s", failure.reason)
+		} else {
+			p.hunks = append(p.hunks, h)
+		}
+	}
+}
+
+func (d *diffParser) hunk(index int, path string) (placedHunk, *fault) {
+	header := trimEnding(d.take(1)[0])
+	numbers := hunkHeader.FindStringSubmatch(header)
+	var oldCount, newCount int
+	var body []string
+	counted := false
+	if numbers != nil {
+		oldCount, newCount = countOrOne(numbers[2]), countOrOne(numbers[3])
+		body, counted = d.countedBody(oldCount, newCount)
+	}
+	if !counted {
+		body = d.takeBody()
+	}
+	h := placedHunk{hunk: readBody(body), index: index}
+	oldLines, newLines := len(h.oldSide()), len(h.newSide())
+	unfinished := len(body) > 0 && !strings.HasSuffix(body[len(body)-1], "\n")
+	closed := len(h.lines) > 0 && h.lines[len(h.lines)-1].op == opKeep && !isBlank(h.lines[len(h.lines)-1].text)
+	switch stray := d.strayLine(counted); {
+	case len(body) == 0 && len(d.lines) == 0, unfinished && !closed && (oldLines < oldCount || newLines < newCount):
+		return h, faultf(Truncated, "the diff ends in the middle of this hunk")
+	case stray != "":
+		return h, faultf(Malformed, "the line %q interrupts the hunk: it starts with none of space, + and -", clip(stray))
+	case len(body) == 0:
+		return h, faultf(Malformed, "the hunk has no lines")
+	}
+
+	h.where.atEnd = h.oldUnterminated
+	if numbers == nil {
+		if anchor := anchorAfter(header); anchor != "" {
+			h.where.anchors = []string{anchor}
+		}
+		d.repair(index, path, repairRecounted, "the hunk's header has no line numbers")
+	} else {
+		h.where.line, h.where.heading = countOrOne(numbers[1]), strings.TrimSpace(numbers[4])
+		if oldCount == 0 && oldLines == 0 || h.where.line == 0 {
+			h.where.line++ // an empty range names the line before it
+		} else if oldLines == 0 {
+			h.where.line = 0 // before that line or after it? The header does not fit the body.
+		}
+		if oldLines != oldCount || newLines != newCount {
+			d.repair(index, path, repairRecounted, fmt.Sprintf("the header says %d old and %d new lines; the hunk has %d and %d", oldCount, newCount, oldLines, newLines))
+		}
+	}
+	if unfinished {
+		d.repair(index, path, repairFinalNewline, "the diff's last line had no newline")
+	}
+	if slices.ContainsFunc(body, lostPrefix) {
+		d.repair(index, path, repairContextPrefix, "context lines without their leading space were read as context")
+	}
+	return h, nil
+}
+
+func countOrOne(digits string) int {
+	if n, err := strconv.Atoi(digits); err == nil {
+		return n
+	}
+	return 1
+}
+
+func isNewlineNote(line string) bool { return strings.HasPrefix(line, `\ `) }
+
+func isEmptyLine(line string) bool { return trimEnding(line) == "" }
+
+func lostPrefix(line string) bool {
+	return !isHunkLine(line) && !isEmptyLine(line) && !isNewlineNote(line)
+}
+
+// endsHunk recognises what can never be part of a hunk.
+func endsHunk(lines []string) bool {
+	line := lines[0]
+	return strings.HasPrefix(line, "@@") || strings.HasPrefix(line, "diff ") || isFence(line) ||
+		startsNames(lines) && len(lines) > 2 && strings.HasPrefix(lines[2], "@@")
+}
+
+// countedBody takes the body if the header's counts describe it exactly.
+func (d *diffParser) countedBody(oldLeft, newLeft int) ([]string, bool) {
+	n, unprefixed := 0, false
+	for ; n < len(d.lines) && (oldLeft > 0 || newLeft > 0 || isNewlineNote(d.lines[n])); n++ {
+		line := d.lines[n]
+		// Removing "-- a" and adding "++ b" looks like a header, but only as the hunk's last two lines.
+		if endsHunk(d.lines[n:]) && (!startsNames(d.lines[n:]) || oldLeft != 1 || newLeft != 1 || namesAFile(line)) || d.isSignature(n) {
+			return nil, false
+		}
+		switch {
+		case isNewlineNote(line):
+		case line[0] == opAdd:
+			newLeft, unprefixed = newLeft-1, false
+		case line[0] == opRemove:
+			oldLeft, unprefixed = oldLeft-1, false
+		default:
+			oldLeft, newLeft = oldLeft-1, newLeft-1
+			unprefixed = unprefixed || lostPrefix(line)
+		}
+	}
+	// Unprefixed lines after the last change may as well be prose, and the hunk does not need them.
+	if oldLeft != 0 || newLeft != 0 || unprefixed || d.goesOn(n) {
+		return nil, false
+	}
+	return d.take(n), true
+}
+
+func namesAFile(line string) bool {
+	name := trimEnding(line)[len("--- "):]
+	return hasGitPrefix(name) || name == devNull || hasPathShape(name)
+}
+
+// isSignature recognises the "-- " and version that close a format-patch mail.
+func (d *diffParser) isSignature(n int) bool {
+	return strings.TrimRight(d.lines[n], " \r\n") == "--" && n+1 < len(d.lines) && lostPrefix(d.lines[n+1]) && !endsHunk(d.lines[n+1:])
+}
+
+// bodyEnd is where the run of hunk lines from line n ends.
+func (d *diffParser) bodyEnd(n int) int {
+	for n < len(d.lines) && !lostPrefix(d.lines[n]) && !endsHunk(d.lines[n:]) && !d.isSignature(n) {
+		n++
+	}
+	return n
+}
+
+// goesOn reports whether changed lines follow line n, which means that the counts were too small.
+func (d *diffParser) goesOn(n int) bool {
+	tail := d.lines[n:d.bodyEnd(n)]
+	newParagraph := len(tail) > 0 && isEmptyLine(tail[0])
+	return slices.ContainsFunc(tail, func(line string) bool {
+		return isChange(line) && (!newParagraph || !proseLine.MatchString(trimEnding(line)))
+	})
+}
+
+func isChange(line string) bool { return line[0] == opAdd || line[0] == opRemove }
+
+// takeBody takes the body by its looks, for a header whose counts are wrong or absent.
+func (d *diffParser) takeBody() []string {
+	end := d.bodyEnd(0)
+	for end > 0 && isEmptyLine(d.lines[end-1]) {
+		end--
+	}
+	return d.take(end)
+}
+
+// strayLine finds a line that cut a hunk short and left changed lines after it unread.
+func (d *diffParser) strayLine(counted bool) string {
+	var first string
+	for n, line := range d.lines {
+		switch {
+		case endsHunk(d.lines[n:]) || startsNames(d.lines[n:]) || d.isSignature(n) || mailHeader.MatchString(line):
+			return ""
+		case counted && isEmptyLine(line):
+			return ""
+		case first == "" && lostPrefix(line):
+			first = trimEnding(line)
+		case first != "" && isChange(line) && !proseLine.MatchString(trimEnding(line)):
+			return first
+		}
+	}
+	return ""
+}
+
+func readBody(body []string) hunk {
+	var h hunk
+	for _, line := range body {
+		if isNewlineNote(line) {
+			h.markUnterminated()
+			continue
+		}
+		l := hunkLine{op: opKeep}
+		if isHunkLine(line) {
+			l.op, line = line[0], line[1:]
+		}
+		if l.text, l.ending = splitEnding(line); l.ending == "" {
+			l.text, l.ending = splitEnding(line + "\n")
+		}
+		h.lines = append(h.lines, l)
+	}
+	return h
+}
+
+// markUnterminated applies "\ No newline at end of file" to the line before it.
+func (h *hunk) markUnterminated() {
+	if len(h.lines) == 0 {
+		return
+	}
+	last := &h.lines[len(h.lines)-1]
+	last.text, last.ending = last.text+strings.TrimSuffix(last.ending, "\n"), "\n"
+	h.oldUnterminated = h.oldUnterminated || last.op != opAdd
+	h.newUnterminated = h.newUnterminated || last.op != opRemove
+}

@@ -1,0 +1,245 @@
+package candidates
+
+import (
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+)
+
+const gitHeader = "diff --git "
+
+var (
+	mailHeader     = regexp.MustCompile(`^(?:From|commit) [0-9a-f]{40,64}\b`)
+	extendedHeader = regexp.MustCompile(`^(?:(?:old|new|deleted file|new file) mode |(?:copy|rename) (?:from|to|old|new) |(?:dis)?similarity index |index )`)
+	emptyBlobIndex = regexp.MustCompile(`^index 0+\.\.(?:e69de29|473a0f4)`)
+	plainBinary    = regexp.MustCompile(`^Binary files .* and (.*) differ$`)
+)
+
+// startsFile reports whether a file's header begins at the first of lines.
+func startsFile(lines []string) bool {
+	return strings.HasPrefix(lines[0], gitHeader) || strings.HasPrefix(lines[0], "diff --cc ") || startsNames(lines)
+}
+
+func startsNames(lines []string) bool {
+	return len(lines) > 1 && strings.HasPrefix(lines[0], "--- ") && strings.HasPrefix(lines[1], "+++ ")
+}
+
+// diffParser walks the lines of a diff, which keep their endings.
+type diffParser struct {
+	*Candidate
+	lines   []string
+	commit  commit
+	written map[string]bool // by the patches of commit
+}
+
+func (c *Candidate) parseDiff(lines []string) {
+	d := &diffParser{Candidate: c, lines: c.undoTransport(lines), written: map[string]bool{}}
+	var last *filePatch
+	for len(d.lines) > 0 && !c.full() {
+		line := trimEnding(d.lines[0])
+		switch {
+		case strings.HasPrefix(line, "diff --cc ") || strings.HasPrefix(line, "@@@ -"):
+			c.problem(c.count, "", Unsupported, "a combined diff of a merge has no single base to apply to")
+			return
+		case startsFile(d.lines):
+			if last = d.file(); last != nil {
+				d.add(last)
+			}
+			continue
+		case strings.HasPrefix(line, "@@") && last != nil && len(last.hunks) > 0:
+			d.hunks(last)
+			continue
+		case strings.HasPrefix(line, "@@ -") && len(c.Problems) == 0:
+			c.problem(c.nextIndex(), "", Malformed, "a hunk has no --- and +++ lines to name its file")
+		case mailHeader.MatchString(line):
+			d.endCommit()
+			last = nil
+		case plainBinary.MatchString(line):
+			c.repair(c.count, plainBinary.FindStringSubmatch(line)[1], repairBinaryStub, "the diff has no data for this binary file, so it was left out")
+		case strings.HasPrefix(line, "Only in "):
+			c.repair(c.count, "", repairIgnoredText, "diff was run without -N, so it has no content for: "+clip(line))
+		case len(d.lines) == 1 && line == d.lines[0] && len(line) > 3 && (strings.HasPrefix(gitHeader, line) || strings.HasPrefix(line, "--- ")):
+			c.problem(c.nextIndex(), "", Truncated, "the diff ends inside a file's header")
+		}
+		d.lines = d.lines[1:]
+	}
+	d.endCommit()
+}
+
+// undoTransport removes the CR that an editor or shell put on every line. The
+// headers tell: a faithful diff of a CRLF file has CR only in its hunks.
+func (c *Candidate) undoTransport(lines []string) []string {
+	header := slices.IndexFunc(lines, func(line string) bool {
+		return strings.HasPrefix(line, gitHeader) || strings.HasPrefix(line, "+++ ")
+	})
+	if header < 0 || !strings.HasSuffix(lines[header], "\r\n") {
+		return lines
+	}
+	c.repair(0, "", repairLineEndings, "the diff was saved with CRLF endings")
+	restored := make([]string, len(lines))
+	for i, line := range lines {
+		if restored[i] = trimEnding(line); strings.HasSuffix(line, "\n") {
+			restored[i] += "\n"
+		}
+	}
+	return restored
+}
+
+func (d *diffParser) add(p *filePatch) {
+	// One git diff never renames a file that it also edits, so these are diffs in sequence.
+	if p.operation == rename && d.written[p.source] {
+		d.endCommit()
+	}
+	d.commit = append(d.commit, p)
+	if p.source == "" {
+		d.written[p.names[0]] = true
+	}
+}
+
+func (d *diffParser) endCommit() {
+	if len(d.commit) > 0 {
+		d.steps = append(d.steps, d.commit)
+	}
+	d.commit, d.written = nil, map[string]bool{}
+}
+
+// take removes the first n lines.
+func (d *diffParser) take(n int) []string {
+	taken := d.lines[:n]
+	d.lines = d.lines[n:]
+	return taken
+}
+
+func (d *diffParser) takeWhile(keep func(string) bool) []string {
+	n := 0
+	for n < len(d.lines) && keep(d.lines[n]) {
+		n++
+	}
+	return d.take(n)
+}
+
+func (d *diffParser) startsWith(prefix string) bool {
+	return len(d.lines) > 0 && strings.HasPrefix(d.lines[0], prefix)
+}
+
+// file reads one file's header and hunks. It returns nil after recording a problem.
+func (d *diffParser) file() *filePatch {
+	p := &filePatch{index: d.count, isDiff: true}
+	var names diffNames
+	var extended []string
+	if d.startsWith(gitHeader) {
+		names.readGitHeader(trimEnding(d.take(1)[0])[len(gitHeader):])
+		extended = d.takeWhile(extendedHeader.MatchString)
+	}
+	binary := d.binaryPatch()
+	// After a hunkless git header, --- and +++ may begin the next file of a mixed patch.
+	named := startsNames(d.lines) && binary == nil
+	if named {
+		pair := d.take(2)
+		names.readPair(trimEnding(pair[0])[4:], trimEnding(pair[1])[4:])
+	}
+	p.names, p.operation = names.readings(), names.operation
+	failure := p.readExtended(extended, binary)
+	if failure == nil && binary == nil {
+		d.hunks(p)
+		failure = d.checkComplete(p, named, extended)
+	}
+	if d.count == p.index {
+		d.nextIndex()
+	}
+	if failure != nil {
+		d.problem(p.index, p.names[0], failure.status, "%s", failure.reason)
+		return nil
+	}
+	return p
+}
+
+func (d *diffParser) binaryPatch() []string {
+	if d.startsWith("Binary files ") {
+		d.take(1)
+		return []string{"Binary files a/x and b/x differ\n"}
+	}
+	if !d.startsWith("GIT binary patch") {
+		return nil
+	}
+	patch := slices.Clone(d.take(1))
+	for d.startsWith("literal ") || d.startsWith("delta ") {
+		for _, line := range d.takeWhile(func(line string) bool { return !isBlank(line) && !isFence(line) && !strings.HasPrefix(line, gitHeader) }) {
+			patch = append(patch, trimEnding(line)+"\n")
+		}
+		patch = append(patch, "\n")
+		d.takeWhile(isBlank)
+	}
+	return patch
+}
+
+// readExtended has go-gitdiff read git's mode, rename and binary lines. It is
+// given stand-in names, since it assumes one level of prefix on real ones.
+func (p *filePatch) readExtended(extended, binary []string) *fault {
+	var text strings.Builder
+	text.WriteString(gitHeader + "a/x b/x\n")
+	for _, line := range extended {
+		// Models make up index lines, and only a well-formed one says anything.
+		if !strings.HasPrefix(line, "index ") || wellFormedIndex.MatchString(line) {
+			text.WriteString(trimEnding(line) + "\n")
+		}
+	}
+	text.WriteString(strings.Join(binary, ""))
+	files, _, err := gitdiff.Parse(strings.NewReader(text.String()))
+	if err != nil {
+		return faultf(Malformed, "the file's header or binary data is not usable: %v", err)
+	}
+	header := files[0]
+	switch {
+	case header.IsRename:
+		p.operation, p.source, p.names = rename, header.OldName, []string{header.NewName}
+	case header.IsCopy:
+		p.operation, p.source, p.names = duplicate, header.OldName, []string{header.NewName}
+	case header.IsNew:
+		p.operation = create
+	case header.IsDelete:
+		p.operation = remove
+	}
+	const kindBits, symlink, submodule = 0o170000, 0o120000, 0o160000
+	switch {
+	case header.OldMode&kindBits == submodule || header.NewMode&kindBits == submodule:
+		return faultf(Unsupported, "the diff moves a submodule to another commit")
+	case header.NewMode&kindBits == symlink:
+		p.mode = fs.ModeSymlink
+	case header.NewMode != 0:
+		p.mode = regularMode(header.NewMode)
+	}
+	p.onSymlink = header.OldMode&kindBits == symlink
+	if header.IsBinary {
+		p.binary = header
+	}
+	return nil
+}
+
+var wellFormedIndex = regexp.MustCompile(`^index [0-9a-f]+\.\.[0-9a-f]+(?: [0-7]{6})?\r?\n?$`)
+
+// checkComplete refuses a header that promises hunks and has none.
+func (d *diffParser) checkComplete(p *filePatch, named bool, extended []string) *fault {
+	if d.count > p.index {
+		return nil
+	}
+	promised := named || d.startsWith("--- ") || p.operation == modify && p.mode == 0
+	for _, line := range extended {
+		promised = promised || strings.HasPrefix(line, "similarity index ") && !strings.Contains(line, "100%")
+		if strings.HasPrefix(line, "index ") && !emptyBlobIndex.MatchString(line) {
+			promised = true
+		}
+	}
+	emptyFile := p.operation == create && slices.ContainsFunc(extended, emptyBlobIndex.MatchString)
+	switch {
+	case !promised || emptyFile || p.operation == remove:
+		return nil
+	case len(d.lines) <= 1:
+		d.lines = nil
+		return faultf(Truncated, "the diff ends before this file's first hunk")
+	}
+	return faultf(Malformed, "the file's header is followed by %q, not by a hunk", clip(trimEnding(d.lines[0])))
+}

@@ -1,0 +1,267 @@
+package candidates
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// workspace is the base with a candidate's edits so far laid over it.
+type workspace struct {
+	base     fs.FS
+	files    map[string]*workFile
+	outcomes []Outcome
+	repairs  []Repair
+	err      error // the base could not be read, which is not the candidate's fault
+}
+
+type workFile struct {
+	path  string
+	index int // the last block that opened it
+	old   *Blob
+	blob  *Blob  // nil when absent
+	text  *sheet // when set, it is newer than blob.Content
+}
+
+func newWorkspace(base fs.FS) *workspace {
+	return &workspace{base: base, files: map[string]*workFile{}}
+}
+
+func (f *workFile) current() *Blob {
+	if f.text != nil {
+		f.set(&Blob{Content: f.text.bytes(), Mode: f.blob.Mode})
+	}
+	return f.blob
+}
+
+func (f *workFile) set(blob *Blob) { f.blob, f.text = blob, nil }
+
+func (f *workFile) hasContent() bool {
+	if f.text != nil {
+		return f.text.edge.next != &f.text.edge
+	}
+	return f.blob != nil && len(f.blob.Content) > 0
+}
+
+// baseMode is the mode of a path in the base, without following a symlink at its end.
+func (w *workspace) baseMode(name string) (fs.FileMode, bool) {
+	info, err := fs.Lstat(w.base, name)
+	if err != nil {
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+			w.err = cmp.Or(w.err, err)
+		}
+		return 0, false
+	}
+	return info.Mode(), true
+}
+
+// mode is the mode of a path after the edits so far.
+func (w *workspace) mode(name string) (fs.FileMode, bool) {
+	if f := w.files[name]; f != nil && (f.blob != nil || f.old != nil) {
+		if f.blob == nil {
+			return 0, false
+		}
+		return f.blob.Mode, true
+	}
+	return w.baseMode(name)
+}
+
+// exists reports whether name is safe and is a file.
+func (w *workspace) exists(name string) bool {
+	name, failure := safePath(name)
+	if failure != nil {
+		return false
+	}
+	mode, ok := w.mode(name)
+	return ok && !mode.IsDir()
+}
+
+// open gives the entry for a path, whether or not a file is there.
+func (w *workspace) open(name string, index int) (*workFile, *fault) {
+	if slashed := strings.ReplaceAll(name, `\`, "/"); slashed != name && !w.exists(name) {
+		name = slashed
+		w.repair(index, name, repairPath, "backslashes were read as folder separators")
+	}
+	name, failure := safePath(name)
+	if failure != nil {
+		return nil, failure
+	}
+	inBase := true
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		mode, ok := w.mode(folder)
+		if mode&fs.ModeSymlink != 0 {
+			return nil, faultf(UnsafePath, "the path goes through the symlink %s", folder)
+		} else if mode&fs.ModeIrregular != 0 {
+			return nil, faultf(Unsupported, "the path is inside the submodule %s", folder)
+		}
+		inBase = inBase && ok && mode.IsDir()
+	}
+	f := w.files[name]
+	if f == nil {
+		f = &workFile{path: name}
+		if inBase {
+			if f.old, failure = w.readBase(name); failure != nil {
+				return nil, failure
+			}
+		}
+		f.blob, w.files[name] = f.old, f
+	}
+	f.index = index
+	return f, nil
+}
+
+func (w *workspace) readBase(name string) (*Blob, *fault) {
+	mode, ok := w.baseMode(name)
+	var blob Blob
+	var err error
+	switch {
+	case !ok || mode.IsDir():
+		return nil, nil
+	case mode&fs.ModeSymlink != 0:
+		var target string
+		target, err = fs.ReadLink(w.base, name)
+		blob = Blob{Content: []byte(target), Mode: fs.ModeSymlink}
+	case !mode.IsRegular():
+		return nil, faultf(Unsupported, "the path is a submodule or a special file")
+	default:
+		blob.Mode = regularMode(mode)
+		blob.Content, err = fs.ReadFile(w.base, name)
+	}
+	w.err = cmp.Or(w.err, err)
+	return &blob, nil
+}
+
+// regularMode keeps the one permission bit that git records.
+func regularMode(mode fs.FileMode) fs.FileMode {
+	if mode&0o100 != 0 {
+		return 0o755
+	}
+	return 0o644
+}
+
+func noSuchFile() *fault { return faultf(NoSuchFile, "the file does not exist") }
+
+// text opens a file for the formats that speak of text rather than bytes.
+func (w *workspace) text(f *workFile) (*sheet, *fault) {
+	switch {
+	case f.text != nil:
+	case f.blob == nil:
+		return nil, noSuchFile()
+	case f.blob.Mode == fs.ModeSymlink:
+		return nil, faultf(UnsafePath, "the path is a symlink to %s", clip(string(f.blob.Content)))
+	case bytes.IndexByte(f.blob.Content, 0) >= 0:
+		return nil, faultf(Unreadable, "the file is binary or UTF-16, not UTF-8 text")
+	default:
+		f.text = newSheet(string(f.blob.Content), true)
+	}
+	return f.text, nil
+}
+
+// create writes lines as a new file, or into an empty one.
+func (w *workspace) create(f *workFile, lines []string) *fault {
+	if f.hasContent() {
+		return alreadyExists()
+	}
+	if f.blob == nil {
+		f.set(&Blob{Mode: 0o644})
+	}
+	var h hunk
+	h.add(opAdd, lines...)
+	text := newSheet("", true)
+	text.apply(splice{hunk: h, at: &text.edge})
+	f.text = text
+	return text.checkEncoding(h)
+}
+
+func alreadyExists() *fault {
+	return faultf(AlreadyExists, "the file to be created already has content")
+}
+
+func (w *workspace) splice(index int, f *workFile, s splice) {
+	if f.text.apply(s) {
+		s.note(repairLineEndings, "added lines were given the file's CRLF endings")
+	}
+	for _, r := range s.repairs {
+		w.repair(index, f.path, r.Kind, r.Detail)
+	}
+}
+
+func (w *workspace) repair(index int, name string, kind RepairKind, detail string) {
+	w.repairs = append(w.repairs, Repair{Index: index, Path: name, Kind: kind, Detail: detail})
+}
+
+// report records a block's outcome; a nil failure means that it applied.
+func (w *workspace) report(index int, name string, failure *fault) {
+	outcome := Outcome{Index: index, Path: name, Status: Applied, Matches: 1}
+	if failure != nil {
+		outcome.Status, outcome.Reason, outcome.Matches, outcome.Nearest = failure.status, failure.reason, failure.matches, failure.nearest
+	}
+	w.outcomes = append(w.outcomes, outcome)
+}
+
+// collision finds a file that would have to be a folder too. It is checked
+// last, because a diff may create a file before it empties the folder of that name.
+func (w *workspace) collision(f *workFile) *fault {
+	for folder := path.Dir(f.path); folder != "."; folder = path.Dir(folder) {
+		if mode, ok := w.mode(folder); mode&fs.ModeSymlink != 0 {
+			return faultf(UnsafePath, "the path goes through the symlink %s", folder)
+		} else if ok && !mode.IsDir() {
+			return faultf(AlreadyExists, "%s is a file, so it cannot be a folder", folder)
+		}
+	}
+	var failure *fault
+	if mode, _ := w.baseMode(f.path); mode.IsDir() {
+		w.err = cmp.Or(w.err, fs.WalkDir(w.base, f.path, func(name string, entry fs.DirEntry, err error) error {
+			if _, remains := w.mode(name); err == nil && remains && !entry.IsDir() {
+				failure = faultf(AlreadyExists, "the path is a folder that holds %s", name)
+				return fs.SkipAll
+			}
+			return err
+		}))
+	}
+	return failure
+}
+
+func (w *workspace) finish() (*Change, error) {
+	change := &Change{}
+	if hashed, ok := w.base.(interface{ ObjectFormat() string }); ok {
+		change.sha256 = hashed.ObjectFormat() == "sha256"
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.files)) {
+		f := w.files[name]
+		if f.current().equal(f.old) {
+			continue
+		}
+		change.Files = append(change.Files, File{Path: name, Old: f.old, New: f.blob})
+		if f.blob == nil {
+			continue
+		}
+		if failure := cmp.Or(w.collision(f), checkSymlink(f.blob)); failure != nil {
+			w.outcomes = slices.DeleteFunc(w.outcomes, func(o Outcome) bool { return o.Index == f.index && o.Status == Applied })
+			w.report(f.index, name, failure)
+		}
+	}
+	if w.err != nil {
+		return nil, w.err
+	}
+	if slices.ContainsFunc(w.outcomes, func(o Outcome) bool { return o.Status != Applied }) {
+		return nil, &Refusal{Outcomes: w.outcomes}
+	}
+	slices.SortStableFunc(w.repairs, func(a, b Repair) int { return cmp.Compare(a.Index, b.Index) })
+	change.Outcomes, change.Repairs = w.outcomes, w.repairs
+	return change, nil
+}
+
+// checkSymlink refuses a link that no file system could hold.
+func checkSymlink(b *Blob) *fault {
+	if b.Mode == fs.ModeSymlink && (len(b.Content) == 0 || len(b.Content) > longestPath || bytes.IndexByte(b.Content, 0) >= 0) {
+		return faultf(Malformed, "the symlink's target is empty, too long or not text")
+	}
+	return nil
+}

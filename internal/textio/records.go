@@ -1,0 +1,218 @@
+package textio
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"unicode/utf8"
+)
+
+// MaxRecordBytes bounds one line of a JSONL file.
+const MaxRecordBytes = 128 << 20
+
+// Record is one JSON object of a file.
+type Record struct {
+	Number int    // its line in JSONL, else its position; from 1
+	Key    string // its key, when the file is a map of records
+	JSON   []byte
+	Err    error // this record is unreadable; the others are not affected
+}
+
+// ErrRecordTooLong is the Err of a line over MaxRecordBytes.
+var ErrRecordTooLong = fmt.Errorf("the line is longer than the limit of %d MiB", MaxRecordBytes>>20)
+
+// Records streams the objects of JSONL, a JSON list, a JSON map of objects (or
+// of lists of them), or indented objects one after another. An error ends the file.
+func Records(r io.Reader) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		in := bufio.NewReaderSize(NewReader(r), 64<<10)
+		head, _ := in.Peek(in.Size())
+		emit := func(record Record) bool {
+			if record.Err == nil && !utf8.Valid(record.JSON) {
+				record.Err = errors.New("the text is not UTF-8")
+			}
+			return yield(record, nil)
+		}
+		var err error
+		switch shapeOf(head) {
+		case lines:
+			err = readLines(in, emit)
+		case container:
+			err = (&documentReader{in: json.NewDecoder(in), emit: emit}).containers()
+		case sequence:
+			err = (&documentReader{in: json.NewDecoder(in), emit: emit}).values()
+		}
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(Record{}, err)
+		}
+	}
+}
+
+var errStopped = errors.New("the caller stopped reading")
+
+type shape int
+
+const (
+	lines shape = iota
+	container
+	sequence
+)
+
+func shapeOf(head []byte) shape {
+	head = bytes.TrimSpace(head)
+	if bytes.HasPrefix(head, []byte("[")) {
+		return container
+	}
+	if !bytes.HasPrefix(head, []byte("{")) {
+		return lines
+	}
+	if holdsOnlyRecords(head) {
+		return container
+	}
+	if first, _, _ := bytes.Cut(head, []byte("\n")); string(bytes.TrimSpace(first)) == "{" {
+		return sequence
+	}
+	return lines
+}
+
+// holdsOnlyRecords tells a map of records from a record, which has some plain field.
+func holdsOnlyRecords(head []byte) bool {
+	in := json.NewDecoder(bytes.NewReader(head))
+	depth, nested := 0, false
+	for expectKey := true; ; {
+		token, err := in.Token()
+		if err != nil {
+			return nested
+		}
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			depth++
+			nested, expectKey = nested || depth > 1, true
+		case json.Delim('}'), json.Delim(']'):
+			if depth--; depth == 0 {
+				return nested
+			}
+			expectKey = true
+		default:
+			if depth == 1 && !expectKey {
+				return false
+			}
+			expectKey = false
+		}
+	}
+}
+
+func readLines(in *bufio.Reader, emit func(Record) bool) error {
+	for number := 1; ; number++ {
+		line, tooLong, err := readLine(in)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		// Joining files with cat leaves a byte-order mark at each seam.
+		record := Record{Number: number, JSON: bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))}
+		if tooLong {
+			record.Err = ErrRecordTooLong
+		}
+		if (tooLong || len(record.JSON) > 0) && !emit(record) {
+			return errStopped
+		}
+		if err != nil {
+			return nil //nolint:nilerr // the end of the file
+		}
+	}
+}
+
+func readLine(in *bufio.Reader) (line []byte, tooLong bool, err error) {
+	for {
+		part, err := in.ReadSlice('\n')
+		if tooLong = tooLong || len(line)+len(part) > MaxRecordBytes; tooLong {
+			line = nil
+		} else {
+			line = append(line, part...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, tooLong, err
+		}
+	}
+}
+
+type documentReader struct {
+	in    *json.Decoder
+	emit  func(Record) bool
+	count int
+}
+
+func (d *documentReader) containers() error {
+	opening, err := d.in.Token()
+	if err != nil {
+		return d.fault(err)
+	}
+	if opening == json.Delim('[') {
+		err = d.values()
+	} else {
+		err = d.members()
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := d.in.Token(); err != nil {
+		return d.fault(err)
+	}
+	if d.in.More() {
+		return d.containers()
+	}
+	return nil
+}
+
+func (d *documentReader) values() error {
+	for d.in.More() {
+		var value json.RawMessage
+		if err := d.in.Decode(&value); err != nil {
+			return d.fault(err)
+		}
+		if err := d.record("", value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *documentReader) members() error {
+	for d.in.More() {
+		key, err := d.in.Token()
+		var value json.RawMessage
+		if err == nil {
+			err = d.in.Decode(&value)
+		}
+		values := []json.RawMessage{value}
+		if err == nil && value[0] == '[' {
+			values = nil
+			err = json.Unmarshal(value, &values)
+		}
+		if err != nil {
+			return d.fault(err)
+		}
+		for _, value := range values {
+			if err := d.record(fmt.Sprint(key), value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (d *documentReader) record(key string, value []byte) error {
+	d.count++
+	if !d.emit(Record{Number: d.count, Key: key, JSON: value}) {
+		return errStopped
+	}
+	return nil
+}
+
+func (d *documentReader) fault(err error) error {
+	return fmt.Errorf("invalid JSON after %d records, at byte %d: %w", d.count, d.in.InputOffset(), err)
+}

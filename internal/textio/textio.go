@@ -1,0 +1,40 @@
+// Package textio reads text and JSON records as people really save them.
+package textio
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// NewReader drops a byte-order mark and turns UTF-16 into UTF-8. Other bytes pass unchanged.
+func NewReader(r io.Reader) io.Reader {
+	buffered := bufio.NewReader(r)
+	head, _ := buffered.Peek(4) // a read error returns on the next Read
+	return transform.NewReader(buffered, decoder(head))
+}
+
+// Decode is NewReader for text in memory.
+func Decode(data []byte) []byte {
+	decoded, _, err := transform.Bytes(decoder(data), data)
+	if err != nil {
+		return bytes.Clone(data)
+	}
+	return decoded
+}
+
+// decoder recognises UTF-16 without a mark by the zero halves of its first two characters.
+func decoder(head []byte) transform.Transformer {
+	var unmarked transform.Transformer = transform.Nop
+	switch {
+	case len(head) < 4:
+	case head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
+		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	case head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
+		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	}
+	return unicode.BOMOverride(unmarked)
+}
