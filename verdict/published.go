@@ -1,0 +1,87 @@
+package verdict
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+func ladder(f *File, voters []*Candidate) ([]Cluster, string) {
+	tiers := Tiers()
+	kept := best(voters, func(c *Candidate) int { return -slices.Index(tiers, f.tier(c)) })
+	clusters := ordered(clusterBy(kept, (*Candidate).Key))
+	return clusters, majority(clusters, len(kept), "in the best tier")
+}
+
+func agentless(f *File, voters []*Candidate) ([]Cluster, string) {
+	kept := best(fewestRegressions(voters), func(c *Candidate) int {
+		if f.Run.ReproValid && c.Fixes() {
+			return 1
+		}
+		return 0
+	})
+	clusters := ordered(clusterBy(kept, (*Candidate).Key))
+	return clusters, majority(clusters, len(kept), "with the fewest regressions and the best reproduction result")
+}
+
+// codeT scores a group that passes the same tests by their number times the root of its size.
+func codeT(_ *File, voters []*Candidate) ([]Cluster, string) {
+	kept := fewestRegressions(voters)
+	signature := func(c *Candidate) string { return strings.Join(c.fixed(), "\x00") }
+	groupSize := map[string]int{}
+	for _, c := range kept {
+		groupSize[signature(c)]++
+	}
+	score := func(c *Candidate) float64 {
+		return rounded(float64(len(c.fixed())) * math.Sqrt(float64(groupSize[signature(c)])))
+	}
+	kept = best(kept, score)
+	clusters := ordered(clusterBy(kept, (*Candidate).Key))
+	top := clusters[0].members[0]
+	return clusters, fmt.Sprintf("its group of %d passes %d reproduction tests (score %g); %s",
+		groupSize[signature(top)], len(top.fixed()), score(top), majority(clusters, len(kept), "with that score"))
+}
+
+func fewestRegressions(voters []*Candidate) []*Candidate {
+	return best(voters, func(c *Candidate) int {
+		switch {
+		case c.Regression == Passed:
+			return 0
+		case c.Regression == Failed && c.Tests != nil && c.Tests.RegressedCount > 0 && !c.Tests.Partial:
+			return -c.Tests.RegressedCount
+		}
+		return math.MinInt // an unknown number of failures
+	})
+}
+
+// fixed names the reproduction tests that the candidate passes: single tests where they are known, else whole commands.
+func (c *Candidate) fixed() []string {
+	if len(c.Reproductions) == 0 && c.Fixes() {
+		return []string{"reproduction"}
+	}
+	var names []string
+	for _, result := range c.Reproductions {
+		for _, test := range result.Fixed {
+			names = append(names, result.Name+"\t"+test)
+		}
+		if len(result.Fixed) == 0 && result.Status == Passed {
+			names = append(names, result.Name)
+		}
+	}
+	return names
+}
+
+func majority(clusters []Cluster, survivors int, which string) string {
+	text := fmt.Sprintf("%d of the %d candidates %s make this change", clusters[0].Size, survivors, which)
+	switch {
+	case len(clusters) == 1:
+		return text
+	case clusters[1].Size == clusters[0].Size:
+		return text + "; it ties with the next change and wins only by coming first"
+	}
+	return fmt.Sprintf("%s; the next change has %d", text, clusters[1].Size)
+}
+
+// rounded keeps sums that differ only by floating-point noise equal.
+func rounded(score float64) float64 { return math.Round(score*1e6) / 1e6 }
