@@ -1,0 +1,118 @@
+// Package testfiles is the one definition of a test file: what a language's
+// runners collect, plus the support files beside them that no other code imports.
+package testfiles
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Index classifies the paths of one tree, and paths that a patch would add to it. It is safe for concurrent use.
+type Index struct {
+	tree     fs.FS
+	listing  func() listing
+	imported func() map[string]bool
+}
+
+type listing struct {
+	files []string
+	// suites are the folders that hold collected tests of their own, directly or below.
+	suites map[string]bool
+}
+
+// New returns an index that reads the tree only when a name alone cannot decide.
+func New(tree fs.FS) *Index {
+	x := &Index{tree: tree}
+	x.listing, x.imported = sync.OnceValue(x.list), sync.OnceValue(x.findImported)
+	return x
+}
+
+var (
+	collectedName = regexp.MustCompile(`^(?:test_.*\.(?:py|rb|lua|c|cc|cpp|sh)|.*_(?:test|unittest)\.(?:py|go|rb|exs|dart|c|cc|cpp|sh|[cm]?js)|.*_spec\.(?:rb|lua)|.*\.(?:test|spec)\.[cm]?[jt]sx?|.*\.bats|tests\.rs)$`)
+	// likelyName is collected by some runner, but is also a plausible name for source.
+	likelyName   = regexp.MustCompile(`^(?:tests?\.(?:py|[cm]?js)|.*_tests\.py|test-.*\.[cm]?js|.*-test\.[cm]?js|.+Tests?\.(?:php|cs|swift))$`)
+	jvmTestTree  = regexp.MustCompile(`(?:^|/)src/(?:test|\w+Test)/(?:java|kotlin|scala|groovy|resources)/`)
+	scriptSource = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
+)
+
+// Folders whose other files support the tests. The names in the second list are also used for libraries.
+var (
+	testFolders  = []string{"tests", "__tests__", "testdata", "__snapshots__", "__mocks__", "__fixtures__"}
+	maybeFolders = []string{"test", "testing", "spec", "specs", "Tests"}
+)
+
+// Collected reports whether a test runner would pick the file up by itself.
+func (x *Index) Collected(name string) bool {
+	if collectedName.MatchString(path.Base(name)) || jvmTestTree.MatchString(name) {
+		return true
+	}
+	if path.Ext(name) == ".rs" {
+		return slices.Contains(strings.Split(path.Dir(name), "/"), "tests")
+	}
+	if !scriptSource.MatchString(name) {
+		return false
+	}
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		if base := path.Base(folder); base == "__tests__" || base == "test" && x.exists(path.Join(path.Dir(folder), "package.json")) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsTest reports whether the file is a test or exists only to support tests.
+func (x *Index) IsTest(name string) bool {
+	return x.Collected(name) || x.mayBeSupport(name) && !x.imported()[name]
+}
+
+// Tests lists the tree's collected test files.
+func (x *Index) Tests() []string {
+	return slices.DeleteFunc(slices.Clone(x.listing().files), func(name string) bool { return !x.Collected(name) })
+}
+
+func (x *Index) exists(name string) bool {
+	_, err := fs.Lstat(x.tree, name)
+	return err == nil
+}
+
+func (x *Index) mayBeSupport(name string) bool {
+	return likelyName.MatchString(path.Base(name)) || x.supportFolder(name) != ""
+}
+
+// supportFolder is the nearest folder above name that belongs to tests, or "".
+func (x *Index) supportFolder(name string) string {
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		base := path.Base(folder)
+		if slices.Contains(testFolders, base) || slices.Contains(maybeFolders, base) && x.listing().suites[folder] {
+			return folder
+		}
+	}
+	return ""
+}
+
+func (x *Index) list() listing {
+	l := listing{suites: map[string]bool{}}
+	_ = fs.WalkDir(x.tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			l.files = append(l.files, name)
+		}
+		return nil // an unreadable folder holds no tests that we could name
+	})
+	for _, name := range l.files {
+		if !x.Collected(name) {
+			continue
+		}
+		// The tests in lib/testing/tests are about lib/testing; they do not make it a suite.
+		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+			l.suites[folder] = true
+			if base := path.Base(folder); slices.Contains(testFolders, base) || slices.Contains(maybeFolders, base) {
+				break
+			}
+		}
+	}
+	return l
+}
