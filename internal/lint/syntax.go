@@ -1,0 +1,138 @@
+package lint
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"io/fs"
+	"strings"
+	"sync"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/syntax"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+var syntaxCheck = Check{
+	Name: "syntax",
+	Doc:  "A file has a syntax error that it did not have before.",
+	run: func(p *pass) {
+		for _, f := range p.change.Files {
+			result := p.Syntax(p.ctx, f)
+			if result.Severity != "" {
+				p.report(result.Severity, f.Path, result.Line, result.Message, sourceLine(f.New.Content, result.Line))
+			}
+		}
+	},
+}
+
+// Syntax compares one file's syntax errors before and after a change.
+type Syntax struct {
+	Language             string // empty when the file has no parser
+	OldErrors, NewErrors int
+	Line                 int
+	Message              string
+	Severity             verdict.Severity // empty when there is nothing to report
+}
+
+// parsed is what one parser made of one text.
+type parsed struct {
+	errors  []syntax.Position
+	message string
+	certain bool // the language's own compiler spoke
+	failure error
+}
+
+// Syntax judges one file. Only a compiler's word on a file that compiled before is an error.
+func (l *Linter) Syntax(ctx context.Context, f candidates.File) Syntax {
+	if f.New == nil || f.New.Mode == fs.ModeSymlink {
+		return Syntax{}
+	}
+	after := l.parse(ctx, f.Path, f.New.Content)
+	if errors.Is(after.failure, syntax.ErrNoGrammar) {
+		return Syntax{}
+	}
+	result := Syntax{Language: "json", NewErrors: len(after.errors)}
+	if language := syntax.LanguageOf(f.Path); language != nil {
+		result.Language = language.Name
+	}
+	var before parsed
+	existed := f.Old != nil && f.Old.Mode != fs.ModeSymlink
+	if existed {
+		once, _ := l.baseErrors.LoadOrStore(f.Path, sync.OnceValue(func() parsed { return l.parse(ctx, f.Path, f.Old.Content) }))
+		before = once.(func() parsed)()
+		result.OldErrors = len(before.errors)
+	}
+	switch failure := errors.Join(after.failure, before.failure); {
+	case failure != nil:
+		result.Severity, result.Message = verdict.SeverityNotChecked, "the syntax could not be checked: "+failure.Error()
+	case result.NewErrors > result.OldErrors:
+		result.Severity, result.Message, result.Line = verdict.SeverityWarning, after.message, firstNewError(f, before, after)
+		if existed && after.certain {
+			result.Severity = verdict.SeverityError
+		}
+	case result.NewErrors > 0 && after.certain:
+		result.Severity, result.Message = verdict.SeverityNotChecked, "the file did not compile at the base either: "+before.message
+	case result.Language == "python" && l.Python == nil:
+		result.Severity, result.Message = verdict.SeverityNotChecked, "no Python compiler was used, so indentation errors would be missed"
+	}
+	return result
+}
+
+// firstNewError skips the errors above the first changed line, which were there before.
+func firstNewError(f candidates.File, before, after parsed) int {
+	if len(before.errors) > 0 {
+		same := 0
+		for same < min(len(f.Old.Content), len(f.New.Content)) && f.Old.Content[same] == f.New.Content[same] {
+			same++
+		}
+		changedLine := bytes.Count(f.New.Content[:same], []byte("\n")) + 1
+		for _, position := range after.errors {
+			if position.Line >= changedLine {
+				return position.Line
+			}
+		}
+	}
+	return after.errors[0].Line
+}
+
+func (l *Linter) parse(ctx context.Context, path string, source []byte) parsed {
+	switch language := syntax.LanguageOf(path); {
+	case language != nil && language.Name == "go":
+		return parseGo(source)
+	case language != nil && language.Name == "python" && l.Python != nil:
+		line, message, err := l.Python.Compile(ctx, source)
+		result := parsed{message: message, certain: l.PythonIsCertain, failure: err}
+		if message != "" {
+			result.errors = []syntax.Position{{Line: line}}
+		}
+		if message != "" && !l.PythonIsCertain {
+			result.message += " (by a Python that may not be the tests' own; name theirs with --python)"
+		}
+		return result
+	}
+	positions, err := syntax.Errors(path, source)
+	return parsed{errors: positions, message: "the parser finds a new syntax error", failure: err}
+}
+
+func parseGo(source []byte) parsed {
+	files := token.NewFileSet()
+	_, err := parser.ParseFile(files, "", source, parser.SkipObjectResolution)
+	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		return parsed{errors: []syntax.Position{{Line: list[0].Pos.Line}}, message: list[0].Msg, certain: true}
+	}
+	return parsed{certain: true, failure: err}
+}
+
+func sourceLine(source []byte, number int) string {
+	const longest = 200
+	for line := range bytes.Lines(source) {
+		if number--; number == 0 {
+			return strings.ToValidUTF8(string(bytes.TrimRight(line[:min(len(line), longest)], "\r\n")), "")
+		}
+	}
+	return ""
+}
