@@ -1,0 +1,108 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+// shown bounds each list in a text report; the JSON has all of it.
+const shown = 20
+
+// Ranking explains a vote: who won and why, and what became of the others.
+func Ranking(f *verdict.File, r verdict.Ranking) string {
+	var b strings.Builder
+	line := func(format string, args ...any) { b.WriteString(Line(fmt.Sprintf(format, args...)) + "\n") }
+	switch {
+	case r.Winner == nil:
+		line("No winner: %s.", r.TierDetail)
+	case r.Tier == verdict.TierApplied:
+		line("NOTHING PASSED. The least bad candidate is %s.", *r.Winner)
+	default:
+		line("Winner: %s", *r.Winner)
+	}
+	if r.Winner != nil {
+		line("Tier:   %s (%s)", r.Tier, r.TierDetail)
+		line("Why:    %s (%s, margin %g)", r.Evidence, r.Strategy, r.Margin)
+		if aside := f.Find(*r.Winner).SetAside; len(aside) > 0 {
+			line("Note:   it was judged without its edits to %s", Some(SetAsidePaths(aside), 5))
+		}
+		line("")
+	}
+	for _, warning := range f.Run.Warnings {
+		line("Warning: %s", warning)
+	}
+	placed := map[string]bool{}
+	for i, cluster := range r.Clusters {
+		for _, id := range cluster.Members {
+			placed[id] = true
+		}
+		if i < shown {
+			line("%3d. %-9s %s", cluster.Rank, Count(cluster.Size, "vote"), Some(cluster.Members, 8))
+		} else if i == shown {
+			line("     and %d more changes", len(r.Clusters)-shown)
+		}
+	}
+	for _, excluded := range r.Excluded {
+		placed[excluded.ID] = true
+	}
+	section := func(title string, rows []verdict.Excluded) {
+		if len(rows) > 0 {
+			line("")
+			line("%s:", title)
+		}
+		for _, row := range rows[:min(len(rows), shown)] {
+			line("     %s: %s", row.ID, row.Reason)
+		}
+		if len(rows) > shown {
+			line("     and %d more", len(rows)-shown)
+		}
+	}
+	var outranked []verdict.Excluded
+	excluded := slices.Clone(r.Excluded)
+	for i := range f.Candidates {
+		if c := &f.Candidates[i]; !placed[c.ID] {
+			outranked = append(outranked, verdict.Excluded{ID: c.ID, Reason: Shortfall(c)})
+		}
+	}
+	for i := range excluded[:min(len(excluded), shown)] {
+		if reasons := f.Find(excluded[i].ID).Apply.Reasons; len(reasons) > 0 {
+			first, _, _ := strings.Cut(reasons[0], "; the nearest lines")
+			excluded[i].Reason += ": " + first
+		}
+	}
+	section("Weaker evidence", outranked)
+	section("No vote", excluded)
+	return b.String()
+}
+
+// Shortfall says what keeps a tested candidate from the top.
+func Shortfall(c *verdict.Candidate) string {
+	if c.Regression != verdict.Passed && c.Regression != verdict.NotEvaluated {
+		return cmp.Or(c.Reason, "regression "+string(c.Regression))
+	}
+	for _, result := range c.Reproductions {
+		if result.Status != verdict.Passed {
+			return fmt.Sprintf("%s %s: %s", result.Name, result.Status, result.Reason)
+		}
+	}
+	switch {
+	case c.Reproduction != nil && !c.Fixes():
+		return "reproduction " + string(*c.Reproduction)
+	case len(c.Findings) > 0:
+		return c.Findings[0].Location + ": " + c.Findings[0].Message
+	}
+	return "it changes only docs or scratch files"
+}
+
+// SetAsidePaths lists the paths of edits that were set aside.
+func SetAsidePaths(aside []verdict.SetAside) []string {
+	paths := make([]string, len(aside))
+	for i, edit := range aside {
+		paths[i] = edit.Path
+	}
+	return paths
+}

@@ -1,0 +1,47 @@
+// Package render turns results into text for people.
+package render
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Line makes user text safe for one line of a terminal: it cannot move the cursor or forge a line of its own.
+func Line(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Block is Line for text of several lines, each of which it indents.
+func Block(text, indent string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		b.WriteString(indent + Line(strings.TrimRight(line, "\r\n")) + "\n")
+	}
+	return b.String()
+}
+
+// Count is "1 file" or "2 files".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Some joins the first few names and counts the rest.
+func Some(names []string, most int) string {
+	text := strings.Join(names[:min(len(names), most)], ", ")
+	if len(names) > most {
+		text += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return text
+}

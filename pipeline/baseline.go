@@ -1,0 +1,246 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/patchwinnow/winnow/internal/shell"
+	"github.com/patchwinnow/winnow/sandbox"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+// suite is the regression command and what it did at the base.
+type suite struct {
+	*probe
+	expectation
+	inherited bool // the baseline was read from an earlier run's file
+
+	controlOnce sync.Mutex
+	control     *observation // a second look at the base
+}
+
+// baseline is repeated runs of the suite at the base.
+type baseline struct {
+	runs     []*observation
+	tests    *verdict.Tests
+	failures int
+}
+
+// measureBase runs the suite and the reproductions at the base, or takes their results from the resumed file.
+func (r *run) measureBase(ctx context.Context) error {
+	if r.NoTests {
+		r.file.Run.BaselineDetail = "no test was run, as asked"
+		return nil
+	}
+	if earlier := r.journal.usableBaseline(); earlier != nil {
+		r.inherit(earlier)
+		return nil
+	}
+	if err := r.openPool(ctx, r.Sandbox); err != nil {
+		return err
+	}
+	r.say(Progress{Message: "running the tests at the base"})
+	r.file.Run.SandboxNote = r.pool.Note()
+	b, err := r.runBaseline(ctx, r.pool)
+	if err == nil && r.Sandbox == sandbox.Auto && r.pool.Backend() == sandbox.Overlay && b.mayBeTheOverlay() {
+		b, err = r.tryWorktrees(ctx, b)
+	}
+	if err != nil {
+		return err
+	}
+	for _, warning := range r.pool.Warnings() {
+		r.warn("%s", warning)
+	}
+	r.recordBaseline(ctx, b)
+	if r.file.Run.Baseline == verdict.BaselineOK {
+		checks, ctx := errgroup.WithContext(ctx)
+		for _, repro := range r.repros {
+			checks.Go(func() error { return r.inSlot(ctx, func() error { return r.checkReproduction(ctx, repro) }) })
+		}
+		err = checks.Wait()
+	}
+	r.recordReproductions()
+	return err
+}
+
+func (r *run) inSlot(ctx context.Context, work func() error) error {
+	if err := r.slots.Acquire(ctx, 1); err != nil {
+		return context.Cause(ctx)
+	}
+	defer r.slots.Release(1)
+	return work()
+}
+
+func (r *run) runBaseline(ctx context.Context, pool *sandbox.Pool) (*baseline, error) {
+	b := &baseline{}
+	for i := range r.RepeatBaseline {
+		var o *observation
+		err := r.inSlot(ctx, func() (err error) {
+			o, err = r.observe(ctx, r.suite.probe, attempt{pool: pool, stage: stageBaseline, keepCaches: i == 0, fresh: r.RepeatBaseline > 1})
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if b.runs = append(b.runs, o); !o.succeeded() {
+			b.failures++
+		}
+		if o.TimedOut || o.outOfTime {
+			break
+		}
+	}
+	b.tests = merged(b.runs)
+	return b, nil
+}
+
+// mayBeTheOverlay reports a steady failure. A time-out is too dear to try twice.
+func (b *baseline) mayBeTheOverlay() bool {
+	last := b.runs[len(b.runs)-1]
+	return (b.failures == len(b.runs) || expect(b.tests).red()) && !last.TimedOut && !last.outOfTime && !last.OverMemory
+}
+
+// tryWorktrees keeps the overlay unless the base does better without it.
+func (r *run) tryWorktrees(ctx context.Context, overlay *baseline) (*baseline, error) {
+	pool, err := r.newPool(ctx, sandbox.Worktree)
+	if err != nil {
+		return overlay, context.Cause(ctx) // worktrees are no way out here
+	}
+	b, err := r.runBaseline(ctx, pool)
+	if err == nil && b.betterThan(overlay) {
+		pool, r.pool, overlay = r.pool, pool, b
+		r.file.Run.SandboxNote = "tests that fail under the overlay pass in a worktree"
+	}
+	if closing := pool.Close(); err == nil {
+		err = closing
+	}
+	return overlay, err
+}
+
+func (b *baseline) betterThan(other *baseline) bool {
+	if b.tests == nil || other.tests == nil {
+		return b.problem() == "" && other.problem() != ""
+	}
+	passed := setOf(b.tests.Passed)
+	keepsAll := !slices.ContainsFunc(other.tests.Passed, func(name string) bool { return !passed[name] })
+	return keepsAll && b.problem() == "" && (len(passed) > len(other.tests.Passed) || other.problem() != "")
+}
+
+// shown is the run that a reader most wants to see.
+func (b *baseline) shown() *observation {
+	return b.runs[max(0, slices.IndexFunc(b.runs, func(o *observation) bool { return !o.succeeded() }))]
+}
+
+// problem says why the baseline cannot judge candidates, or is "".
+func (b *baseline) problem() string {
+	for _, o := range b.runs {
+		accounted := o.report.Runner != "" && expect(o.tests()).red() && o.Signal == "" && !o.TimedOut && !o.OverMemory
+		switch {
+		case o.TimedOut && !o.outOfTime:
+			return "the test command " + o.ending() + " at the base; raise --timeout if it needs longer"
+		case o.outOfTime || o.notStarted() || o.missing != "" || !o.succeeded() && o.report.Runner == "" && b.failures == len(b.runs):
+			return "the test command " + o.ending() + " at the base"
+		case !o.succeeded() && o.report.Runner == "":
+			return fmt.Sprintf("the test command failed %d of %d times at the base, and without per-test results the flaky part cannot be set aside", b.failures, len(b.runs))
+		case !o.succeeded() && !accounted:
+			return "the test command " + o.ending() + " at the base, and no failing test accounts for that"
+		}
+	}
+	switch {
+	case b.tests == nil || len(b.tests.Passed) > 0:
+		return ""
+	case len(b.tests.Failed)+len(b.tests.Broken) > 0:
+		return "no test passes at the base, so none could show a regression; a test of the bug itself belongs in --repro-cmd"
+	}
+	return "the test command ran no test that passes at the base; if its exit status alone should judge, pass --report none"
+}
+
+func (b *baseline) summary() string {
+	if b.tests == nil {
+		return "the test command passed at the base"
+	}
+	text := fmt.Sprintf("%d tests pass at the base", len(b.tests.Passed))
+	for _, group := range []struct {
+		names []string
+		what  string
+	}{{b.tests.Failed, "fail there"}, {b.tests.Broken, "do not load"}, {b.tests.Flaky, "are flaky"}} {
+		if len(group.names) > 0 {
+			text += fmt.Sprintf("; %d %s and judge nobody (%s)", len(group.names), group.what, listOf(group.names))
+		}
+	}
+	return text
+}
+
+func (r *run) recordBaseline(ctx context.Context, b *baseline) {
+	record := &r.file.Run
+	record.Sandbox, record.BaselineRun, record.BaselineTests = string(r.pool.Backend()), b.shown().record(), b.tests
+	record.BaselineFailures, record.FlakyBaseline = b.failures, b.failures > 0 && b.failures < len(b.runs)
+	record.BudgetTruncated = b.runs[len(b.runs)-1].outOfTime
+	r.suite.expectation, r.suite.atBase = expect(b.tests), b.runs[0].Duration
+
+	problem := b.problem()
+	var hint string
+	if problem != "" || r.suite.red() {
+		hint = r.missingFilesHint(ctx)
+	}
+	if problem != "" {
+		record.BaselineDetail = strings.TrimSuffix(problem+"; "+hint, "; ")
+		return
+	}
+	record.Baseline, record.BaselineDetail = verdict.BaselineOK, b.summary()
+	r.say(Progress{Message: record.BaselineDetail})
+	if hint != "" {
+		r.warn("some tests fail at the base; %s", hint)
+	}
+	if r.suite.red() && (b.tests.Cut || r.stopsAtFirstFailure()) {
+		r.warn("the command stops early at a test that fails at the base, so whatever comes after it judges nobody")
+	}
+}
+
+// stopsAtFirstFailure recognises fail-fast flags, and a chain whose later commands a red suite would skip.
+func (r *run) stopsAtFirstFailure() bool {
+	calls, _ := shell.Calls(r.TestCommand)
+	working := slices.DeleteFunc(calls, func(call shell.Call) bool {
+		return slices.Contains([]string{"cd", "export", "source", ".", "set"}, call.Program())
+	})
+	return len(working) > 1 && strings.Contains(r.TestCommand, "&&") || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
+		return call.Program() != "set" && slices.ContainsFunc(call.Args[1:], func(arg string) bool {
+			name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+			return arg[:min(1, len(arg))] == "-" && slices.Contains([]string{"x", "exitfirst", "maxfail", "failfast", "bail"}, name)
+		})
+	})
+}
+
+func (r *run) missingFilesHint(ctx context.Context) string {
+	var hints []string
+	if ignored, err := r.pool.Ignored(ctx); err == nil && len(ignored) > 0 {
+		hints = append(hints, fmt.Sprintf("the sandbox lacks the checkout's ignored files (%s), which --carry brings", listOf(ignored)))
+	}
+	if dirty := r.file.Run.Receipt.Dirty; dirty > 0 {
+		hints = append(hints, fmt.Sprintf("the checkout's %d uncommitted paths are not in the sandbox", dirty))
+	}
+	return strings.Join(hints, "; ")
+}
+
+// inherit takes the base's results from the run that is being resumed.
+func (r *run) inherit(earlier *verdict.Run) {
+	record := &r.file.Run
+	record.Baseline, record.BaselineDetail, record.BaselineRun, record.BaselineTests = earlier.Baseline, earlier.BaselineDetail, earlier.BaselineRun, earlier.BaselineTests
+	record.BaselineFailures, record.FlakyBaseline = earlier.BaselineFailures, earlier.FlakyBaseline
+	record.Sandbox, record.SandboxNote = earlier.Sandbox, earlier.SandboxNote
+	for _, warning := range earlier.Warnings {
+		r.warn("%s", warning)
+	}
+	r.suite.expectation, r.suite.atBase, r.suite.inherited = expect(earlier.BaselineTests), seconds(earlier.BaselineRun.Duration), true
+	for i, repro := range r.repros {
+		repro.adopt(earlier.Reproductions[i])
+	}
+	r.recordReproductions()
+}
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }

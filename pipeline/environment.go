@@ -1,0 +1,122 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lint"
+	"github.com/patchwinnow/winnow/internal/pycompile"
+	"github.com/patchwinnow/winnow/internal/shell"
+)
+
+// environment is all that commands inherit, which keeps credentials from model-written code.
+func environment(extra []string) []string {
+	names := slices.Concat([]string{"PATH", "HOME", "LANG", "TMPDIR"}, extra)
+	slices.Sort(names)
+	var env []string
+	for _, name := range slices.Compact(names) {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// newLinter returns a linter with the tests' own Python where that can be told, and a function that ends it.
+func (r *run) newLinter(ctx context.Context) (*lint.Linter, func(), error) {
+	python, certain := r.findPython()
+	if python == "" && r.Python != "" {
+		return nil, nil, fmt.Errorf("--python: there is no program %s", r.Python)
+	} else if python == "" {
+		return &lint.Linter{}, func() {}, nil
+	}
+	compiler := &pycompile.Pool{Python: python, Dir: r.repo.Root, Env: r.env}
+	if r.Python != "" {
+		if _, _, err := compiler.Compile(ctx, nil); err != nil {
+			return nil, nil, fmt.Errorf("--python: %w", err)
+		}
+	}
+	return &lint.Linter{Python: compiler, PythonIsCertain: certain}, compiler.Close, nil
+}
+
+var (
+	pythonName = regexp.MustCompile(`^(?:python|pypy)[\d.]*$`)
+	// switchesPython are the ways for a command to end up with another interpreter than its words suggest.
+	switchesPython = regexp.MustCompile(`\bactivate\b|\b(?:PATH|PYENV_VERSION)=|\b(?:uv|poetry|pipenv|pdm|hatch|pixi|conda|mamba|micromamba|tox|nox)\b`)
+)
+
+func (r *run) findPython() (path string, certain bool) {
+	if r.Python != "" {
+		return findProgram(r.Python, "."), true
+	}
+	var found []string
+	for _, call := range r.suite.executed.Calls {
+		if python := pythonOf(call, r.repo.Root); python != "" && !slices.Contains(found, python) {
+			found = append(found, python)
+		}
+	}
+	if len(found) > 0 {
+		switched := switchesPython.MatchString(r.TestCommand) || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
+			return call.Env["PATH"] != "" || switchesPython.MatchString(strings.Join(slices.Concat(call.Via, call.Args[:min(2, len(call.Args))]), " "))
+		})
+		return found[0], len(found) == 1 && !switched
+	}
+	for _, name := range []string{"python3", "python"} {
+		if python := findProgram(name, "."); python != "" {
+			return python, false
+		}
+	}
+	return "", false
+}
+
+// pythonOf is the interpreter that a call starts, by its name or by its program's #! line.
+func pythonOf(call shell.Call, root string) string {
+	if filepath.IsAbs(call.Dir) {
+		root = ""
+	}
+	program := findProgram(call.Args[0], filepath.Join(root, call.Dir))
+	if program == "" || pythonName.MatchString(call.Program()) {
+		return program
+	}
+	file, err := os.Open(program)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, 512)) // what cannot be read has no #! line
+	line, _, _ := strings.Cut(string(head), "\n")
+	if words, isScript := strings.CutPrefix(line, "#!"); isScript {
+		for word := range strings.FieldsSeq(words) {
+			if pythonName.MatchString(filepath.Base(word)) {
+				return findProgram(word, root)
+			}
+		}
+	}
+	// A version manager's shim stands beside the shim of its interpreter.
+	if folder := filepath.Dir(program); filepath.Base(folder) == "shims" && strings.Contains(string(head), "pyenv") {
+		return findProgram(filepath.Join(folder, "python"), root)
+	}
+	return ""
+}
+
+// findProgram resolves a command's name as a shell in dir would. It returns "" if there is no such program.
+func findProgram(name, dir string) string {
+	if strings.Contains(name, "/") && !filepath.IsAbs(name) {
+		var err error
+		if name, err = filepath.Abs(filepath.Join(dir, name)); err != nil {
+			return ""
+		}
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return ""
+	}
+	return path
+}

@@ -1,0 +1,84 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/patchwinnow/winnow/internal/testreport"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+// killers are tests that have sunk a candidate, and so may sink the next one quickly.
+type killers struct {
+	mu       sync.Mutex
+	proposed []string
+	proven   []string // they pass alone at the base
+	seen     map[string]bool
+	useless  bool // running a few tests is not much quicker than running all
+}
+
+const killersPerFailure = 3
+
+func (k *killers) add(tests []string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.seen == nil {
+		k.seen = map[string]bool{}
+	}
+	for _, name := range firstOf(tests, killersPerFailure) {
+		if !k.seen[name] && len(k.seen) < rerunTests {
+			k.seen[name], k.proposed = true, append(k.proposed, name)
+		}
+	}
+}
+
+// provenKillers first tries new killers at the base: one that fails alone there would sink everybody.
+func (r *run) provenKillers(ctx context.Context) ([]string, error) {
+	k := &r.killers
+	k.mu.Lock()
+	proposed, useless := k.proposed, k.useless
+	k.proposed = nil
+	k.mu.Unlock()
+	var passing []string
+	if len(proposed) > 0 && !useless {
+		o, err := r.observe(ctx, r.suite.probe, attempt{only: proposed, fresh: true, stage: stageBaseline})
+		if useless = errors.Is(err, testreport.ErrCannotNarrow); err != nil && !useless {
+			return nil, err
+		}
+		if useless = useless || o.Duration > r.suite.atBase/3; !useless {
+			passing = slices.DeleteFunc(proposed, func(name string) bool { return fateOf(o.report.Tests, name) != "" })
+		}
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.proven, k.useless = append(k.proven, passing...), k.useless || useless
+	if k.useless {
+		return nil, nil
+	}
+	return slices.Sorted(slices.Values(k.proven)), nil
+}
+
+// tryKillers reports whether the change already fails on the killers, which spares the whole suite.
+func (r *run) tryKillers(ctx context.Context, t *trial) (bool, error) {
+	if !r.FailEarly {
+		return false, nil
+	}
+	tests, err := r.provenKillers(ctx)
+	if err != nil {
+		return false, err
+	}
+	failing, o, err := r.failAlone(ctx, t, tests, 1+r.Retries)
+	if err != nil || len(failing) == 0 {
+		return false, err
+	}
+	var c comparison
+	for _, name := range failing {
+		c.regressed = append(c.regressed, verdict.Regressed{Test: name, Now: nowFailed})
+	}
+	t.recordRegression(o, c)
+	t.tests = testChanges(o, c)
+	t.tests.Partial = true
+	return true, nil
+}

@@ -1,0 +1,57 @@
+package pipeline
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+	"sync/atomic"
+)
+
+// The lines that Agentless's reproduction scripts print.
+const (
+	markerReproduced = 1 << iota
+	markerResolved
+	markerOther
+)
+
+var (
+	markerTexts = map[uint32]string{markerReproduced: "Issue reproduced", markerResolved: "Issue resolved", markerOther: "Other issues"}
+	colourCode  = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+)
+
+// markerScanner watches whole streams, since a marker may be long gone from their tails.
+type markerScanner struct {
+	seen atomic.Uint32
+}
+
+// only reports whether this marker was printed, and no other.
+func (m *markerScanner) only(marker uint32) bool { return m.seen.Load() == marker }
+
+func (m *markerScanner) watch(next io.Writer) io.Writer {
+	stream := &markerStream{scanner: m}
+	if next == nil {
+		return stream
+	}
+	return io.MultiWriter(stream, next)
+}
+
+type markerStream struct {
+	scanner *markerScanner
+	carried []byte // the end of the last write, for a marker that spans two
+}
+
+func (s *markerStream) Write(p []byte) (int, error) {
+	const overlap = 256
+	s.carried = append(s.carried, p...)
+	plain := s.carried
+	if bytes.IndexByte(plain, 0x1b) >= 0 {
+		plain = colourCode.ReplaceAll(plain, nil)
+	}
+	for marker, text := range markerTexts {
+		if bytes.Contains(plain, []byte(text)) {
+			s.scanner.seen.Or(marker)
+		}
+	}
+	s.carried = append(s.carried[:0], s.carried[max(0, len(s.carried)-overlap):]...)
+	return len(p), nil
+}

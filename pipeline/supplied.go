@@ -1,0 +1,54 @@
+package pipeline
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/sandbox"
+)
+
+// suppliedFiles turns test patches and added files into the files that they leave, sorted by path.
+func (r *run) suppliedFiles(all ...Supplied) ([]sandbox.File, error) {
+	byPath := map[string]sandbox.File{}
+	for _, supplied := range all {
+		if supplied.Patch != "" {
+			change, err := candidates.Parse([]byte(supplied.Patch)).Apply(r.base)
+			if err != nil {
+				return nil, fmt.Errorf("the test patch does not apply to the base: %w", err)
+			}
+			for _, f := range filesOf(change) {
+				byPath[f.Path] = f
+			}
+		}
+		for _, f := range supplied.Files {
+			f.Path = path.Clean(f.Path)
+			if !fs.ValidPath(f.Path) || f.Path == "." || slices.Contains(strings.Split(strings.ToLower(f.Path), "/"), ".git") {
+				return nil, fmt.Errorf("a supplied file cannot go to %q: the place must be inside the repository and outside .git", f.Path)
+			}
+			if info, err := r.base.Stat(f.Path); err == nil && info.IsDir() {
+				return nil, fmt.Errorf("a supplied file cannot go to %q, which is a folder: end the name with / to put it inside", f.Path)
+			}
+			byPath[f.Path] = f
+		}
+	}
+	var files []sandbox.File
+	for _, name := range slices.Sorted(maps.Keys(byPath)) {
+		files = append(files, byPath[name])
+	}
+	return files, nil
+}
+
+func filesOf(change *candidates.Change) []sandbox.File {
+	files := make([]sandbox.File, len(change.Files))
+	for i, f := range change.Files {
+		if files[i] = (sandbox.File{Path: f.Path, Remove: f.New == nil}); f.New != nil {
+			files[i].Content, files[i].Mode = f.New.Content, f.New.Mode
+		}
+	}
+	return files
+}
