@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/config"
+	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/pipeline"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+type validateFlags struct {
+	pipeline.Request
+	source           string
+	reproCommands    []string
+	reproMarkers     bool
+	added            []string
+	testPatch        string
+	allowRepoTestCmd bool
+}
+
+func newValidate() *cobra.Command {
+	var f validateFlags
+	cmd := &cobra.Command{
+		Use:   "validate --candidates PATH --test-cmd CMD",
+		Short: "Test candidate patches and write their verdicts as JSONL",
+		Long: "Apply each candidate in memory, test each distinct result in a sandbox, and write the verdicts.\n" +
+			"Exits 0 if some candidate changes code and breaks no test, and 1 if none does.",
+		Example: "  winnow validate --candidates patches/ --test-cmd 'pytest tests' \\\n" +
+			"    --add test_bug.py --repro-cmd 'pytest test_bug.py' -o verdicts.jsonl",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return interruptible(cmd.Context(), func(ctx context.Context) error { return f.run(ctx, cmd) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.source, "candidates", "", "a folder of patches, a predictions file, or one patch")
+	flags.StringVar(&f.Instance, "instance", "", "the instance_id to take from a predictions file that has several")
+	flags.StringVar(&f.Repo, "repo", "", "the repository (default: the one around the working folder)")
+	flags.StringVar(&f.Base, "base", "HEAD", "the revision to patch; uncommitted work is invisible")
+	flags.StringVar(&f.TestCommand, "test-cmd", "", "the regression suite, run by sh -c in the repository's root")
+	flags.BoolVar(&f.allowRepoTestCmd, "allow-repo-test-cmd", false, "without --test-cmd, take test_cmd from the repository's configuration")
+	flags.StringVar(&f.SetupCommand, "setup-cmd", "", "a command to run once in each sandbox, before any test")
+	flags.StringArrayVar(&f.reproCommands, "repro-cmd", nil, "a command that fails at the base because of the bug (repeatable)")
+	flags.BoolVar(&f.reproMarkers, "repro-markers", false, `judge reproductions by their printed "Issue reproduced" or "Issue resolved"`)
+	flags.StringArrayVar(&f.added, "add", nil, "put the file or folder `SRC[:DEST]` in place for the reproductions (repeatable)")
+	flags.StringVar(&f.testPatch, "test-patch", "", "apply the patch in `FILE` for the reproductions")
+	flags.StringVarP(&f.Output, "output", "o", "", "write the verdicts to `FILE` as they arrive (default: stdout, at the end)")
+	optionFlags(flags, &f.Options)
+	flags.Bool("json", false, "no effect: verdicts are always JSONL")
+	require(cmd, "candidates")
+	return cmd
+}
+
+func (f *validateFlags) run(ctx context.Context, cmd *cobra.Command) error {
+	if err := f.complete(ctx, cmd); err != nil {
+		return err
+	}
+	progress := newProgress(cmd.ErrOrStderr())
+	f.Progress = progress.show
+	file, err := pipeline.Validate(ctx, f.Request)
+	progress.clear()
+	if err != nil {
+		if _, statErr := os.Stat(f.Output); statErr == nil && ctx.Err() != nil {
+			remark(cmd, "the verdicts so far are in %s; add --resume to go on", f.Output)
+		}
+		return err
+	}
+	if f.Output == "" {
+		if err := file.Write(cmd.OutOrStdout()); err != nil {
+			return err
+		}
+	}
+	return summarize(cmd, file)
+}
+
+// complete reads what the flags point to.
+func (f *validateFlags) complete(ctx context.Context, cmd *cobra.Command) (err error) {
+	repo, err := git.Open(ctx, f.Repo)
+	if err != nil {
+		return err
+	}
+	if f.Output == "-" {
+		f.Output = ""
+	}
+	if f.TestCommand == "" && !f.NoTests {
+		settings, warnings := config.Load(repo.Root)
+		for _, warning := range warnings {
+			remark(cmd, "warning: %s", warning)
+		}
+		if f.TestCommand = settings.TestCmd; f.TestCommand != "" && !f.allowRepoTestCmd {
+			return no("the repository's configuration names the test command %q; pass --allow-repo-test-cmd to run it, or give --test-cmd", f.TestCommand)
+		} else if f.TestCommand != "" {
+			remark(cmd, "test command from the repository's configuration: %s", f.TestCommand)
+		}
+	}
+	if f.reproMarkers && len(f.reproCommands) == 0 {
+		return fmt.Errorf("--repro-markers needs a --repro-cmd")
+	}
+	for _, command := range f.reproCommands {
+		f.Reproductions = append(f.Reproductions, pipeline.Reproduction{Command: command, Markers: f.reproMarkers})
+	}
+	if f.Supplied, err = readSupplied(repo.Root, f.testPatch, f.added); err != nil {
+		return err
+	}
+	f.Candidates, err = candidates.Load(f.source, f.Instance)
+	return err
+}
+
+func summarize(cmd *cobra.Command, file *verdict.File) error {
+	run, funnel := file.Run, file.Funnel()
+	remark(cmd, "%s", receiptLine(run.Receipt))
+	text := fmt.Sprintf("%s: %d applied, %d change code and compile (%d distinct)", render.Count(funnel.Candidates, "candidate"), funnel.Applied, funnel.Changed, funnel.Distinct)
+	if !run.NoTests {
+		text += fmt.Sprintf(", %d break no test", funnel.Passed)
+	}
+	if run.ReproValid {
+		text += fmt.Sprintf(", %d of those pass the reproduction", funnel.Fixed)
+	}
+	remark(cmd, "%s; %.1f s", text, file.End.Duration)
+	var aside []string
+	for _, c := range file.Candidates {
+		aside = append(aside, render.SetAsidePaths(c.SetAside)...)
+	}
+	if slices.Sort(aside); len(aside) > 0 {
+		remark(cmd, "edits to %s were set aside, so that no candidate grades itself (see --allow-test-edits, --allow-test-config-edits)", render.Some(slices.Compact(aside), 5))
+	}
+	if flaky := file.End.Flaky; len(flaky) > 0 {
+		remark(cmd, "flaky, and held against nobody who passed on a rerun: %s", render.Some(flaky, 5))
+	}
+	switch {
+	case run.NoTests:
+		return nil
+	case run.Baseline != verdict.BaselineOK:
+		if run.BaselineRun != nil && run.Canary != verdict.CanaryBlind {
+			cmd.PrintErr(render.Block(lastLines(run.BaselineRun.StdoutTail, 10)+lastLines(run.BaselineRun.StderrTail, 10), "  | "))
+		}
+		return no("no candidate was judged: %s", run.BaselineDetail)
+	case funnel.Passed == 0:
+		return no("no candidate passed")
+	}
+	return nil
+}
+
+func lastLines(text string, n int) string {
+	if text = strings.TrimSpace(text); text == "" {
+		return ""
+	}
+	lines := strings.Split(text, "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n") + "\n"
+}
+
+func receiptLine(r verdict.Receipt) string {
+	return fmt.Sprintf("// winnow receipt   repo: %s   head: %s   dirty: %d files   cache: %s", r.Repo, r.Head, r.Dirty, r.Cache)
+}
