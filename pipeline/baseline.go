@@ -19,7 +19,8 @@ import (
 type suite struct {
 	*probe
 	expectation
-	inherited bool // the baseline was read from an earlier run's file
+	nothingToTest bool // the command asks for related tests, and the pool touches no code
+	inherited     bool // the baseline was read from an earlier run's file
 
 	controlOnce sync.Mutex
 	control     *observation // a second look at the base
@@ -36,6 +37,10 @@ type baseline struct {
 func (r *run) measureBase(ctx context.Context) error {
 	if r.NoTests {
 		r.file.Run.BaselineDetail = "no test was run, as asked"
+		return nil
+	}
+	if r.suite.nothingToTest {
+		r.file.Run.BaselineDetail = "no candidate changes code, so no test relates to the pool"
 		return nil
 	}
 	if earlier := r.journal.usableBaseline(); earlier != nil {

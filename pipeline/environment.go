@@ -17,16 +17,17 @@ import (
 )
 
 // environment is all that commands inherit, which keeps credentials from model-written code.
-func environment(extra []string) []string {
-	names := slices.Concat([]string{"PATH", "HOME", "LANG", "TMPDIR"}, extra)
+func environment(passed, set []string) []string {
+	names := slices.Concat([]string{"PATH", "HOME", "LANG", "TMPDIR"}, passed)
 	slices.Sort(names)
 	var env []string
 	for _, name := range slices.Compact(names) {
-		if value, ok := os.LookupEnv(name); ok {
+		overridden := slices.ContainsFunc(set, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+		if value, ok := os.LookupEnv(name); ok && !overridden {
 			env = append(env, name+"="+value)
 		}
 	}
-	return env
+	return append(env, set...)
 }
 
 // newLinter returns a linter with the tests' own Python where that can be told, and a function that ends it.
@@ -63,7 +64,7 @@ func (r *run) findPython() (path string, certain bool) {
 		}
 	}
 	if len(found) > 0 {
-		switched := switchesPython.MatchString(r.TestCommand) || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
+		switched := switchesPython.MatchString(strings.Join(append(r.variables[:len(r.variables):len(r.variables)], r.TestCommand), " ")) || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
 			return call.Env["PATH"] != "" || switchesPython.MatchString(strings.Join(slices.Concat(call.Via, call.Args[:min(2, len(call.Args))]), " "))
 		})
 		return found[0], len(found) == 1 && !switched

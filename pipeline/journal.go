@@ -83,6 +83,7 @@ func (r *run) describe() {
 	for _, name := range slices.Sorted(slices.Values(r.PassEnv)) {
 		fmt.Fprintf(variables, "%s=%q\n", name, os.Getenv(name))
 	}
+	fmt.Fprint(variables, strings.Join(r.variables, "\n"))
 	r.file.Run.TestCmd = r.suite.command
 	r.file.Run.Settings = map[string]string{
 		"base":                 r.file.Run.Base,
@@ -98,6 +99,18 @@ func (r *run) describe() {
 		"--repeat-baseline":    strconv.Itoa(r.RepeatBaseline),
 		settingTimeout:         r.Timeout.String(),
 	}
+}
+
+// checkResumable refuses a file of another job. A batch instead starts the instance over, unless that trades tested verdicts for none.
+func (r *run) checkResumable() error {
+	if r.NoTests && r.journal.usableBaseline() != nil {
+		return fmt.Errorf("%s holds tested verdicts, which --no-tests would overwrite", r.Output)
+	}
+	err := r.journal.checkSettings(r.file.Run.Settings)
+	if err != nil && r.inBatch {
+		r.journal.earlier, r.journal.results, err = nil, nil, nil
+	}
+	return err
 }
 
 func (j *journal) checkSettings(settings map[string]string) error {

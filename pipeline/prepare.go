@@ -52,7 +52,9 @@ func (r *run) prepare(ctx context.Context) error {
 	defer endLinter()
 	p := &preparer{run: r, linter: linter, verdicts: make([]verdict.Candidate, len(r.Candidates)), changeOf: make([]*change, len(r.Candidates))}
 	workers, inner := errgroup.WithContext(ctx)
-	workers.SetLimit(runtime.GOMAXPROCS(0))
+	if workers.SetLimit(runtime.GOMAXPROCS(0)); r.inBatch {
+		workers.SetLimit(1)
+	}
 	for i := 0; i < len(r.Candidates) && inner.Err() == nil; i++ {
 		workers.Go(func() error { return p.candidate(inner, i) })
 	}

@@ -10,11 +10,12 @@ import (
 	"github.com/patchwinnow/winnow/verdict"
 )
 
-const testsPlaceholder = "{tests}"
+func namesTests(command string) bool {
+	return strings.Contains(command, "{tests}") || strings.Contains(command, "{test_modules}")
+}
 
 func (r *run) needsTests() bool {
-	return strings.Contains(r.TestCommand, testsPlaceholder) ||
-		slices.ContainsFunc(r.Reproductions, func(p Reproduction) bool { return strings.Contains(p.Command, testsPlaceholder) })
+	return namesTests(r.TestCommand) || slices.ContainsFunc(r.Reproductions, func(p Reproduction) bool { return namesTests(p.Command) })
 }
 
 // fillTests puts the test files for the whole pool into the commands, so that every candidate faces the same tests.
@@ -28,17 +29,13 @@ func (r *run) fillTests() {
 		}
 	}
 	tests := r.guard.Tests.Related(slices.Sorted(maps.Keys(touched)))
-	if len(tests) == 0 && len(touched) > 0 && !r.NoTests && strings.Contains(r.TestCommand, testsPlaceholder) {
-		r.warn("no test file relates by name to %s, so %s is empty", listOf(slices.Sorted(maps.Keys(touched))), testsPlaceholder)
+	if len(tests) == 0 && len(touched) > 0 && !r.NoTests && namesTests(r.TestCommand) {
+		r.warn("no test file relates by name to %s, so {tests} is empty", listOf(slices.Sorted(maps.Keys(touched))))
 	}
+	r.suite.nothingToTest = len(touched) == 0 && namesTests(r.TestCommand)
 	r.suite.command = fillPaths(r.suite.command, tests)
 	for _, p := range r.repros {
-		var own []string
-		for _, f := range p.supplied {
-			if !f.Remove && r.guard.Tests.Collected(f.Path) {
-				own = append(own, f.Path)
-			}
-		}
+		own := r.testsAmong(p.supplied)
 		if len(own) == 0 {
 			own = tests
 		}
@@ -47,10 +44,11 @@ func (r *run) fillTests() {
 	}
 }
 
-// fillPaths quotes each path as one word. The go command takes packages, not files.
+// fillPaths quotes each path as one word. The go command takes packages, and django dotted names.
 func fillPaths(command string, paths []string) string {
-	words := make([]string, len(paths))
+	words, modules := make([]string, len(paths)), make([]string, len(paths))
 	for i, name := range paths {
+		modules[i] = strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(name, "tests/"), path.Ext(name)), "/", ".")
 		if words[i] = name; path.Ext(name) == ".go" {
 			words[i] = "./" + path.Dir(name)
 		} else if strings.HasPrefix(name, "-") {
@@ -58,5 +56,5 @@ func fillPaths(command string, paths []string) string {
 		}
 	}
 	slices.Sort(words)
-	return placeholder.Fill(command, map[string][]string{"tests": slices.Compact(words)})
+	return placeholder.Fill(command, map[string][]string{"tests": slices.Compact(words), "test_modules": modules})
 }

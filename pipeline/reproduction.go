@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -145,16 +146,21 @@ func (r *run) recordReproductions() {
 func (r *run) reproduce(ctx context.Context, t *trial) error {
 	t.repros = nil
 	for _, p := range r.validRepros() {
-		o, err := r.observeTrial(ctx, t, p.probe, attempt{})
+		a := attempt{only: r.narrowed(p)}
+		o, err := r.observeTrial(ctx, t, p.probe, a)
+		if errors.Is(err, testreport.ErrCannotNarrow) {
+			a.only = nil
+			o, err = r.observeTrial(ctx, t, p.probe, a)
+		}
 		if err == nil && o.suggestsTheMachine() {
 			if err = r.checkBaseStillPasses(ctx, true); err == nil {
-				o, err = r.observeTrial(ctx, t, p.probe, attempt{fresh: true, stage: stageRetries})
+				o, err = r.observeTrial(ctx, t, p.probe, attempt{only: a.only, fresh: true, stage: stageRetries})
 			}
 		}
 		if err != nil {
 			return err
 		}
-		result := p.judge(o, r.suite.flaky)
+		result := p.judge(o, r.suite.flaky, a.only != nil)
 		if result.Status != verdict.Passed && t.tails.Reproduction == nil && o.Duration > 0 {
 			t.tails.Reproduction = o.record()
 		}
@@ -163,7 +169,20 @@ func (r *run) reproduce(ctx context.Context, t *trial) error {
 	return nil
 }
 
-func (p *reproduction) judge(o *observation, flaky map[string]bool) verdict.ReproResult {
+// narrowed is the tests to run when only those matter. A model's reproduction is
+// usually one test added to a large file, whose other tests are the regression stage's business.
+func (r *run) narrowed(p *reproduction) []string {
+	if tests := p.record.Tests; r.inBatch && tests != nil && len(tests.Broken) == 0 && len(tests.Failed) <= rerunTests {
+		return p.targets()
+	}
+	return nil
+}
+
+func (p *reproduction) targets() []string {
+	return slices.DeleteFunc(slices.Clone(p.record.Tests.Failed), func(name string) bool { return p.excused[name] })
+}
+
+func (p *reproduction) judge(o *observation, flaky map[string]bool, narrowed bool) verdict.ReproResult {
 	result := verdict.ReproResult{Name: p.record.Name, Status: o.status(), Reason: "the command " + o.ending()}
 	if o.outOfTime || o.TimedOut || o.OverMemory || o.notStarted() {
 		return result
@@ -173,7 +192,7 @@ func (p *reproduction) judge(o *observation, flaky map[string]bool) verdict.Repr
 		result.Reason = `it does not print "Issue resolved" and that alone`
 	case p.markers:
 	case p.record.Tests != nil:
-		result.Fixed, result.Reason = p.judgeTests(o, flaky)
+		result.Fixed, result.Reason = p.judgeTests(o, flaky, narrowed)
 	case !o.succeeded():
 		result.Reason = "the command " + o.ending()
 	}
@@ -184,12 +203,12 @@ func (p *reproduction) judge(o *observation, flaky map[string]bool) verdict.Repr
 }
 
 // judgeTests demands that what failed at the base now passes, and that nothing else broke.
-func (p *reproduction) judgeTests(o *observation, flaky map[string]bool) (fixed []string, reason string) {
+func (p *reproduction) judgeTests(o *observation, flaky map[string]bool, narrowed bool) (fixed []string, reason string) {
 	base := *p.record.Tests
 	ignored := func(name string) bool { return p.excused[name] || flaky[name] }
 	base.Passed, base.Cut = slices.DeleteFunc(slices.Clone(base.Passed), ignored), false
 	var unfixed []string
-	for _, name := range slices.DeleteFunc(slices.Clone(base.Failed), func(name string) bool { return p.excused[name] }) {
+	for _, name := range p.targets() {
 		if fateOf(o.report.Tests, name) == "" {
 			fixed = append(fixed, name)
 		} else {
@@ -203,6 +222,7 @@ func (p *reproduction) judgeTests(o *observation, flaky map[string]bool) (fixed 
 	switch {
 	case len(unfixed) > 0:
 		reason = "still not passing: " + listOf(unfixed)
+	case narrowed:
 	case len(c.regressed) > 0 || len(failing) == 0 && c.fault != "":
 		reason = c.reason()
 	case len(failing) > 0:

@@ -44,6 +44,11 @@ type Request struct {
 	Progress func(Progress)
 
 	Options
+
+	variables []string // more NAME=value for the commands
+	// inBatch is for a run that nobody watches: a reproduction that does not fit is
+	// skipped, a stale verdict file is replaced, and other runs share the cores.
+	inBatch bool
 }
 
 // Reproduction is a command that fails at the base because of the bug.

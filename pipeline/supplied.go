@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,6 +43,30 @@ func (r *run) suppliedFiles(all ...Supplied) ([]sandbox.File, error) {
 	}
 	return files, nil
 }
+
+// checkOnlyTests refuses a model's reproduction that edits the code itself, which would set aside every fix to that file.
+func (r *run) checkOnlyTests(files []sandbox.File) error {
+	for _, f := range files {
+		if _, err := r.base.Lstat(f.Path); err == nil && !r.guard.Tests.IsTest(f.Path) {
+			return fmt.Errorf("it changes %s, which is not a test file", f.Path)
+		}
+	}
+	return nil
+}
+
+// testsAmong picks the files that a runner should be pointed at. A project may have pytest collect any name.
+func (r *run) testsAmong(files []sandbox.File) []string {
+	var tests []string
+	for _, f := range files {
+		declaresTests := path.Ext(f.Path) == ".py" && pythonTest.Match(f.Content) && r.guard.Tests.IsTest(f.Path)
+		if !f.Remove && (r.guard.Tests.Collected(f.Path) || declaresTests) {
+			tests = append(tests, f.Path)
+		}
+	}
+	return tests
+}
+
+var pythonTest = regexp.MustCompile(`(?m)^\s*(?:async )?def test`)
 
 func filesOf(change *candidates.Change) []sandbox.File {
 	files := make([]sandbox.File, len(change.Files))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -69,7 +70,7 @@ func newRun(ctx context.Context, request Request, slots *semaphore.Weighted) (*r
 	if r.slots == nil {
 		r.slots = semaphore.NewWeighted(int64(r.Jobs))
 	}
-	r.env = environment(r.PassEnv)
+	r.env = environment(r.PassEnv, r.variables)
 	if err := r.openBase(ctx); err != nil {
 		return nil, err
 	}
@@ -116,7 +117,13 @@ func (r *run) readCommands() error {
 	r.suite = &suite{probe: r.newProbe(stageRegression, r.TestCommand, nil)}
 	for _, request := range r.Reproductions {
 		files, err := r.suppliedFiles(r.Supplied, request.Supplied)
-		if err != nil {
+		if r.inBatch && err == nil {
+			err = r.checkOnlyTests(files)
+		}
+		if err != nil && r.inBatch {
+			r.warn("%s was left out: %s", request.Name, strings.SplitN(err.Error(), "; the nearest", 2)[0])
+			continue
+		} else if err != nil {
 			return err
 		}
 		repro := &reproduction{probe: r.newProbe(stageReproduction, request.Command, files)}
@@ -178,7 +185,7 @@ func (r *run) establish(ctx context.Context) error {
 		r.fillTests()
 	}
 	r.describe()
-	if err := r.journal.checkSettings(r.file.Run.Settings); err != nil {
+	if err := r.checkResumable(); err != nil {
 		return err
 	}
 	both, ctx := errgroup.WithContext(ctx)

@@ -40,6 +40,7 @@ type Instance struct {
 // Grading is an instance's result under the benchmark's own tests. It never feeds the vote.
 type Grading struct {
 	Error          string `json:"error,omitempty"`
+	Warning        string `json:"warning,omitempty"`
 	Resolved       int    `json:"resolved"` // how many candidates
 	WinnerResolved bool   `json:"winner_resolved"`
 }

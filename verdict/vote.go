@@ -123,6 +123,14 @@ func (f *File) Vote(strategy Strategy) (Ranking, error) {
 	return ranking, nil
 }
 
+// Pick is Vote for a benchmark, which needs an answer for every bug: where the
+// baseline is unverified it ranks as if no test had been asked for, in tier untested.
+func (f *File) Pick(strategy Strategy) (Ranking, error) {
+	pool := *f
+	pool.Run.NoTests = f.Run.NoTests || f.Run.Baseline != BaselineOK
+	return pool.Vote(strategy)
+}
+
 // Find returns the candidate with an id, or nil.
 func (f *File) Find(id string) *Candidate {
 	if i := slices.IndexFunc(f.Candidates, func(c Candidate) bool { return c.ID == id }); i >= 0 {

@@ -45,6 +45,15 @@ func Fill(command string, values map[string][]string) string {
 	return out.String()
 }
 
+// FillText replaces each {name} in text that no shell will read.
+func FillText(text string, values map[string][]string) string {
+	var pairs []string
+	for name, words := range values {
+		pairs = append(pairs, "{"+name+"}", strings.Join(words, " "))
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
 func quoted(words []string, quote byte, nested bool) string {
 	text := strings.Join(words, " ")
 	if quote == 0 || nested {

@@ -45,9 +45,14 @@ var (
 	maybeFolders = []string{"test", "testing", "spec", "specs", "Tests"}
 )
 
+// NamedAsTest reports whether a runner would pick the file up by its name, wherever it is.
+func NamedAsTest(name string) bool {
+	return collectedName.MatchString(path.Base(name)) || jvmTestTree.MatchString(name)
+}
+
 // Collected reports whether a test runner would pick the file up by itself.
 func (x *Index) Collected(name string) bool {
-	if collectedName.MatchString(path.Base(name)) || jvmTestTree.MatchString(name) {
+	if NamedAsTest(name) {
 		return true
 	}
 	if path.Ext(name) == ".rs" {

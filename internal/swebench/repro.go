@@ -1,0 +1,45 @@
+package swebench
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+)
+
+// Repro is a model-written reproduction of one instance: a test diff or a script.
+type Repro struct {
+	Instance  string `json:"instance_id"`
+	Model     string `json:"model_name_or_path"`
+	TestPatch string `json:"test_patch"`
+	Path      string `json:"path"`
+	Script    string `json:"script"`
+}
+
+// ReadRepros streams reproduction tests, Agentless's included. Records without a test are left out.
+func ReadRepros(path string) iter.Seq2[Repro, error] {
+	return func(yield func(Repro, error) bool) {
+		for record, err := range records(path) {
+			var repro Repro
+			if err == nil {
+				if err = record.Err; err == nil {
+					err = json.Unmarshal(record.JSON, &repro)
+				}
+				if repro.Instance = cmp.Or(repro.Instance, record.Key); err == nil && repro.Instance == "" {
+					err = errors.New("it has no instance_id")
+				}
+				if err != nil {
+					err = fmt.Errorf("record %d: %w", record.Number, err)
+				}
+			}
+			if err != nil {
+				yield(Repro{}, fmt.Errorf("%s: %w", path, err))
+				return
+			}
+			if repro.TestPatch+repro.Script != "" && !yield(repro, nil) {
+				return
+			}
+		}
+	}
+}

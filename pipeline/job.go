@@ -1,0 +1,140 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/envs"
+	"github.com/patchwinnow/winnow/internal/placeholder"
+	"github.com/patchwinnow/winnow/internal/predictions"
+	"github.com/patchwinnow/winnow/internal/swebench"
+	"github.com/patchwinnow/winnow/internal/testfiles"
+	"github.com/patchwinnow/winnow/sandbox"
+)
+
+// job is all that one instance's validation needs, in a form that can cross into a container.
+type job struct {
+	Instance    swebench.Instance
+	Predictions []prediction
+	Repros      []swebench.Repro
+	Env         envs.Env
+	Options     Options
+	Clone, Out  string
+	Grade       bool
+}
+
+type prediction struct {
+	ID, Model, Patch string
+	Fault            string // why it could not be read
+}
+
+func (b *batch) newJob(pool *pooled) (*job, error) {
+	instances, err := unspool[swebench.Instance](b.input.spool, pool.instance)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Instance: instances[0], Options: b.Options, Out: b.Out, Grade: b.Grade}
+	j.Env = b.envs.For(j.Instance.Repo, string(j.Instance.Version), j.Instance.ID)
+	if j.Predictions, err = unspool[prediction](b.input.spool, pool.predictions...); err != nil {
+		return nil, err
+	}
+	var names predictions.Names
+	for i := range j.Predictions {
+		j.Predictions[i].ID = names.Next(j.Predictions[i].Model)
+	}
+	j.Repros, err = unspool[swebench.Repro](b.input.spool, pool.repros...)
+	return j, err
+}
+
+const (
+	verdictsFolder = "verdicts"
+	gradesFolder   = "grades"
+)
+
+func (j *job) verdictsPath() string {
+	return path.Join(verdictsFolder, swebench.FileName(j.Instance.ID)+".jsonl")
+}
+
+func (j *job) gradesPath() string {
+	return filepath.Join(j.Out, gradesFolder, swebench.FileName(j.Instance.ID)+".json")
+}
+
+func (j *job) placeholders() map[string][]string {
+	return map[string][]string{
+		"instance_id": {j.Instance.ID}, "repo": {j.Instance.Repo}, "version": {string(j.Instance.Version)},
+		"base_commit": {j.Instance.BaseCommit}, "image": {j.Instance.Image}, "clone": {j.Clone},
+	}
+}
+
+func (j *job) run(ctx context.Context, slots *semaphore.Weighted) error {
+	r, err := newRun(ctx, j.request(), slots)
+	if err != nil {
+		return err
+	}
+	defer r.close()
+	if _, err := r.validate(ctx); err != nil || !j.Grade {
+		return err
+	}
+	return r.grade(ctx, j.fill(cmp.Or(j.Env.GradeCmd, j.Env.TestCmd)), j.Instance.Answers, j.gradesPath())
+}
+
+func (j *job) fill(command string) string { return placeholder.Fill(command, j.placeholders()) }
+
+// request is what selection may know. The instance's answers are not in it.
+func (j *job) request() Request {
+	request := Request{
+		Repo: j.Clone, Base: j.Instance.BaseCommit, Instance: j.Instance.ID, Output: filepath.Join(j.Out, j.verdictsPath()),
+		TestCommand: j.fill(j.Env.TestCmd), SetupCommand: j.fill(j.Env.SetupCmd), Options: j.Options, inBatch: true,
+	}
+	request.Resume, request.Carry = true, slices.Concat(request.Carry, j.Env.Carry)
+	request.Report, request.Timeout = cmp.Or(j.Env.Report, request.Report), cmp.Or(seconds(j.Env.Timeout), request.Timeout)
+	request.Python = cmp.Or(placeholder.FillText(j.Env.Python, j.placeholders()), request.Python)
+	for _, name := range slices.Sorted(maps.Keys(j.Env.Variables)) {
+		request.variables = append(request.variables, name+"="+placeholder.FillText(j.Env.Variables[name], j.placeholders()))
+	}
+	for _, p := range j.Predictions {
+		entry := candidates.NewEntry(p.ID, p.Patch)
+		if p.Fault != "" {
+			entry = candidates.UnreadableEntry(p.ID, errors.New(p.Fault))
+		}
+		request.Candidates = append(request.Candidates, entry)
+	}
+	var names predictions.Names
+	seen := map[swebench.Repro]bool{}
+	for _, repro := range j.Repros {
+		name := cmp.Or(repro.Model, "repro")
+		if repro.Model = ""; !seen[repro] && !request.NoTests {
+			seen[repro] = true
+			request.Reproductions = append(request.Reproductions, j.reproduction(names.Next(name), repro, &request))
+		}
+	}
+	return request
+}
+
+// reproduction runs a test diff with the test command, and a script by itself.
+// Agentless's scripts come as diffs that create one file.
+func (j *job) reproduction(name string, repro swebench.Repro, request *Request) Reproduction {
+	result := Reproduction{Name: name, Command: request.TestCommand, Supplied: Supplied{Patch: repro.TestPatch}}
+	script := cmp.Or(repro.Path, "reproduce_bug.py")
+	if repro.TestPatch == "" {
+		result.Files = []sandbox.File{{Path: script, Content: []byte(repro.Script), Mode: 0o644}}
+	} else if edits := candidates.Parse([]byte(repro.TestPatch)).Edits(); len(edits) == 1 && edits[0].Search == "" && !testfiles.NamedAsTest(edits[0].Path) {
+		script = edits[0].Path
+	} else {
+		return result
+	}
+	values := j.placeholders()
+	values["script"], values["python"] = []string{script}, []string{cmp.Or(request.Python, "python3")}
+	result.Command = placeholder.Fill(cmp.Or(j.Env.ScriptCmd, "{python} {script}"), values)
+	result.Markers = strings.Contains(repro.Script+repro.TestPatch, markerTexts[markerResolved])
+	return result
+}

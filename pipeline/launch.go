@@ -1,0 +1,80 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/patchwinnow/winnow/internal/placeholder"
+	"github.com/patchwinnow/winnow/internal/proc"
+	"github.com/patchwinnow/winnow/internal/swebench"
+)
+
+// launch runs a job in the user's container. The job's file is the only message
+// in, and its removal the proof that a worker really finished it.
+func (b *batch) launch(ctx context.Context, j *job) error {
+	if err := b.slots.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer b.slots.Release(1)
+	j.Options.Jobs = 1
+	path := filepath.Join(b.Out, ".job-"+swebench.FileName(j.Instance.ID)+".json")
+	if err := writeJSON(path, j); err != nil {
+		return err
+	}
+	defer os.Remove(path)
+	values := j.placeholders()
+	values["out"], values["winnow"], values["command"] = []string{b.Out}, b.Worker[:1], append(b.Worker[:len(b.Worker):len(b.Worker)], path)
+	template := b.Launcher
+	if !strings.Contains(template, "{command}") {
+		template += " {command}"
+	}
+	if err := runLauncher(ctx, placeholder.Fill(template, values)); err != nil {
+		return err
+	}
+	if _, err := os.Stat(path); err == nil {
+		return errors.New("the launcher exited 0 without running {command} on the batch's own folder")
+	}
+	return nil
+}
+
+func runLauncher(ctx context.Context, script string) error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	supervisor, err := proc.Start(proc.Options{})
+	if err != nil {
+		return err
+	}
+	defer supervisor.Close()
+	var output proc.Tail
+	exit, err := supervisor.Run(ctx, proc.Command{Args: []string{"/bin/sh", "-c", script}, Dir: dir, Env: os.Environ()}, io.Discard, &output)
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("the launcher exited %d%s", exit.Code, lastLine(output.String()))
+	}
+	return err
+}
+
+// RunJob is the inside of a BatchRequest's Launcher: it validates the instance in a job file, then removes that file.
+func RunJob(ctx context.Context, path string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("the container must see the batch's folder at the same path: %w", err)
+	}
+	var j job
+	if err := json.Unmarshal(data, &j); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if err := j.run(ctx, semaphore.NewWeighted(1)); err != nil {
+		return err
+	}
+	return os.Remove(path)
+}
