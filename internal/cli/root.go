@@ -111,7 +111,7 @@ func newRoot() *cobra.Command {
 	root.PersistentFlags().String("token-counter", "chars4", "no effect on these commands")
 	root.PersistentFlags().Lookup("no-auto-warm").Hidden = true
 	root.PersistentFlags().Lookup("token-counter").Hidden = true
-	root.AddCommand(newValidate(), newVote(), newPatch(), newGC(), newDemo(), newVersion())
+	root.AddCommand(newValidate(), newVote(), newBatch(), newBatchJob(), newScore(), newPatch(), newGC(), newDemo(), newVersion())
 	return root
 }
 
@@ -139,7 +139,11 @@ func answer(cmd *cobra.Command, asJSON bool, value any, text string) error {
 		_, err := io.WriteString(cmd.OutOrStdout(), text)
 		return err
 	}
-	encoder := json.NewEncoder(cmd.OutOrStdout())
+	return writeJSON(cmd.OutOrStdout(), value)
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
