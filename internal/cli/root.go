@@ -111,7 +111,7 @@ func newRoot() *cobra.Command {
 	root.PersistentFlags().String("token-counter", "chars4", "no effect on these commands")
 	root.PersistentFlags().Lookup("no-auto-warm").Hidden = true
 	root.PersistentFlags().Lookup("token-counter").Hidden = true
-	root.AddCommand(newValidate(), newVote(), newBatch(), newBatchJob(), newScore(), newPatch(), newGC(), newDemo(), newVersion())
+	root.AddCommand(newValidate(), newVote(), newBatch(), newBatchJob(), newScore(), newReport(), newPatch(), newGC(), newDemo(), newVersion())
 	return root
 }
 
