@@ -34,8 +34,13 @@ func (c *Candidate) parseBeginPatch(lines []string) {
 }
 
 func (c *Candidate) checkOutsideEnvelope(prose []string) {
-	if i := slices.IndexFunc(prose, func(line string) bool { return startsSection(line) || opensBlock(line) }); i >= 0 {
+	if i := slices.IndexFunc(prose, func(line string) bool { return startsSection(strings.TrimSpace(line)) || opensBlock(line) }); i >= 0 {
 		c.problem(c.count, "", Malformed, "%q stands outside %s and %s", clip(prose[i]), beginMarker, endMarker)
+	}
+	for i := range prose {
+		if startsFile(prose[i:]) {
+			c.ignored("a diff outside " + beginMarker)
+		}
 	}
 }
 
@@ -70,19 +75,25 @@ func (c *Candidate) parseSections(lines []string) {
 			body = body[1:]
 		}
 		c.parseSectionBody(p, body)
-		c.steps = append(c.steps, commit{p})
+		if !c.repeats(p, append([]string{header}, body...)) {
+			c.steps = append(c.steps, commit{p})
+		}
 		lines = lines[end:]
 	}
 }
 
 func (c *Candidate) parseSectionBody(p *filePatch, body []string) {
 	var h placedHunk
+	var lastHeader string
 	flush := func() {
 		if len(h.lines) > 0 {
-			// As in apply_patch itself, lines added without any context go at the end.
-			h.where.atEnd = h.where.atEnd || len(h.oldSide()) == 0
+			if header := readHunkHeader(lastHeader); header.numbered {
+				h.where.line = header.firstLine(len(h.oldSide()))
+			} else if len(h.oldSide()) == 0 && len(h.where.anchors) == 0 {
+				h.where.atEnd = true // as in apply_patch itself
+			}
 			h.index = c.nextIndex()
-			p.hunks, h = append(p.hunks, h), placedHunk{}
+			p.hunks, h, lastHeader = append(p.hunks, h), placedHunk{}, ""
 		}
 	}
 	blanks := 0 // empty lines count only when the hunk goes on after them
@@ -93,6 +104,7 @@ func (c *Candidate) parseSectionBody(p *filePatch, body []string) {
 			continue
 		case strings.HasPrefix(line, "@@") && p.operation != create:
 			flush()
+			lastHeader = line
 			if anchor := anchorAfter(line); anchor != "" {
 				h.where.anchors = append(h.where.anchors, anchor)
 			}

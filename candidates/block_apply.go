@@ -2,6 +2,7 @@ package candidates
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -29,28 +30,85 @@ func (b *block) edits() []Edit {
 	edit.Search, edit.Replace = joinSides(b.sides(b.dividers[0]))
 	if len(b.dividers) > 1 {
 		edit.Lost = "several ======= lines, of which only the file can pick the divider"
-	} else if edit.Path == "" {
+	} else if b.path.inDoubt() {
 		edit.Lost = "a file that only the prose names"
 	}
 	return []Edit{edit}
 }
 
 func (b *block) apply(w *workspace) {
-	name := b.path.stated
-	// Prose may mention other files, so it never decides where a new file goes.
-	if i := slices.IndexFunc(b.path.hinted, w.exists); i >= 0 && b.path.hinted[i] != name && b.dividers[0] > 0 {
-		name = b.path.hinted[i]
-		w.repair(b.index, name, repairPath, "the path was taken from the prose above the block")
-	}
-	if name == "" {
-		w.report(b.index, "", faultf(Malformed, "no file path stands above the block"))
-		return
-	}
-	file, failure := w.open(name, b.index)
+	name, failure := b.resolve(w)
+	var file *workFile
 	if failure == nil {
-		name, failure = file.path, b.edit(w, file)
+		file, failure = w.open(name, b.index)
+	}
+	if failure == nil {
+		name, failure = file.path, b.editOnce(w, file)
 	}
 	w.report(b.index, name, failure)
+}
+
+// resolve picks the block's file. Where the prose names others that exist, it is the one that has the SEARCH text.
+func (b *block) resolve(w *workspace) (string, *fault) {
+	name := b.path.stated
+	var names []string
+	if len(b.path.hinted) > 0 && b.dividers[0] > 0 {
+		for _, hint := range append(slices.Clone(b.path.hinted), name) {
+			if w.exists(hint) && !slices.Contains(names, path.Clean(hint)) {
+				names = append(names, path.Clean(hint))
+			}
+		}
+	}
+	if len(names) > 1 {
+		holders := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !b.occursIn(w, name) })
+		if len(holders) > 1 {
+			return name, faultf(Ambiguous, "the block has no path of its own, and its text is in %s", strings.Join(holders, " and "))
+		}
+		names = append(holders, names...)
+	}
+	if len(names) > 0 {
+		name = names[0]
+	}
+	if name == "" {
+		return "", faultf(Malformed, "no file path stands above the block")
+	} else if b.path.fromProse || name != b.path.stated {
+		w.repair(b.index, name, repairPath, "the path was taken from the prose above the block")
+	}
+	return name, nil
+}
+
+func (b *block) occursIn(w *workspace, name string) bool {
+	file, failure := w.open(name, b.index)
+	if failure != nil {
+		return false
+	}
+	text, failure := w.text(file)
+	if failure != nil {
+		return false
+	}
+	search, replace := b.sides(b.dividers[0])
+	_, failure = placeBlock(text, search, replace)
+	return failure == nil || failure.status == Ambiguous
+}
+
+// editOnce skips a block that the answer shows again while its result is still in the file.
+func (b *block) editOnce(w *workspace, file *workFile) *fault {
+	key := file.path + "\n" + strings.Join(b.body, "\n")
+	if first, seen := w.blocks[key]; seen && !b.isUndone(file.text) {
+		w.repair(b.index, file.path, repairRepeated, repeatDetail(first))
+		return nil
+	}
+	failure := b.edit(w, file)
+	if failure == nil {
+		w.blocks[key] = b.index
+	}
+	return failure
+}
+
+func (b *block) isUndone(text *sheet) bool {
+	search, replace := b.sides(b.dividers[0])
+	holds := func(lines []string) bool { return len(lines) > 0 && len(text.spots(hunk{}, lines, exact)) > 0 }
+	return holds(search) && !holds(replace)
 }
 
 func (b *block) edit(w *workspace, file *workFile) *fault {
@@ -115,9 +173,10 @@ func placeBlock(text *sheet, search, replace []string) ([]splice, *fault) {
 	if failure == nil || failure.status == Ambiguous || !slices.ContainsFunc(search, isEllipsis) {
 		return []splice{s}, failure
 	}
+	// A ... that ends one side alone might stand for lines to remove, so only a leading one may lack its twin.
 	searches, replaces := piecesOf(search), piecesOf(replace)
 	if len(searches) != len(replaces) {
-		searches, replaces = trimEmptyPieces(searches), trimEmptyPieces(replaces)
+		searches, replaces = trimLeadingPiece(searches), trimLeadingPiece(replaces)
 	}
 	if len(searches) != len(replaces) {
 		return nil, failure
@@ -146,19 +205,15 @@ func piecesOf(lines []string) [][]string {
 	return pieces
 }
 
-func trimEmptyPieces(pieces [][]string) [][]string {
+func trimLeadingPiece(pieces [][]string) [][]string {
 	if len(pieces) > 1 && len(pieces[0]) == 0 {
-		pieces = pieces[1:]
-	}
-	if len(pieces) > 1 && len(pieces[len(pieces)-1]) == 0 {
-		pieces = pieces[:len(pieces)-1]
+		return pieces[1:]
 	}
 	return pieces
 }
 
 // placePieces finds the parts between ... lines, each below the one before.
 func placePieces(text *sheet, searches, replaces [][]string) ([]splice, *fault) {
-	text.renumber()
 	var splices []splice
 	var where placement
 	for i, search := range searches {
@@ -172,10 +227,11 @@ func placePieces(text *sheet, searches, replaces [][]string) ([]splice, *fault) 
 		if failure != nil {
 			return nil, failure
 		}
-		if s.at.number <= where.after {
+		first, last := text.span(s)
+		if first <= where.after {
 			return nil, faultf(NotFound, "the parts between ... lines are not in the file in that order")
 		}
-		where.after = s.end()
+		where.after = last
 		splices = append(splices, s)
 	}
 	if len(splices) == 0 {
@@ -194,8 +250,10 @@ func placeAtTop(text *sheet, added []string) ([]splice, *fault) {
 		if isBlank(line.text) || indentOf(line.text) != "" || strings.HasPrefix(line.text, "#!") {
 			continue
 		}
-		if s, failure := text.place(hunkBetween([]string{line.text}, slices.Concat(added, []string{"", line.text})), placement{}); failure == nil {
-			s.note(repairElision, fmt.Sprintf("a SEARCH of only ... put the text above %q", line.text))
+		if len(text.linesLike(line.text)) == 1 {
+			s := splice{at: line}
+			s.hunk.add(opAdd, append(slices.Clone(added), "")...)
+			s.note(repairElision, fmt.Sprintf("a SEARCH of only ... put the text above %q", clip(line.text)))
 			return []splice{s}, nil
 		}
 	}

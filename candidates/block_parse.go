@@ -29,7 +29,8 @@ func (c *Candidate) parseBlocks(lines []string) {
 			break
 		}
 		c.checkProse(lines[:start], previous)
-		b := &block{index: c.nextIndex(), path: pathAbove(lines[:start], previous)}
+		creates := start+1 < len(lines) && isDivider(lines[start+1])
+		b := &block{index: c.nextIndex(), path: pathAbove(lines[:start], previous, creates)}
 		marker := lines[start]
 		previous, lines = b.path, lines[start+1:]
 
@@ -46,7 +47,7 @@ func (c *Candidate) parseBlocks(lines []string) {
 		b.body, lines = lines[:end], lines[end+1:]
 		b.dividers = dividersIn(b.body, len(marker)-len(strings.TrimLeft(marker, "<-")))
 		if extra := openingMarker.FindStringSubmatch(marker)[1]; extra != "" {
-			c.problem(b.index, b.path.stated, Malformed, "the SEARCH marker is followed by %q on its line", extra)
+			c.problem(b.index, b.path.stated, Malformed, "the SEARCH marker is followed by %q on its line", clip(extra))
 			continue
 		}
 		c.addBlock(b)
@@ -70,14 +71,17 @@ func (c *Candidate) addBlock(b *block) {
 	}
 }
 
+func isDivider(line string) bool {
+	return strings.HasPrefix(line, "===") && isBlank(strings.TrimLeft(line, "="))
+}
+
 // dividersIn prefers rows of = as long as the block's own markers to those of a heading.
 func dividersIn(body []string, markerLength int) []int {
 	var exact, others []int
 	for i, line := range body {
-		line = strings.TrimRight(line, " \t")
 		switch {
-		case len(line) < 3 || strings.Trim(line, "=") != "":
-		case len(line) == markerLength:
+		case !isDivider(line):
+		case strings.Count(line, "=") == markerLength:
 			exact = append(exact, i)
 		default:
 			others = append(others, i)
@@ -101,8 +105,11 @@ func (c *Candidate) checkProse(prose []string, previous blockPath) {
 			c.problem(c.nextIndex(), previous.stated, Malformed, "a REPLACE marker has no SEARCH marker at the start of a line before it")
 		case trimmed == "<write_to_file>" || trimmed == beginMarker:
 			c.problem(c.nextIndex(), "", Unsupported, "%s cannot be mixed with SEARCH/REPLACE blocks", trimmed)
-		case startsFile(prose[i:]) && !slices.ContainsFunc(c.repairs, func(r Repair) bool { return r.Kind == repairIgnoredText }):
-			c.repair(c.count, "", repairIgnoredText, "a diff outside the SEARCH/REPLACE blocks was read as prose")
+		case opensBlock(trimmed):
+			c.problem(c.nextIndex(), previous.stated, Malformed, "a SEARCH marker is indented, unlike the others")
+			return
+		case startsFile(prose[i:]):
+			c.ignored("a diff outside the SEARCH/REPLACE blocks")
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package candidates
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,19 +12,21 @@ var (
 	bareTag     = regexp.MustCompile(`^</?\w+>$`)
 	lineLeader  = regexp.MustCompile(`^(?:#+|//|[-*>] |\d+[.)] )\s*`)
 	pathLabel   = regexp.MustCompile(`(?i)^\**(?:the )?(?:file(?: ?(?:name|path))?|path)\**:\**\s*`)
-	quotedWord  = regexp.MustCompile("`([^`]+)`")
+	leadingVerb = regexp.MustCompile(`(?i)^(?:(?:create|add|new|edit|update|modify|change|in|to|the|file):? +)+`)
+	proseWord   = regexp.MustCompile("`[^`]+`|[\\pL\\pN_./\\\\-]+")
 	fencedPath  = regexp.MustCompile("^[`~]{3,}\\w*[ :]+(?:\\w+=)?\"?([^\\s\"]+)\"?\\s*$")
 	extensionAt = regexp.MustCompile(`\.[A-Za-z0-9]{1,12}$`)
 )
 
 // blockPath is what the text above a block says about its file.
 type blockPath struct {
-	stated string   // a line that is a path, here or above an earlier block
-	hinted []string // names in the prose just above; one that exists in the base wins over stated
+	stated    string   // a line that is a path, here or above an earlier block
+	hinted    []string // names in the prose since then, latest first; the base decides among them and stated
+	fromProse bool     // stated is only the one name in a sentence
 }
 
 // pathAbove reads the lines between the previous block and this one.
-func pathAbove(above []string, previous blockPath) blockPath {
+func pathAbove(above []string, previous blockPath, creates bool) blockPath {
 	var hinted []string
 	nearest := true
 	for _, line := range slices.Backward(above) {
@@ -37,27 +40,35 @@ func pathAbove(above []string, previous blockPath) blockPath {
 		name := undecorate(line)
 		words := strings.Fields(name)
 		switch {
-		case len(words) == 0 || isFence(line) || bareTag.MatchString(line):
+		case !strings.ContainsFunc(name, isWordCharacter) || isFence(line) || bareTag.MatchString(line):
 			continue
 		case len(words) == 1 && (hasPathShape(name) || nearest && !strings.ContainsAny(line[len(line)-1:], ".:,!?")):
-			return blockPath{stated: name}
+			return blockPath{stated: name, hinted: hinted}
 		case nearest && len(words) <= 3 && hasPathShape(name) && !strings.Contains(name, "`"):
-			return blockPath{stated: name, hinted: []string{name, words[len(words)-1]}}
+			return blockPath{stated: leadingVerb.ReplaceAllString(name, ""), hinted: []string{name, words[len(words)-1]}}
 		case nearest:
-			hinted = append(quotedPaths(line), name)
+			if hinted = pathsIn(line); len(hinted) == 0 && hasPathShape(name) {
+				hinted = []string{name} // a long name with spaces
+			}
 		}
 		nearest = false
 	}
-	if previous.stated == "" && len(hinted) == 2 {
-		previous.stated = hinted[0]
+	if len(hinted) == 1 && (creates || previous.stated == "") {
+		return blockPath{stated: hinted[0], fromProse: true}
 	}
-	if len(hinted) < 2 {
-		hinted = append(hinted, previous.hinted[:min(len(previous.hinted), maxHints)]...)
-	}
-	return blockPath{stated: previous.stated, hinted: hinted}
+	hinted = append(hinted, previous.hinted...)
+	previous.hinted = hinted[:min(len(hinted), maxHints)]
+	return previous
 }
 
-const maxHints = 4
+// inDoubt reports whether the prose names what is plainly another file, and not just an attribute such as os.path.
+func (p blockPath) inDoubt() bool {
+	return p.stated == "" || slices.ContainsFunc(p.hinted, func(name string) bool {
+		return !strings.HasSuffix(name, p.stated) && !strings.HasSuffix(p.stated, name) && path.Ext(name) == path.Ext(p.stated)
+	})
+}
+
+const maxHints = 8
 
 // undecorate strips the Markdown and labels that models put around a path.
 func undecorate(line string) string {
@@ -69,11 +80,13 @@ func hasPathShape(name string) bool {
 	return extensionAt.MatchString(name) || strings.Contains(name, "/") && !strings.ContainsAny(name, " <>")
 }
 
-func quotedPaths(line string) []string {
+// pathsIn finds the words of a sentence that could be paths. Those in backticks may have spaces.
+func pathsIn(sentence string) []string {
 	var paths []string
-	for _, m := range quotedWord.FindAllStringSubmatch(line, maxHints) {
-		if hasPathShape(m[1]) {
-			paths = append(paths, m[1])
+	for _, m := range proseWord.FindAllString(sentence, 200) {
+		word := strings.TrimRight(strings.Trim(m, "`"), ".")
+		if extensionAt.MatchString(word) && !slices.Contains(paths, word) && len(paths) < maxHints {
+			paths = append(paths, word)
 		}
 	}
 	return paths

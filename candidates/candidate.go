@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
+	"unicode/utf8"
 )
 
 // Limits on one candidate, and on the candidates of one run.
@@ -33,9 +35,11 @@ type Candidate struct {
 	// Problems are the parts that could not be parsed. Apply refuses a candidate that has any.
 	Problems []Outcome
 
-	steps   []step
-	repairs []Repair
-	count   int // blocks, hunks and hunkless file operations so far
+	steps       []step
+	repairs     []Repair
+	ignoredText bool
+	sections    map[string]section // each file's latest, while parsing
+	count       int                // blocks, hunks and hunkless file operations so far
 }
 
 // step is one instruction of a candidate. It reports through the workspace.
@@ -60,6 +64,11 @@ func (c *Candidate) Edits() []Edit {
 	for _, s := range c.steps {
 		edits = append(edits, s.edits()...)
 	}
+	for i, edit := range edits {
+		if !utf8.ValidString(edit.Path + edit.Search + edit.Replace) {
+			edits[i].Lost = "text that is not UTF-8"
+		}
+	}
 	return edits
 }
 
@@ -72,7 +81,9 @@ func (c *Candidate) Apply(base fs.FS) (*Change, error) {
 	w := newWorkspace(base)
 	w.repairs = slices.Clone(c.repairs)
 	for _, s := range c.steps {
-		s.apply(w)
+		if !w.hopeless() {
+			s.apply(w)
+		}
 	}
 	return w.finish()
 }
@@ -101,4 +112,34 @@ func (c *Candidate) problem(index int, path string, status Status, format string
 
 func (c *Candidate) repair(index int, path string, kind RepairKind, detail string) {
 	c.repairs = append(c.repairs, Repair{Index: index, Path: path, Kind: kind, Detail: detail})
+}
+
+// ignored records, once, that something like an edit was read as prose.
+func (c *Candidate) ignored(what string) {
+	if !c.ignoredText {
+		c.repair(c.count, "", repairIgnoredText, what+" was read as prose")
+	}
+	c.ignoredText = true
+}
+
+// section is the part of a patch that is about one file.
+type section struct {
+	index int
+	text  string
+}
+
+// repeats recognises a section that says again what the file's last one said, and records that it is left out.
+func (c *Candidate) repeats(p *filePatch, lines []string) bool {
+	text := strings.TrimRight(strings.Join(lines, "\n"), "\n")
+	if last := c.sections[p.names[0]]; last.text == text && p.operation != rename {
+		c.repair(p.index, p.names[0], repairRepeated, repeatDetail(last.index))
+		return true
+	}
+	delete(c.sections, p.source)
+	c.sections[p.names[0]] = section{p.index, text}
+	return false
+}
+
+func repeatDetail(first int) string {
+	return fmt.Sprintf("it repeats block %d, so it was applied once", first)
 }

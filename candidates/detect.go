@@ -27,7 +27,7 @@ func Parse(data []byte) *Candidate {
 	if strings.TrimSpace(text) == "" {
 		return refused(Empty, "the candidate is empty")
 	}
-	c := &Candidate{}
+	c := &Candidate{sections: map[string]section{}}
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
@@ -36,6 +36,7 @@ func Parse(data []byte) *Candidate {
 		c.repair(0, "", repairTerminalColour, "terminal colour codes were removed")
 	}
 	c.parse(text)
+	c.sections = nil
 	switch {
 	case c.full():
 		return refused(TooLarge, "the candidate has more than the limit of %d edits", MaxEdits)
@@ -131,7 +132,13 @@ func trimEnding(line string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 }
 
-func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+func indentOf(line string) string {
+	n := 0
+	for n < len(line) && (line[n] == ' ' || line[n] == '\t') {
+		n++
+	}
+	return line[:n]
+}
 
 func isBlank(line string) bool { return strings.Trim(line, " \t\r\n") == "" }
 

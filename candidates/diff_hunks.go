@@ -9,10 +9,38 @@ import (
 )
 
 var (
-	hunkHeader = regexp.MustCompile(`^@@ *-(\d{1,9})(?:, ?(\d{1,9}))? +\+\d{1,9}(?:, ?(\d{1,9}))? *(?:@@(.*))?$`)
+	hunkNumbers = regexp.MustCompile(`^@@ *-(\d{1,9})(?:, ?(\d{1,9}))? +\+\d{1,9}(?:, ?(\d{1,9}))? *(?:@@(.*))?$`)
 	// proseLine is Markdown that could be taken for a removed line: a bullet or a rule.
 	proseLine = regexp.MustCompile(`^(?:- \S|---+\s*$|-- ?$)`)
+	// wrapperEnd closes the tag, here-document or envelope that a diff was given in.
+	wrapperEnd = regexp.MustCompile(`^(?:</\w+>|EOF|\*\*\* End .*|["']+)\s*$`)
 )
+
+// hunkHeader is an @@ line.
+type hunkHeader struct {
+	numbered                  bool
+	start, oldCount, newCount int
+	heading                   string
+}
+
+func readHunkHeader(line string) hunkHeader {
+	m := hunkNumbers.FindStringSubmatch(line)
+	if m == nil {
+		return hunkHeader{}
+	}
+	return hunkHeader{true, countOrOne(m[1]), countOrOne(m[2]), countOrOne(m[3]), strings.TrimSpace(m[4])}
+}
+
+// firstLine is the line that a hunk with so many old lines starts at, or 0 if the header leaves that open.
+func (h hunkHeader) firstLine(oldLines int) int {
+	switch {
+	case h.start == 0 || h.oldCount == 0 && oldLines == 0:
+		return h.start + 1 // an empty range names the line before it
+	case oldLines == 0:
+		return 0 // before that line or after it? The header does not fit the body.
+	}
+	return h.start
+}
 
 // hunks reads the hunks that come next.
 func (d *diffParser) hunks(p *filePatch) {
@@ -22,7 +50,7 @@ func (d *diffParser) hunks(p *filePatch) {
 		}
 		d.takeWhile(isBlank)
 		index := d.nextIndex()
-		if h, failure := d.hunk(index, p.names[0]); failure != nil {
+		if h, failure := d.hunk(index, p); failure != nil {
 			d.problem(index, p.names[0], failure.status, "%s", failure.reason)
 		} else {
 			p.hunks = append(p.hunks, h)
@@ -30,25 +58,21 @@ func (d *diffParser) hunks(p *filePatch) {
 	}
 }
 
-func (d *diffParser) hunk(index int, path string) (placedHunk, *fault) {
-	header := trimEnding(d.take(1)[0])
-	numbers := hunkHeader.FindStringSubmatch(header)
-	var oldCount, newCount int
-	var body []string
-	counted := false
-	if numbers != nil {
-		oldCount, newCount = countOrOne(numbers[2]), countOrOne(numbers[3])
-		body, counted = d.countedBody(oldCount, newCount)
-	}
+func (d *diffParser) hunk(index int, p *filePatch) (placedHunk, *fault) {
+	headerLine := trimEnding(d.take(1)[0])
+	header := readHunkHeader(headerLine)
+	body, counted := d.countedBody(header)
 	if !counted {
 		body = d.takeBody()
 	}
-	h := placedHunk{hunk: readBody(body), index: index}
+	h := placedHunk{hunk: readBody(body, p.operation == create), index: index}
 	oldLines, newLines := len(h.oldSide()), len(h.newSide())
 	unfinished := len(body) > 0 && !strings.HasSuffix(body[len(body)-1], "\n")
 	closed := len(h.lines) > 0 && h.lines[len(h.lines)-1].op == opKeep && !isBlank(h.lines[len(h.lines)-1].text)
-	switch stray := d.strayLine(counted); {
-	case len(body) == 0 && len(d.lines) == 0, unfinished && !closed && (oldLines < oldCount || newLines < newCount):
+	// Nothing but its counts could show that a hunk without closing context is whole.
+	short := !counted && !closed && (oldLines < header.oldCount || newLines < header.newCount)
+	switch stray := d.strayLine(counted, short); {
+	case len(body) == 0 && len(d.lines) == 0, unfinished && (short || !h.changes()):
 		return h, faultf(Truncated, "the diff ends in the middle of this hunk")
 	case stray != "":
 		return h, faultf(Malformed, "the line %q interrupts the hunk: it starts with none of space, + and -", clip(stray))
@@ -56,28 +80,23 @@ func (d *diffParser) hunk(index int, path string) (placedHunk, *fault) {
 		return h, faultf(Malformed, "the hunk has no lines")
 	}
 
+	repair := func(kind RepairKind, detail string) { d.repair(index, p.names[0], kind, detail) }
 	h.where.atEnd = h.oldUnterminated
-	if numbers == nil {
-		if anchor := anchorAfter(header); anchor != "" {
-			h.where.anchors = []string{anchor}
-		}
-		d.repair(index, path, repairRecounted, "the hunk's header has no line numbers")
-	} else {
-		h.where.line, h.where.heading = countOrOne(numbers[1]), strings.TrimSpace(numbers[4])
-		if oldCount == 0 && oldLines == 0 || h.where.line == 0 {
-			h.where.line++ // an empty range names the line before it
-		} else if oldLines == 0 {
-			h.where.line = 0 // before that line or after it? The header does not fit the body.
-		}
-		if oldLines != oldCount || newLines != newCount {
-			d.repair(index, path, repairRecounted, fmt.Sprintf("the header says %d old and %d new lines; the hunk has %d and %d", oldCount, newCount, oldLines, newLines))
-		}
+	if header.numbered {
+		h.where.line, h.where.heading = header.firstLine(oldLines), header.heading
+	} else if anchor := anchorAfter(headerLine); anchor != "" {
+		h.where.anchors = []string{anchor}
+	}
+	if !header.numbered {
+		repair(repairRecounted, "the hunk's header has no line numbers")
+	} else if oldLines != header.oldCount || newLines != header.newCount {
+		repair(repairRecounted, fmt.Sprintf("the header says %d old and %d new lines; the hunk has %d and %d", header.oldCount, header.newCount, oldLines, newLines))
 	}
 	if unfinished {
-		d.repair(index, path, repairFinalNewline, "the diff's last line had no newline")
+		repair(repairFinalNewline, "the diff's last line had no newline")
 	}
 	if slices.ContainsFunc(body, lostPrefix) {
-		d.repair(index, path, repairContextPrefix, "context lines without their leading space were read as context")
+		repair(repairContextPrefix, "context lines without their leading space were read as context")
 	}
 	return h, nil
 }
@@ -97,20 +116,25 @@ func lostPrefix(line string) bool {
 	return !isHunkLine(line) && !isEmptyLine(line) && !isNewlineNote(line)
 }
 
-// endsHunk recognises what can never be part of a hunk.
-func endsHunk(lines []string) bool {
+// neverInHunk recognises what no count can make part of a hunk.
+func neverInHunk(lines []string) bool {
 	line := lines[0]
-	return strings.HasPrefix(line, "@@") || strings.HasPrefix(line, "diff ") || isFence(line) ||
-		startsNames(lines) && len(lines) > 2 && strings.HasPrefix(lines[2], "@@")
+	return strings.HasPrefix(line, "@@") || strings.HasPrefix(line, "diff ") || isFence(line) || startsNames(lines) && namesAFile(line)
+}
+
+// endsHunk adds the headers that could also be changed lines: removing "-- a" and adding "++ b" looks like one.
+func endsHunk(lines []string) bool {
+	hunkAt := func(n int) bool { return n < len(lines) && strings.HasPrefix(lines[n], "@@") }
+	return neverInHunk(lines) || startsNames(lines) && hunkAt(2) || strings.HasPrefix(lines[0], "+++ ") && namesAFile(lines[0]) && hunkAt(1)
 }
 
 // countedBody takes the body if the header's counts describe it exactly.
-func (d *diffParser) countedBody(oldLeft, newLeft int) ([]string, bool) {
+func (d *diffParser) countedBody(header hunkHeader) ([]string, bool) {
+	oldLeft, newLeft := header.oldCount, header.newCount
 	n, unprefixed := 0, false
 	for ; n < len(d.lines) && (oldLeft > 0 || newLeft > 0 || isNewlineNote(d.lines[n])); n++ {
 		line := d.lines[n]
-		// Removing "-- a" and adding "++ b" looks like a header, but only as the hunk's last two lines.
-		if endsHunk(d.lines[n:]) && (!startsNames(d.lines[n:]) || oldLeft != 1 || newLeft != 1 || namesAFile(line)) || d.isSignature(n) {
+		if neverInHunk(d.lines[n:]) {
 			return nil, false
 		}
 		switch {
@@ -125,15 +149,15 @@ func (d *diffParser) countedBody(oldLeft, newLeft int) ([]string, bool) {
 		}
 	}
 	// Unprefixed lines after the last change may as well be prose, and the hunk does not need them.
-	if oldLeft != 0 || newLeft != 0 || unprefixed || d.goesOn(n) {
+	if !header.numbered || oldLeft != 0 || newLeft != 0 || unprefixed || d.goesOn(n) {
 		return nil, false
 	}
 	return d.take(n), true
 }
 
 func namesAFile(line string) bool {
-	name := trimEnding(line)[len("--- "):]
-	return hasGitPrefix(name) || name == devNull || hasPathShape(name)
+	name, _ := nameAndAbsence(trimEnding(line)[len("--- "):])
+	return hasGitPrefix(name) || hasPathShape(name) && !strings.Contains(name, " ")
 }
 
 // isSignature recognises the "-- " and version that close a format-patch mail.
@@ -169,8 +193,8 @@ func (d *diffParser) takeBody() []string {
 	return d.take(end)
 }
 
-// strayLine finds a line that cut a hunk short and left changed lines after it unread.
-func (d *diffParser) strayLine(counted bool) string {
+// strayLine finds a line that cut a hunk short and left changed lines after it unread, or lines that the counts ask for.
+func (d *diffParser) strayLine(counted, short bool) string {
 	var first string
 	for n, line := range d.lines {
 		switch {
@@ -178,6 +202,8 @@ func (d *diffParser) strayLine(counted bool) string {
 			return ""
 		case counted && isEmptyLine(line):
 			return ""
+		case n == 0 && short && lostPrefix(line) && !wrapperEnd.MatchString(line):
+			return trimEnding(line)
 		case first == "" && lostPrefix(line):
 			first = trimEnding(line)
 		case first != "" && isChange(line) && !proseLine.MatchString(trimEnding(line)):
@@ -187,7 +213,7 @@ func (d *diffParser) strayLine(counted bool) string {
 	return ""
 }
 
-func readBody(body []string) hunk {
+func readBody(body []string, newFile bool) hunk {
 	var h hunk
 	for _, line := range body {
 		if isNewlineNote(line) {
@@ -197,6 +223,8 @@ func readBody(body []string) hunk {
 		l := hunkLine{op: opKeep}
 		if isHunkLine(line) {
 			l.op, line = line[0], line[1:]
+		} else if newFile && isEmptyLine(line) {
+			l.op = opAdd // a new file has no context
 		}
 		if l.text, l.ending = splitEnding(line); l.ending == "" {
 			l.text, l.ending = splitEnding(line + "\n")

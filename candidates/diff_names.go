@@ -1,10 +1,10 @@
 package candidates
 
 import (
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 )
 
 const devNull = "/dev/null"
@@ -36,9 +36,9 @@ func (n *diffNames) readGitHeader(text string) {
 func (n *diffNames) readPair(oldLine, newLine string) {
 	oldName, oldAbsent := nameAndAbsence(oldLine)
 	newName, newAbsent := nameAndAbsence(newLine)
-	if oldAbsent {
+	if oldAbsent && !newAbsent {
 		n.operation = create
-	} else if newAbsent {
+	} else if newAbsent && !oldAbsent { // some build tools date every file at the epoch
 		n.operation = remove
 	}
 	// With one side /dev/null, only git's header can show whether the other has a prefix.
@@ -47,14 +47,24 @@ func (n *diffNames) readPair(oldLine, newLine string) {
 	}
 }
 
-var spacedTimestamp = regexp.MustCompile(` +(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d.*)$`)
+var (
+	spacedTimestamp = regexp.MustCompile(` +(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d.*)$`)
+	// absenceStamp is the epoch in any time zone, as GNU and BSD diff -N write it, or Subversion's word.
+	absenceStamp = regexp.MustCompile(`^(?:(?:1970-01-01|1969-12-31) \d\d:\d\d:00|Thu Jan +0?1 \d\d:\d\d:00 1970|Wed Dec 31 \d\d:\d\d:00 1969|\(nonexistent\))`)
+)
 
-// nameAndAbsence drops diff's timestamp. diff -N marks a missing file with the epoch.
+// nameAndAbsence drops diff's timestamp. That may say that the file is missing.
 func nameAndAbsence(text string) (name string, absent bool) {
 	name, stamp, _ := strings.Cut(spacedTimestamp.ReplaceAllString(text, "\t$1"), "\t")
 	name = unquote(strings.TrimSpace(name))
-	when, err := time.Parse("2006-01-02 15:04:05 -0700", stamp)
-	return name, name == devNull || err == nil && when.Unix() == 0
+	if isDevNull(name) {
+		return devNull, true
+	}
+	return name, absenceStamp.MatchString(stamp)
+}
+
+func isDevNull(name string) bool {
+	return name == devNull || name == "a"+devNull || name == "b"+devNull
 }
 
 func unquote(name string) string {
@@ -86,10 +96,10 @@ func hasGitPrefix(name string) bool {
 // readings lists the paths that the header may mean, likeliest first.
 func (n *diffNames) readings() []string {
 	oldName, newName := n.old, n.new
-	oneSided := oldName == devNull || newName == devNull
-	if oldName == devNull {
+	oneSided := isDevNull(oldName) || isDevNull(newName)
+	if isDevNull(oldName) {
 		oldName = newName
-	} else if newName == devNull || newName == "" {
+	} else if isDevNull(newName) || newName == "" {
 		newName = oldName
 	}
 	oldRest, _ := pastPrefix(oldName)
@@ -122,4 +132,18 @@ func shorter(a, b string) string {
 		return a
 	}
 	return b
+}
+
+// precedesOtherFile recognises a git header that is whole without hunks, followed by a plain diff of another file.
+func (n *diffNames) precedesOtherFile(extended, pair []string) bool {
+	if len(extended) == 0 || promisesHunks(extended) {
+		return false
+	}
+	for _, line := range pair[:2] {
+		other, _ := nameAndAbsence(trimEnding(line)[len("--- "):])
+		if strings.HasSuffix(n.old, path.Base(other)) || strings.HasSuffix(n.new, path.Base(other)) {
+			return false
+		}
+	}
+	return true
 }

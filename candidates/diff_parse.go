@@ -1,6 +1,7 @@
 package candidates
 
 import (
+	"fmt"
 	"io/fs"
 	"regexp"
 	"slices"
@@ -9,13 +10,20 @@ import (
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 )
 
-const gitHeader = "diff --git "
+const (
+	gitHeader = "diff --git "
+	standIn   = ".git" // a name that no real file has
+)
 
 var (
 	mailHeader     = regexp.MustCompile(`^(?:From|commit) [0-9a-f]{40,64}\b`)
 	extendedHeader = regexp.MustCompile(`^(?:(?:old|new|deleted file|new file) mode |(?:copy|rename) (?:from|to|old|new) |(?:dis)?similarity index |index )`)
 	emptyBlobIndex = regexp.MustCompile(`^index 0+\.\.(?:e69de29|473a0f4)`)
-	plainBinary    = regexp.MustCompile(`^Binary files .* and (.*) differ$`)
+	encodedMail    = regexp.MustCompile(`(?i)^Content-Transfer-Encoding: *(?:quoted-printable|base64)`)
+	submoduleLog   = regexp.MustCompile(`^Submodule .* [0-9a-f]{7,}\.\.\.?[0-9a-f]{7,}`)
+	// notCompared is what diff -r says in place of a file's content.
+	notCompared = regexp.MustCompile(`^(?:Only in .*: |File .* while file |Symbolic links .* differ$)`)
+	plainBinary = regexp.MustCompile(`^Binary files .* and (.*) differ$`)
 )
 
 // startsFile reports whether a file's header begins at the first of lines.
@@ -44,29 +52,48 @@ func (c *Candidate) parseDiff(lines []string) {
 		case strings.HasPrefix(line, "diff --cc ") || strings.HasPrefix(line, "@@@ -"):
 			c.problem(c.count, "", Unsupported, "a combined diff of a merge has no single base to apply to")
 			return
+		case last == nil && encodedMail.MatchString(line):
+			c.problem(c.count, "", Unsupported, "the mail's body is encoded; decode it with git mailinfo")
+			return
 		case startsFile(d.lines):
-			if last = d.file(); last != nil {
+			from := d.lines
+			if last = d.file(); last != nil && !c.repeats(last, from[:len(from)-len(d.lines)]) {
 				d.add(last)
 			}
-			continue
 		case strings.HasPrefix(line, "@@") && last != nil && len(last.hunks) > 0:
 			d.hunks(last)
-			continue
-		case strings.HasPrefix(line, "@@ -") && len(c.Problems) == 0:
-			c.problem(c.nextIndex(), "", Malformed, "a hunk has no --- and +++ lines to name its file")
 		case mailHeader.MatchString(line):
 			d.endCommit()
+			clear(c.sections)
 			last = nil
-		case plainBinary.MatchString(line):
-			c.repair(c.count, plainBinary.FindStringSubmatch(line)[1], repairBinaryStub, "the diff has no data for this binary file, so it was left out")
-		case strings.HasPrefix(line, "Only in "):
-			c.repair(c.count, "", repairIgnoredText, "diff was run without -N, so it has no content for: "+clip(line))
-		case len(d.lines) == 1 && line == d.lines[0] && len(line) > 3 && (strings.HasPrefix(gitHeader, line) || strings.HasPrefix(line, "--- ")):
-			c.problem(c.nextIndex(), "", Truncated, "the diff ends inside a file's header")
+			d.take(1)
+		default:
+			d.skipProse(last != nil)
 		}
-		d.lines = d.lines[1:]
 	}
 	d.endCommit()
+}
+
+// skipProse passes a line that is outside every file's section, unless it shows that an edit would be lost.
+func (d *diffParser) skipProse(afterFile bool) {
+	unfinished := !strings.HasSuffix(d.lines[0], "\n")
+	line := trimEnding(d.take(1)[0])
+	hunkFollows := len(d.lines) > 0 && isHunkLine(d.lines[0])
+	switch {
+	case line == "" || len(d.Problems) > 0:
+	case strings.HasPrefix(line, "@@") && hunkFollows, strings.HasPrefix(line, "+++ ") && d.startsWith("@@"):
+		d.problem(d.nextIndex(), "", Malformed, "a hunk has no --- and +++ lines to name its file")
+	case submoduleLog.MatchString(line):
+		d.problem(d.nextIndex(), "", Unsupported, "the diff moves a submodule to another commit")
+	case plainBinary.MatchString(line):
+		d.repair(d.count, plainBinary.FindStringSubmatch(line)[1], repairBinaryStub, stubDetail)
+	case notCompared.MatchString(line):
+		d.repair(d.count, "", repairIgnoredText, "the diff has no content for: "+clip(line))
+	case unfinished && (line == "@" || len(line) > 3 && strings.HasPrefix(gitHeader, line)), len(d.lines) == 0 && strings.HasPrefix(line, "--- a/"):
+		d.problem(d.nextIndex(), "", Truncated, "the diff ends inside a header")
+	case afterFile && isChange(line) && !proseLine.MatchString(line):
+		d.ignored(fmt.Sprintf("the line %q outside every hunk", clip(line)))
+	}
 }
 
 // undoTransport removes the CR that an editor or shell put on every line. The
@@ -135,8 +162,7 @@ func (d *diffParser) file() *filePatch {
 		extended = d.takeWhile(extendedHeader.MatchString)
 	}
 	binary := d.binaryPatch()
-	// After a hunkless git header, --- and +++ may begin the next file of a mixed patch.
-	named := startsNames(d.lines) && binary == nil
+	named := startsNames(d.lines) && binary == nil && !names.precedesOtherFile(extended, d.lines)
 	if named {
 		pair := d.take(2)
 		names.readPair(trimEnding(pair[0])[4:], trimEnding(pair[1])[4:])
@@ -160,7 +186,7 @@ func (d *diffParser) file() *filePatch {
 func (d *diffParser) binaryPatch() []string {
 	if d.startsWith("Binary files ") {
 		d.take(1)
-		return []string{"Binary files a/x and b/x differ\n"}
+		return []string{"Binary files differ\n"}
 	}
 	if !d.startsWith("GIT binary patch") {
 		return nil
@@ -180,7 +206,7 @@ func (d *diffParser) binaryPatch() []string {
 // given stand-in names, since it assumes one level of prefix on real ones.
 func (p *filePatch) readExtended(extended, binary []string) *fault {
 	var text strings.Builder
-	text.WriteString(gitHeader + "a/x b/x\n")
+	text.WriteString(gitHeader + "a/" + standIn + " b/" + standIn + "\n")
 	for _, line := range extended {
 		// Models make up index lines, and only a well-formed one says anything.
 		if !strings.HasPrefix(line, "index ") || wellFormedIndex.MatchString(line) {
@@ -189,11 +215,13 @@ func (p *filePatch) readExtended(extended, binary []string) *fault {
 	}
 	text.WriteString(strings.Join(binary, ""))
 	files, _, err := gitdiff.Parse(strings.NewReader(text.String()))
-	if err != nil {
+	if err != nil || len(files) != 1 {
 		return faultf(Malformed, "the file's header or binary data is not usable: %v", err)
 	}
 	header := files[0]
 	switch {
+	case (header.IsRename || header.IsCopy) && (header.OldName == standIn || header.NewName == standIn):
+		return faultf(Malformed, "a rename or copy needs both its from and its to line")
 	case header.IsRename:
 		p.operation, p.source, p.names = rename, header.OldName, []string{header.NewName}
 	case header.IsCopy:
@@ -213,6 +241,7 @@ func (p *filePatch) readExtended(extended, binary []string) *fault {
 		p.mode = regularMode(header.NewMode)
 	}
 	p.onSymlink = header.OldMode&kindBits == symlink
+	p.oldID = header.OldOIDPrefix
 	if header.IsBinary {
 		p.binary = header
 	}
@@ -221,24 +250,31 @@ func (p *filePatch) readExtended(extended, binary []string) *fault {
 
 var wellFormedIndex = regexp.MustCompile(`^index [0-9a-f]+\.\.[0-9a-f]+(?: [0-7]{6})?\r?\n?$`)
 
-// checkComplete refuses a header that promises hunks and has none.
+// promisesHunks reports whether git's header lines say that the content changes.
+func promisesHunks(extended []string) bool {
+	return slices.ContainsFunc(extended, func(line string) bool {
+		return strings.HasPrefix(line, "similarity index ") && !strings.Contains(line, "100%") ||
+			strings.HasPrefix(line, "index ") && !emptyBlobIndex.MatchString(line)
+	})
+}
+
+// checkComplete refuses a header that promises changed lines and has none.
 func (d *diffParser) checkComplete(p *filePatch, named bool, extended []string) *fault {
 	if d.count > p.index {
+		allRead := len(p.hunks) == d.count-p.index
+		if allRead && p.operation == modify && p.mode == 0 && !slices.ContainsFunc(p.hunks, placedHunk.changes) {
+			return faultf(Malformed, "no line of the file's hunks starts with + or -")
+		}
 		return nil
 	}
-	promised := named || d.startsWith("--- ") || p.operation == modify && p.mode == 0
-	for _, line := range extended {
-		promised = promised || strings.HasPrefix(line, "similarity index ") && !strings.Contains(line, "100%")
-		if strings.HasPrefix(line, "index ") && !emptyBlobIndex.MatchString(line) {
-			promised = true
-		}
-	}
+	cutInNames := d.startsWith("--- ") && !startsNames(d.lines)
+	promised := named || cutInNames || p.operation == modify && p.mode == 0 || promisesHunks(extended)
 	emptyFile := p.operation == create && slices.ContainsFunc(extended, emptyBlobIndex.MatchString)
 	switch {
 	case !promised || emptyFile || p.operation == remove:
 		return nil
 	case len(d.lines) <= 1:
-		d.lines = nil
+		d.take(len(d.lines))
 		return faultf(Truncated, "the diff ends before this file's first hunk")
 	}
 	return faultf(Malformed, "the file's header is followed by %q, not by a hunk", clip(trimEnding(d.lines[0])))

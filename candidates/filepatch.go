@@ -27,7 +27,8 @@ type filePatch struct {
 	names     []string // readings of the path; the first that exists is meant
 	source    string   // of a rename or copy
 	mode      fs.FileMode
-	onSymlink bool // the diff says that the old file is a symlink
+	onSymlink bool   // the diff says that the old file is a symlink
+	oldID     string // the start of the old content's object id, if the diff gives it
 	hunks     []placedHunk
 	binary    *gitdiff.File
 	isDiff    bool // it speaks of bytes, not of text
@@ -46,28 +47,41 @@ type commit []*filePatch
 func (c commit) edits() []Edit {
 	var edits []Edit
 	for _, p := range c {
-		var lost string
-		switch {
-		case p.operation != modify && p.operation != create:
-			lost = "a deletion, rename or copy"
-		case p.binary != nil || p.mode != 0 && p.mode != 0o644:
-			lost = "a mode, symlink or binary change"
-		}
 		if len(p.hunks) == 0 {
-			edits = append(edits, Edit{Index: p.index, Path: p.names[0], Lost: lost})
+			edits = append(edits, Edit{Index: p.index, Path: p.names[0], Lost: p.lost(hunk{})})
 		}
 		for _, h := range p.hunks {
-			edit := Edit{Index: h.index, Path: p.names[0], Lost: lost}
+			edit := Edit{Index: h.index, Path: p.names[0], Lost: p.lost(h.hunk)}
 			edit.Search, edit.Replace = joinSides(h.oldSide(), h.newSide())
-			if h.oldUnterminated != h.newUnterminated {
-				edit.Lost = cmp.Or(lost, "a change to the final newline")
-			} else if p.operation == modify && edit.Search == "" {
-				edit.Lost = cmp.Or(lost, "an insertion without context lines")
-			}
 			edits = append(edits, edit)
 		}
 	}
 	return edits
+}
+
+// lost names what a search and a replacement cannot say about one of p's hunks.
+func (p *filePatch) lost(h hunk) string {
+	has := func(test func(hunkLine) bool) bool { return slices.ContainsFunc(h.lines, test) }
+	startsElided := func(side []string) bool { return len(side) > 0 && side[0] == ellipsis }
+	hasCR := func(l hunkLine) bool { return l.ending == "\r\n" }
+	switch {
+	case p.operation != modify && p.operation != create:
+		return "a deletion, rename or copy"
+	case p.binary != nil || p.onSymlink || p.mode != 0 && (p.operation != create || p.mode != 0o644):
+		return "a mode, symlink or binary change"
+	case h.oldUnterminated != h.newUnterminated:
+		return "a change to the final newline"
+	case p.operation == modify && len(h.oldSide()) == 0:
+		return "an insertion without context lines"
+	case has(hasCR) && (p.operation == create || has(func(l hunkLine) bool { return !hasCR(l) })),
+		has(func(l hunkLine) bool { return strings.HasSuffix(l.text, "\r") }):
+		return "these line endings"
+	case has(func(l hunkLine) bool { return l.op != opKeep && strings.HasPrefix(l.text, byteOrderMark) }):
+		return "a change to a byte-order mark"
+	case p.operation == modify && (startsElided(h.oldSide()) || startsElided(h.newSide())):
+		return "a first line of ..."
+	}
+	return ""
 }
 
 func (c commit) apply(w *workspace) {
@@ -88,9 +102,13 @@ func (c commit) apply(w *workspace) {
 		f.set(nil)
 	}
 	for i, p := range c {
-		p.apply(w, sources[i])
+		if !w.hopeless() {
+			p.apply(w, sources[i])
+		}
 	}
 }
+
+const stubDetail = "the diff has no data for this binary file, so it was left out"
 
 // isStub is "Binary files differ" with no data, as a stray build product leaves in a diff.
 func (p *filePatch) isStub() bool {
@@ -101,7 +119,7 @@ func (p *filePatch) apply(w *workspace, source *Blob) {
 	name := p.resolve(w)
 	f, failure := w.open(name, p.index)
 	if failure == nil && p.isStub() {
-		w.repair(p.index, f.path, repairBinaryStub, "the diff has no data for this binary file, so it was left out")
+		w.repair(p.index, f.path, repairBinaryStub, stubDetail)
 		w.report(p.index, f.path, nil)
 		return
 	}
@@ -114,10 +132,8 @@ func (p *filePatch) apply(w *workspace, source *Blob) {
 			return
 		}
 	}
-	if failure == nil && p.operation == remove {
-		f.set(nil)
-	} else if failure == nil && p.binary != nil {
-		failure = applyBinary(f, p.binary)
+	if failure == nil {
+		failure = p.applyWhole(w, f)
 	}
 	w.report(p.index, name, failure)
 }
@@ -171,8 +187,7 @@ func (p *filePatch) prepare(w *workspace, f *workFile, source *Blob) (string, *f
 }
 
 func (p *filePatch) loadText(w *workspace, f *workFile) *fault {
-	blob := f.current()
-	if !p.isDiff || blob.Mode == fs.ModeSymlink && p.mode != fs.ModeSymlink && !p.onSymlink {
+	if !p.isDiff || f.blob.Mode == fs.ModeSymlink && p.mode != fs.ModeSymlink && !p.onSymlink {
 		_, failure := w.text(f)
 		return failure
 	}
@@ -181,20 +196,29 @@ func (p *filePatch) loadText(w *workspace, f *workFile) *fault {
 		old := h.oldSide()
 		return len(old) > 0 && strings.HasPrefix(old[0], byteOrderMark)
 	})
-	f.text = newSheet(string(blob.Content), !showsMark)
+	if f.text == nil || showsMark || strings.HasPrefix(f.text.edge.next.text, byteOrderMark) {
+		f.text = newSheet(string(f.current().Content), !showsMark)
+	}
 	return nil
+}
+
+// located is the changed part of a hunk, with its lines in the unedited text.
+type located struct {
+	splice
+	index, first, last int
 }
 
 // applyHunks places every hunk in the unedited text before it makes any edit.
 func (p *filePatch) applyHunks(w *workspace, f *workFile) {
-	type located struct {
-		splice
-		index int
-	}
 	var found []located
 	var after, drift int
 	failures := map[int]*fault{}
-	for _, h := range p.hunks {
+	tried := p.hunks
+	for i, h := range p.hunks {
+		if w.failures+len(failures) >= mostFailures {
+			tried = p.hunks[:i]
+			break
+		}
 		h.where.after, h.where.drift = after, drift
 		s, failure := f.text.place(h.hunk, h.where)
 		if failure == nil && !p.isDiff {
@@ -204,21 +228,21 @@ func (p *filePatch) applyHunks(w *workspace, f *workFile) {
 			failures[h.index] = failure
 			continue
 		}
-		if after = s.end(); h.where.line > 0 {
-			drift = s.at.number - h.where.line
+		first, last := f.text.span(s)
+		if after = last; h.where.line > 0 {
+			drift = first - h.where.line
 		}
 		if s = f.text.withoutContext(s); len(s.hunk.lines) > 0 {
-			found = append(found, located{s, h.index})
+			first, last = f.text.span(s)
+			found = append(found, located{s, h.index, first, last})
 		}
 	}
-	slices.SortStableFunc(found, func(a, b located) int {
-		return cmp.Or(cmp.Compare(a.at.number, b.at.number), cmp.Compare(a.end(), b.end()))
-	})
+	slices.SortStableFunc(found, func(a, b located) int { return cmp.Or(a.first-b.first, a.last-b.last) })
 	for i := 1; i < len(found); i++ {
-		if a, b := found[i-1], found[i]; b.at.number <= a.end() {
-			failures[b.index] = faultf(Overlapping, "it changes line %d, as block %d does", b.at.number, a.index)
-		} else if b.at == a.at && slices.Equal(a.hunk.lines, b.hunk.lines) {
+		if a, b := found[i-1], found[i]; a.first == b.first && slices.Equal(a.hunk.lines, b.hunk.lines) {
 			failures[b.index] = faultf(Overlapping, "it repeats block %d", a.index)
+		} else if b.first <= a.last {
+			failures[b.index] = faultf(Overlapping, "it changes line %d, as block %d does", b.first, a.index)
 		}
 	}
 	if len(failures) == 0 {
@@ -227,29 +251,59 @@ func (p *filePatch) applyHunks(w *workspace, f *workFile) {
 		}
 		if p.operation == remove {
 			if f.hasContent() {
-				failures[p.index] = faultf(NotFound, "the diff deletes the file, but the file has lines that the diff does not list")
+				failures[p.index] = unlistedLines()
 			}
 			f.set(nil)
 		}
 	}
-	for _, h := range p.hunks {
+	for _, h := range tried {
 		w.report(h.index, f.path, failures[h.index])
 	}
 }
 
-func applyBinary(f *workFile, patch *gitdiff.File) *fault {
+func unlistedLines() *fault {
+	return faultf(NotFound, "the diff deletes the file, but the file has lines that the diff does not list")
+}
+
+// applyWhole finishes a patch that has no hunks. The recorded object id stands in for context.
+func (p *filePatch) applyWhole(w *workspace, f *workFile) *fault {
 	blob := f.current()
-	// Literal data would overwrite any file, so the recorded hash stands in for context.
-	if id := patch.OldOIDPrefix; strings.Trim(id, "0") != "" && !strings.HasPrefix(blob.objectID(len(id) == 64), id) {
+	madeFor := func(b *Blob) bool {
+		return strings.HasPrefix(b.objectID(false), p.oldID) || strings.HasPrefix(b.objectID(true), p.oldID)
+	}
+	switch identified := strings.Trim(p.oldID, "0") != ""; {
+	case identified && p.binary != nil && !madeFor(blob):
 		return faultf(NotFound, "the binary patch was made for other content")
+	case identified && p.operation == remove && madeFor(&Blob{}) && f.hasContent():
+		return unlistedLines()
+	case p.operation == remove:
+		f.set(nil)
+	case p.binary != nil:
+		content := &cappedBuffer{room: maxBinaryBytes - w.inflated}
+		err := gitdiff.Apply(content, bytes.NewReader(blob.Content), p.binary, gitdiff.WithMaxBinaryFragmentBytes(maxBinaryBytes))
+		if w.inflated += len(content.data); content.overflowed || p.binary.BinaryFragment.Size > maxBinaryBytes {
+			return faultf(TooLarge, "the binary patches expand to more than the limit of %d MiB", maxBinaryBytes>>20)
+		} else if err != nil {
+			return faultf(Malformed, "the binary patch is not usable: %v", err)
+		}
+		f.set(&Blob{Content: content.data, Mode: blob.Mode})
 	}
-	var content bytes.Buffer
-	if err := gitdiff.Apply(&content, bytes.NewReader(blob.Content), patch, gitdiff.WithMaxBinaryFragmentBytes(maxBinaryBytes)); err != nil {
-		return faultf(Malformed, "the binary patch is not usable: %v", err)
-	}
-	f.set(&Blob{Content: content.Bytes(), Mode: blob.Mode})
 	return nil
 }
 
-// maxBinaryBytes bounds what one compressed binary patch may expand to.
+type cappedBuffer struct {
+	data       []byte
+	room       int
+	overflowed bool
+}
+
+func (b *cappedBuffer) Write(data []byte) (int, error) {
+	if b.overflowed = len(b.data)+len(data) > b.room; b.overflowed {
+		return 0, bytes.ErrTooLarge
+	}
+	b.data = append(b.data, data...)
+	return len(data), nil
+}
+
+// maxBinaryBytes bounds what a candidate's compressed binary patches may expand to.
 const maxBinaryBytes = 4 * MaxBytes

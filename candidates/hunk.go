@@ -55,6 +55,10 @@ func (h *hunk) add(op byte, texts ...string) {
 	}
 }
 
+func (h hunk) changes() bool {
+	return slices.ContainsFunc(h.lines, func(line hunkLine) bool { return line.op != opKeep })
+}
+
 func (h hunk) oldSide() []string { return h.textsExcept(opAdd) }
 func (h hunk) newSide() []string { return h.textsExcept(opRemove) }
 
@@ -92,6 +96,15 @@ func (s shift) apply(text string) (string, bool) {
 	}
 	rest, ok := strings.CutPrefix(text, s.gained)
 	return s.lost + rest, ok
+}
+
+// suits reports whether every line of h can be shifted. One space missing from
+// kept lines alone is a diff's lost prefix, which says nothing about the added ones.
+func (s shift) suits(h hunk) bool {
+	if s.lost == " " && !slices.ContainsFunc(h.lines, func(l hunkLine) bool { return l.op == opRemove && !isBlank(l.text) }) {
+		return false
+	}
+	return !slices.ContainsFunc(h.lines, func(l hunkLine) bool { _, ok := s.apply(l.text); return !ok })
 }
 
 // shiftable reports whether both sides are plainly indented on the same scale.

@@ -15,15 +15,23 @@ const (
 )
 
 func (s *sheet) ambiguity(spots []splice) *fault {
-	s.renumber()
-	var numbers []string
-	for _, spot := range spots[:min(len(spots), 5)] {
-		numbers = append(numbers, strconv.Itoa(spot.at.number))
+	numbers := make([]int, len(spots))
+	for i, spot := range spots {
+		numbers[i] = s.number(spot.at)
 	}
-	if len(spots) > len(numbers) {
-		numbers = append(numbers, "...")
+	slices.Sort(numbers)
+	var shown []string
+	for _, number := range numbers[:min(len(numbers), 5)] {
+		shown = append(shown, strconv.Itoa(number))
 	}
-	failure := faultf(Ambiguous, "the text fits in %d places (lines %s)", len(spots), strings.Join(numbers, ", "))
+	count := strconv.Itoa(len(spots))
+	if len(spots) > len(shown) {
+		shown = append(shown, "...")
+	}
+	if len(spots) == mostSpots {
+		count += " or more"
+	}
+	failure := faultf(Ambiguous, "the text fits in %s places (lines %s)", count, strings.Join(shown, ", "))
 	failure.matches = len(spots)
 	return failure
 }
@@ -41,7 +49,6 @@ func (s *sheet) explainMiss(h hunk) *fault {
 	if s.misses++; s.misses > explainedMisses {
 		return failure
 	}
-	s.renumber()
 	old := h.oldSide()
 	start, ok := s.likeliestStart(old)
 	if !ok {
@@ -53,7 +60,7 @@ func (s *sheet) explainMiss(h hunk) *fault {
 	}
 	failure.reason += fmt.Sprintf(" (its line %d is %q)", differs+1, clip(old[differs]))
 	first := max(1, start+max(0, differs-nearestLines/2))
-	for number := first; number < min(first+nearestLines, start+len(old), s.edge.number); number++ {
+	for number := first; number < min(first+nearestLines, start+len(old), s.number(&s.edge)); number++ {
 		failure.nearest = append(failure.nearest, Line{Number: number, Text: clip(s.lineAt(number).text)})
 	}
 	return failure
@@ -85,10 +92,12 @@ func (s *sheet) likeliestStart(old []string) (int, bool) {
 			continue
 		}
 		for _, line := range lines {
-			if start := line.number - i; !line.removed {
-				if votes[start] += len(indexKey(text)); votes[start] > votes[best] {
-					best = start
-				}
+			if line.removed {
+				continue
+			}
+			start := s.number(line) - i
+			if votes[start] += len(indexKey(text)); votes[start] > votes[best] {
+				best = start
 			}
 		}
 	}
@@ -104,7 +113,7 @@ func (s *sheet) likeliestStart(old []string) (int, bool) {
 			}
 		}
 		if score := float64(shared) / float64(1+len(pairs)+len(wanted)); score > highest {
-			best, highest = line.number-longest, score
+			best, highest = s.number(line)-longest, score
 		}
 	}
 	return best, highest >= 0

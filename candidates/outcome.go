@@ -63,7 +63,7 @@ func (o Outcome) String() string {
 
 // Refusal is the error for a candidate that cannot be applied.
 type Refusal struct {
-	// Outcomes has every block that was tried, those that would have applied included.
+	// Outcomes has every block that was tried, those that would have applied included. Trying stops at 100 failures.
 	Outcomes []Outcome
 }
 
@@ -104,6 +104,7 @@ const (
 	repairBinaryStub     RepairKind = "binary_stub"
 	repairIgnoredText    RepairKind = "ignored_text"
 	repairContextPrefix  RepairKind = "context_prefix"
+	repairRepeated       RepairKind = "repeated"
 	repairTerminalColour RepairKind = "colour"
 )
 

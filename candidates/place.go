@@ -1,7 +1,6 @@
 package candidates
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +15,8 @@ type placement struct {
 	anchors []string // lines above the hunk, outermost first
 	heading string   // the text after a diff's second @@
 	atEnd   bool
+
+	below []int // the lines that anchors turned out to be
 }
 
 // leniency is how far a line of a hunk may differ from the file's.
@@ -30,6 +31,7 @@ const (
 // place finds the one spot where h fits. The strictest reading that matches
 // anywhere decides, and several equally good spots are a refusal.
 func (s *sheet) place(h hunk, where placement) (splice, *fault) {
+	where.below = s.anchorLines(where)
 	if len(h.oldSide()) == 0 {
 		return s.placeInsertion(h, where)
 	}
@@ -44,10 +46,14 @@ func (s *sheet) place(h hunk, where placement) (splice, *fault) {
 	switch {
 	case failure != nil:
 		return splice{}, failure
+	case found.at == nil && len(where.below) > 0 && len(s.spots(h, h.oldSide(), anyTrailingSpace)) > 0:
+		return splice{}, faultf(NotFound, "the text to replace is in the file, but not below the line named after @@")
 	case found.at == nil:
 		return splice{}, s.explainMiss(h)
-	case where.line > 0 && found.at.number != where.line:
-		found.note(repairOffset, fmt.Sprintf("placed at line %d, not %d", found.at.number, where.line))
+	case where.line > 0 && s.number(found.at) != where.line:
+		found.note(repairOffset, fmt.Sprintf("placed at line %d, not %d", s.number(found.at), where.line))
+	case len(where.anchors) > 0 && len(where.below) == 0:
+		found.note(repairAnchor, "the text after @@ is not in the file; the hunk's own lines placed it")
 	}
 	return found, nil
 }
@@ -59,8 +65,10 @@ func (s *sheet) placeLeniently(h hunk, where placement) (splice, *fault) {
 			break
 		}
 		spots := s.statedSpot(h, old, where, level)
-		if len(spots) == 0 {
-			spots = s.narrow(s.spots(h, old, level), len(old), where)
+		if len(spots) == 0 && len(where.below) > 0 {
+			spots = s.firstBelowEach(h, old, where.below, level)
+		} else if len(spots) == 0 {
+			spots = s.narrow(s.spots(h, old, level), where)
 		}
 		if len(spots) > 1 {
 			return splice{}, s.ambiguity(spots)
@@ -79,18 +87,25 @@ func (s *sheet) placeLeniently(h hunk, where placement) (splice, *fault) {
 	return splice{}, nil
 }
 
-// statedSpot is the header's line, or that line moved as far as the previous hunk was.
+// statedSpot tries the file's end if the hunk claims it, the header's line, and that line moved as far as the previous hunk was.
 func (s *sheet) statedSpot(h hunk, old []string, where placement, level leniency) []splice {
-	if where.line == 0 {
-		return nil
+	var numbers []int
+	if where.atEnd {
+		numbers = append(numbers, s.number(&s.edge)-len(old))
 	}
-	for _, number := range []int{where.line, where.line + where.drift} {
-		if spot, ok := s.fit(h, old, s.lineAt(number), level); ok && (!where.atEnd || spot.end() == len(s.numbered)) {
+	if where.line > 0 {
+		numbers = append(numbers, where.line, where.line+where.drift)
+	}
+	for _, number := range numbers {
+		if spot, ok := s.fit(h, old, s.lineAt(number), level); ok {
 			return []splice{spot}
 		}
 	}
 	return nil
 }
+
+// mostSpots ends the search for text that fits all over a repetitive file.
+const mostSpots = 1000
 
 // spots tries only the places where the hunk's rarest line occurs.
 func (s *sheet) spots(h hunk, old []string, level leniency) []splice {
@@ -102,7 +117,9 @@ func (s *sheet) spots(h hunk, old []string, level leniency) []splice {
 	}
 	var spots []splice
 	for _, line := range s.linesLike(old[rarest]) {
-		if line.removed {
+		if len(spots) == mostSpots {
+			break
+		} else if line.removed {
 			continue
 		}
 		for i := 0; i < rarest && line != &s.edge; i++ {
@@ -142,46 +159,40 @@ func (s *sheet) fit(h hunk, old []string, start *sheetLine, level leniency) (spl
 		}
 		line = line.next
 	}
-	return spot, !slices.ContainsFunc(h.lines, func(l hunkLine) bool { _, ok := spot.shift.apply(l.text); return !ok })
+	return spot, spot.shift.suits(h)
 }
 
-// narrow uses the placement to choose among several spots.
-func (s *sheet) narrow(spots []splice, length int, where placement) []splice {
-	if len(spots) == 0 || len(spots) == 1 && len(where.anchors) == 0 {
-		return spots
-	}
-	s.renumber()
-	slices.SortFunc(spots, func(a, b splice) int { return cmp.Compare(a.at.number, b.at.number) })
+// narrow chooses among several spots by the previous hunk and by git's heading.
+func (s *sheet) narrow(spots []splice, where placement) []splice {
 	prefer := func(keep func(splice) bool) {
+		if len(spots) < 2 || len(spots) == mostSpots {
+			return
+		}
 		if kept := slices.DeleteFunc(slices.Clone(spots), func(p splice) bool { return !keep(p) }); len(kept) > 0 {
 			spots = kept
 		}
 	}
-	if where.atEnd {
-		prefer(func(p splice) bool { return p.at.number+length == s.edge.number })
-	}
-	if len(where.anchors) > 0 {
-		if anchors := s.anchorLines(where); len(anchors) > 0 {
-			return firstBelowEach(spots, anchors)
-		}
-		spots[0].note(repairAnchor, "the text after @@ is not in the file; the hunk's own lines placed it")
-	}
-	prefer(func(p splice) bool { return p.at.number > where.after })
-	if where.heading != "" {
-		prefer(func(p splice) bool { return strings.HasPrefix(s.headingAbove(p.at), where.heading) })
-	}
+	prefer(func(p splice) bool { return s.number(p.at) > where.after })
+	prefer(func(p splice) bool { return strings.HasPrefix(s.headingAbove(p.at), where.heading) })
 	return spots
 }
 
-func firstBelowEach(spots []splice, anchors []int) []splice {
-	var chosen []splice
+// firstBelowEach finds the first spot at or below each of the lines, which are in order.
+func (s *sheet) firstBelowEach(h hunk, old []string, anchors []int, level leniency) []splice {
+	var spots []splice
+	number := 0
 	for _, anchor := range anchors {
-		i, _ := slices.BinarySearchFunc(spots, anchor, func(p splice, number int) int { return cmp.Compare(p.at.number, number) })
-		if i < len(spots) && (len(chosen) == 0 || chosen[len(chosen)-1].at != spots[i].at) {
-			chosen = append(chosen, spots[i])
+		if anchor <= number {
+			continue
+		}
+		for number = anchor; s.lineAt(number) != nil; number++ {
+			if spot, ok := s.fit(h, old, s.lineAt(number), level); ok {
+				spots = append(spots, spot)
+				break
+			}
 		}
 	}
-	return chosen
+	return spots
 }
 
 // anchorLines finds the innermost anchor: every match of the first, then the next match of each that follows.
@@ -209,19 +220,18 @@ func (s *sheet) anchorLines(where placement) []int {
 
 // numbersOf finds the lines equal to an anchor, or else those that continue it: "class A" finds "class A(B):".
 func (s *sheet) numbersOf(anchor string) []int {
-	s.renumber()
 	var numbers []int
 	for _, line := range s.linesLike(anchor) {
-		numbers = append(numbers, line.number)
+		if !line.removed {
+			numbers = append(numbers, s.number(line))
+		}
 	}
-	if len(numbers) > 0 {
-		return numbers
+	if anchor = strings.TrimRight(anchor, "():{ "); len(numbers) > 0 || anchor == "" {
+		return slices.Sorted(slices.Values(numbers))
 	}
-	anchor = strings.TrimRight(anchor, "():{ ")
 	for line := range s.all() {
-		rest, ok := strings.CutPrefix(indexKey(line.text), anchor)
-		if ok && anchor != "" && (rest == "" || !isWordCharacter(rune(rest[0]))) {
-			numbers = append(numbers, line.number)
+		if rest, ok := strings.CutPrefix(line.text[len(indentOf(line.text)):], anchor); ok && (rest == "" || !isWordCharacter(rune(rest[0]))) {
+			numbers = append(numbers, s.number(line))
 		}
 	}
 	return numbers
@@ -245,26 +255,25 @@ func (s *sheet) headingAbove(line *sheetLine) string {
 
 // placeInsertion places a hunk that has no old lines to match.
 func (s *sheet) placeInsertion(h hunk, where placement) (splice, *fault) {
-	s.renumber()
 	switch {
-	case len(s.numbered) == 0 || where.atEnd && len(where.anchors) == 0:
+	case s.isEmpty() || where.atEnd:
 		return splice{hunk: h, at: &s.edge}, nil
 	case where.line > 0:
 		if at := s.lineAt(where.line + where.drift); at != nil {
 			return splice{hunk: h, at: at}, nil
 		}
-		return splice{}, faultf(NotFound, "the hunk adds lines after line %d, but the file has %d", where.line-1, len(s.numbered))
-	case len(where.anchors) > 0:
-		var spots []splice
-		for _, number := range s.anchorLines(where) {
-			spots = append(spots, splice{hunk: h, at: s.lineAt(number + 1)})
-		}
-		if len(spots) == 1 {
-			return spots[0], nil
-		} else if len(spots) > 1 {
-			return splice{}, s.ambiguity(spots)
-		}
-		return splice{}, faultf(NotFound, "the line %q after @@ is not in the file", where.anchors[len(where.anchors)-1])
+		return splice{}, faultf(NotFound, "the hunk adds lines after line %d, but the file has %d", where.line-1, s.number(&s.edge)-1)
+	case len(where.anchors) == 0:
+		return splice{}, faultf(NoAnchor, "the hunk has neither a line number nor lines to match")
+	case len(where.below) == 0:
+		return splice{}, faultf(NotFound, "the line %q after @@ is not in the file", clip(where.anchors[len(where.anchors)-1]))
 	}
-	return splice{}, faultf(NoAnchor, "the hunk has neither a line number nor lines to match")
+	var spots []splice
+	for _, number := range where.below {
+		spots = append(spots, splice{hunk: h, at: s.lineAt(number + 1)})
+	}
+	if len(spots) > 1 {
+		return splice{}, s.ambiguity(spots)
+	}
+	return spots[0], nil
 }

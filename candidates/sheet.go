@@ -1,6 +1,7 @@
 package candidates
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ const byteOrderMark = "\uFEFF"
 type sheet struct {
 	edge         sheetLine // before the first line and after the last
 	index        map[string][]*sheetLine
-	numbered     []*sheetLine // by number-1; nil when an edit has outdated the numbers
+	numbered     []*sheetLine // the lines from the top whose numbers are up to date
 	mark         string       // a byte-order mark, kept out of the first line
 	unterminated bool         // the last line has no ending
 	validUTF8    bool
@@ -23,7 +24,7 @@ type sheet struct {
 
 type sheetLine struct {
 	text, ending string
-	number       int
+	number       int // read it through sheet.number
 	prev, next   *sheetLine
 	removed      bool
 }
@@ -39,7 +40,6 @@ func newSheet(content string, detachMark bool) *sheet {
 		text, ending := splitEnding(line)
 		s.insert(&s.edge, text, ending)
 	}
-	s.renumber()
 	return s
 }
 
@@ -55,29 +55,52 @@ func indexKey(text string) string { return strings.Trim(text, " \t\r") }
 
 func (s *sheet) all() iter.Seq[*sheetLine] {
 	return func(yield func(*sheetLine) bool) {
-		for line := s.edge.next; line != &s.edge && yield(line); line = line.next { //nolint:revive // the condition does the work
+		for line := s.edge.next; line != &s.edge && yield(line); {
+			line = line.next
 		}
 	}
 }
 
-func (s *sheet) renumber() {
-	if s.numbered != nil {
-		return
+func (s *sheet) isEmpty() bool { return s.edge.next == &s.edge }
+
+// number counts only as far as it must, so that edits in the file's order cost one pass in all.
+func (s *sheet) number(line *sheetLine) int {
+	for more := true; more && !s.isNumbered(line); {
+		more = s.numberNext()
 	}
-	s.numbered = slices.AppendSeq([]*sheetLine{}, s.all())
-	for i, line := range s.numbered {
-		line.number = i + 1
+	return line.number
+}
+
+func (s *sheet) isNumbered(line *sheetLine) bool {
+	return line.number > 0 && line.number <= len(s.numbered) && s.numbered[line.number-1] == line
+}
+
+func (s *sheet) numberNext() bool {
+	next := s.edge.next
+	if s.isNumbered(&s.edge) {
+		return false
+	} else if n := len(s.numbered); n > 0 {
+		next = s.numbered[n-1].next
 	}
-	s.edge.number = len(s.numbered) + 1
+	s.numbered = append(s.numbered, next)
+	next.number = len(s.numbered)
+	return true
+}
+
+func (s *sheet) forgetNumbersFrom(line *sheetLine) {
+	if s.isNumbered(line) {
+		s.numbered = s.numbered[:line.number-1]
+	}
 }
 
 // lineAt gives the edge for the position just past the end, and nil outside the text.
 func (s *sheet) lineAt(number int) *sheetLine {
-	s.renumber()
-	switch {
-	case number == s.edge.number:
-		return &s.edge
-	case number < 1 || number > len(s.numbered):
+	for len(s.numbered) < number {
+		if !s.numberNext() {
+			return nil
+		}
+	}
+	if number < 1 {
 		return nil
 	}
 	return s.numbered[number-1]
@@ -98,7 +121,7 @@ func (s *sheet) linesLike(text string) []*sheetLine {
 func (s *sheet) insert(before *sheetLine, text, ending string) {
 	line := &sheetLine{text: text, ending: ending, prev: before.prev, next: before}
 	before.prev.next, before.prev = line, line
-	s.numbered = nil
+	s.forgetNumbersFrom(before)
 	if s.index != nil {
 		key := indexKey(text)
 		s.index[key] = append(s.index[key], line)
@@ -107,7 +130,7 @@ func (s *sheet) insert(before *sheetLine, text, ending string) {
 
 func (s *sheet) remove(line *sheetLine) {
 	line.prev.next, line.next.prev, line.removed = line.next, line.prev, true
-	s.numbered = nil
+	s.forgetNumbersFrom(line)
 }
 
 // endingNear is the line ending in use around a line.
@@ -133,8 +156,11 @@ func (p *splice) note(kind RepairKind, detail string) {
 	p.repairs = append(p.repairs, Repair{Kind: kind, Detail: detail})
 }
 
-// end is the number of the last line that the splice covers.
-func (p splice) end() int { return p.at.number + len(p.hunk.oldSide()) - 1 }
+// span is the numbers of the first and last lines that the splice covers. An insertion ends before it starts.
+func (s *sheet) span(p splice) (first, last int) {
+	first = s.number(p.at)
+	return first, first + len(p.hunk.oldSide()) - 1
+}
 
 func (s *sheet) followedBy(p splice, text string) bool {
 	line := p.at
@@ -147,7 +173,8 @@ func (s *sheet) followedBy(p splice, text string) bool {
 // keepsEndings reports whether the hunk states the same line endings as the
 // text has. Only then are the endings of its added lines meant, too.
 func (s *sheet) keepsEndings(p splice) bool {
-	line, compared := p.at, s.edge.next == &s.edge
+	// With nothing to compare, CRLF is surely meant, while LF is what any model writes.
+	line, compared := p.at, s.isEmpty() || slices.ContainsFunc(p.hunk.lines, func(l hunkLine) bool { return l.ending == "\r\n" })
 	for _, l := range p.hunk.lines {
 		if l.ending == "" {
 			return false
@@ -176,7 +203,7 @@ func (s *sheet) withoutContext(p splice) splice {
 	return p
 }
 
-// apply makes the edit, and reports whether added lines were given the file's CRLF.
+// apply makes the edit, and reports whether added lines were given the file's endings in place of their own.
 func (s *sheet) apply(p splice) (converted bool) {
 	ending := s.endingNear(p.at)
 	line := p.at
@@ -184,7 +211,7 @@ func (s *sheet) apply(p splice) (converted bool) {
 		switch l.op {
 		case opAdd:
 			if !p.literal {
-				converted = converted || ending != "\n" && ending != l.ending
+				converted = converted || ending != cmp.Or(l.ending, "\n")
 				l.ending = ending
 			}
 			text, _ := p.shift.apply(l.text)

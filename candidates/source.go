@@ -67,14 +67,16 @@ func Load(path, instance string) ([]Entry, error) {
 		return nil, err
 	}
 	var entries []Entry
-	switch {
+	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case info.IsDir() && instance != "":
 		err = errors.New("an instance can be chosen only from a predictions file")
 	case info.IsDir():
 		entries, err = loadFolder(file)
+	case info.Mode().IsRegular() && (extension == ".diff" || extension == ".patch"): // its context lines may be JSON
+		entries = []Entry{fileEntry(path)}
 	default:
 		entries, err = loadPredictions(file, instance)
-		if errors.Is(err, errNotPredictions) && info.Mode().IsRegular() && !strings.EqualFold(filepath.Ext(path), ".jsonl") {
+		if errors.Is(err, errNotPredictions) && info.Mode().IsRegular() && extension != ".jsonl" {
 			entries, err = []Entry{fileEntry(path)}, nil
 		}
 	}
@@ -89,7 +91,8 @@ func Load(path, instance string) ([]Entry, error) {
 
 // isLitter recognises what file managers and editors leave in a folder.
 func isLitter(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || strings.HasSuffix(name, ":Zone.Identifier") ||
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#") ||
+		strings.HasSuffix(name, ":Zone.Identifier") ||
 		slices.Contains([]string{"thumbs.db", "desktop.ini", "icon\r"}, strings.ToLower(name))
 }
 

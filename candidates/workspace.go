@@ -9,13 +9,16 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 )
 
 // workspace is the base with a candidate's edits so far laid over it.
 type workspace struct {
 	base     fs.FS
 	files    map[string]*workFile
+	modes    map[string]fs.FileMode // of the base's paths looked at so far
+	blocks   map[string]int         // the index of each block applied, by its path and text
+	inflated int                    // bytes that binary patches have expanded to
+	failures int
 	outcomes []Outcome
 	repairs  []Repair
 	err      error // the base could not be read, which is not the candidate's fault
@@ -30,7 +33,7 @@ type workFile struct {
 }
 
 func newWorkspace(base fs.FS) *workspace {
-	return &workspace{base: base, files: map[string]*workFile{}}
+	return &workspace{base: base, files: map[string]*workFile{}, modes: map[string]fs.FileMode{".": fs.ModeDir}, blocks: map[string]int{}}
 }
 
 func (f *workFile) current() *Blob {
@@ -44,26 +47,37 @@ func (f *workFile) set(blob *Blob) { f.blob, f.text = blob, nil }
 
 func (f *workFile) hasContent() bool {
 	if f.text != nil {
-		return f.text.edge.next != &f.text.edge
+		return !f.text.isEmpty()
 	}
 	return f.blob != nil && len(f.blob.Content) > 0
 }
 
-// baseMode is the mode of a path in the base, without following a symlink at its end.
+// absent is the mode of a path that has nothing at it.
+const absent = ^fs.FileMode(0)
+
+// baseMode is the mode of a path in the base, following no symlink on the way.
 func (w *workspace) baseMode(name string) (fs.FileMode, bool) {
-	info, err := fs.Lstat(w.base, name)
-	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-			w.err = cmp.Or(w.err, err)
+	mode, known := w.modes[name]
+	if !known {
+		mode = absent
+		if folder, _ := w.baseMode(path.Dir(name)); folder.IsDir() {
+			if info, err := fs.Lstat(w.base, name); err == nil {
+				mode = info.Mode()
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				w.err = cmp.Or(w.err, err)
+			}
 		}
+		w.modes[name] = mode
+	}
+	if mode == absent {
 		return 0, false
 	}
-	return info.Mode(), true
+	return mode, true
 }
 
 // mode is the mode of a path after the edits so far.
 func (w *workspace) mode(name string) (fs.FileMode, bool) {
-	if f := w.files[name]; f != nil && (f.blob != nil || f.old != nil) {
+	if f := w.files[name]; f != nil && (f.blob != nil || f.old != nil) { // else it may be a folder
 		if f.blob == nil {
 			return 0, false
 		}
@@ -92,23 +106,20 @@ func (w *workspace) open(name string, index int) (*workFile, *fault) {
 	if failure != nil {
 		return nil, failure
 	}
-	inBase := true
+	// A symlink that the candidate makes is checked last, as it may replace a folder that is emptied later.
 	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
-		mode, ok := w.mode(folder)
-		if mode&fs.ModeSymlink != 0 {
-			return nil, faultf(UnsafePath, "the path goes through the symlink %s", folder)
-		} else if mode&fs.ModeIrregular != 0 {
+		was, _ := w.baseMode(folder)
+		if is, _ := w.mode(folder); was&is&fs.ModeSymlink != 0 {
+			return nil, throughSymlink(folder)
+		} else if was&fs.ModeIrregular != 0 {
 			return nil, faultf(Unsupported, "the path is inside the submodule %s", folder)
 		}
-		inBase = inBase && ok && mode.IsDir()
 	}
 	f := w.files[name]
 	if f == nil {
 		f = &workFile{path: name}
-		if inBase {
-			if f.old, failure = w.readBase(name); failure != nil {
-				return nil, failure
-			}
+		if f.old, failure = w.readBase(name); failure != nil {
+			return nil, failure
 		}
 		f.blob, w.files[name] = f.old, f
 	}
@@ -143,6 +154,10 @@ func regularMode(mode fs.FileMode) fs.FileMode {
 		return 0o755
 	}
 	return 0o644
+}
+
+func throughSymlink(link string) *fault {
+	return faultf(UnsafePath, "the path goes through the symlink %s", link)
 }
 
 func noSuchFile() *fault { return faultf(NoSuchFile, "the file does not exist") }
@@ -185,7 +200,7 @@ func alreadyExists() *fault {
 
 func (w *workspace) splice(index int, f *workFile, s splice) {
 	if f.text.apply(s) {
-		s.note(repairLineEndings, "added lines were given the file's CRLF endings")
+		s.note(repairLineEndings, "added lines were given the file's line endings")
 	}
 	for _, r := range s.repairs {
 		w.repair(index, f.path, r.Kind, r.Detail)
@@ -200,17 +215,23 @@ func (w *workspace) repair(index int, name string, kind RepairKind, detail strin
 func (w *workspace) report(index int, name string, failure *fault) {
 	outcome := Outcome{Index: index, Path: name, Status: Applied, Matches: 1}
 	if failure != nil {
+		w.failures++
 		outcome.Status, outcome.Reason, outcome.Matches, outcome.Nearest = failure.status, failure.reason, failure.matches, failure.nearest
 	}
 	w.outcomes = append(w.outcomes, outcome)
 }
+
+// hopeless spares a candidate that is refused anyway the rest of its searches, since a miss may cost a pass over the file.
+func (w *workspace) hopeless() bool { return w.failures >= mostFailures || w.err != nil }
+
+const mostFailures = 100
 
 // collision finds a file that would have to be a folder too. It is checked
 // last, because a diff may create a file before it empties the folder of that name.
 func (w *workspace) collision(f *workFile) *fault {
 	for folder := path.Dir(f.path); folder != "."; folder = path.Dir(folder) {
 		if mode, ok := w.mode(folder); mode&fs.ModeSymlink != 0 {
-			return faultf(UnsafePath, "the path goes through the symlink %s", folder)
+			return throughSymlink(folder)
 		} else if ok && !mode.IsDir() {
 			return faultf(AlreadyExists, "%s is a file, so it cannot be a folder", folder)
 		}
@@ -239,7 +260,7 @@ func (w *workspace) finish() (*Change, error) {
 			continue
 		}
 		change.Files = append(change.Files, File{Path: name, Old: f.old, New: f.blob})
-		if f.blob == nil {
+		if f.blob == nil || w.hopeless() {
 			continue
 		}
 		if failure := cmp.Or(w.collision(f), checkSymlink(f.blob)); failure != nil {
@@ -250,7 +271,7 @@ func (w *workspace) finish() (*Change, error) {
 	if w.err != nil {
 		return nil, w.err
 	}
-	if slices.ContainsFunc(w.outcomes, func(o Outcome) bool { return o.Status != Applied }) {
+	if w.failures > 0 {
 		return nil, &Refusal{Outcomes: w.outcomes}
 	}
 	slices.SortStableFunc(w.repairs, func(a, b Repair) int { return cmp.Compare(a.Index, b.Index) })

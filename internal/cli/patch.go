@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -64,43 +65,59 @@ type applied struct {
 	Outcomes     []candidates.Outcome `json:"outcomes"`
 	Repairs      []candidates.Repair  `json:"repairs,omitempty"`
 
-	repo    *git.Repo
+	base    string             // its name in the output
 	change  *candidates.Change // with no files after a refusal
 	refusal *candidates.Refusal
 }
 
+// checkout is a repository's files on disk.
+type checkout struct {
+	fs.ReadLinkFS
+	objectFormat string
+}
+
+// ObjectFormat lets a change's diff name binary contents as this repository does.
+func (c checkout) ObjectFormat() string { return c.objectFormat }
+
 // apply tries the patch in memory: against rev, or against the checkout's files if that is "".
-func (f *patchFlags) apply(cmd *cobra.Command, rev string) (*applied, error) {
-	repo, err := git.Open(cmd.Context(), f.repo)
-	if err != nil {
-		return nil, err
-	}
+func (f *patchFlags) apply(cmd *cobra.Command, repo *git.Repo, rev string) (*applied, error) {
 	candidate, err := f.read(cmd)
 	if err != nil {
 		return nil, err
 	}
-	var base fs.FS = os.DirFS(repo.Root)
-	if rev != "" || repo.Bare {
-		revision, err := repo.Resolve(cmd.Context(), cmp.Or(rev, "HEAD"))
+	if rev == "" && !repo.Bare {
+		format, err := git.Run(cmd.Context(), repo.Root, "rev-parse", "--show-object-format")
 		if err != nil {
 			return nil, err
 		}
-		snapshot, err := repo.Snapshot(cmd.Context(), revision.Commit)
-		if err != nil {
-			return nil, err
-		}
-		defer snapshot.Close()
-		base = snapshot
+		return tryPatch(cmd, candidate, checkout{os.DirFS(repo.Root).(fs.ReadLinkFS), strings.TrimSpace(string(format))}, "the working tree")
 	}
-	a := &applied{repo: repo, ChangedFiles: []string{}}
+	rev = cmp.Or(rev, "HEAD")
+	revision, err := repo.Resolve(cmd.Context(), rev)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := repo.Snapshot(cmd.Context(), revision.Commit)
+	if err != nil {
+		return nil, err
+	}
+	defer snapshot.Close()
+	return tryPatch(cmd, candidate, snapshot, fmt.Sprintf("%s (%.8s)", rev, revision.Commit))
+}
+
+func tryPatch(cmd *cobra.Command, candidate *candidates.Candidate, base fs.FS, baseName string) (*applied, error) {
+	a := &applied{base: baseName, ChangedFiles: []string{}}
+	var err error
 	if a.change, err = candidate.Apply(base); errors.As(err, &a.refusal) {
 		a.change = &candidates.Change{Outcomes: a.refusal.Outcomes}
 	} else if err != nil {
 		return nil, err
 	}
-	a.Outcomes, a.Repairs, a.Total = a.change.Outcomes, a.change.Repairs, len(a.change.Outcomes)
+	a.Outcomes, a.Repairs, a.Total = append([]candidates.Outcome{}, a.change.Outcomes...), a.change.Repairs, len(a.change.Outcomes)
 	if a.Applied = a.Total; a.refusal != nil {
 		a.Applied -= len(a.refusal.Failures())
+	} else if len(a.change.Files) == 0 {
+		remark(cmd, "the patch changes nothing")
 	}
 	for _, file := range a.change.Files {
 		a.ChangedFiles = append(a.ChangedFiles, file.Path)
@@ -109,6 +126,17 @@ func (f *patchFlags) apply(cmd *cobra.Command, rev string) (*applied, error) {
 		remark(cmd, "repaired block %d (%s) %s: %s", repair.Index, cmp.Or(repair.Path, "all files"), repair.Kind, repair.Detail)
 	}
 	return a, nil
+}
+
+// inRepo opens the repository for a step.
+func (f *patchFlags) inRepo(step func(*cobra.Command, *git.Repo) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		repo, err := git.Open(cmd.Context(), f.repo)
+		if err != nil {
+			return err
+		}
+		return step(cmd, repo)
+	}
 }
 
 // finish prints a step's answer, and then fails if the patch was refused.
@@ -121,64 +149,4 @@ func (f *patchFlags) finish(cmd *cobra.Command, a *applied, value any, text stri
 		return err
 	}
 	return negative{err}
-}
-
-func newPatchParse() *cobra.Command {
-	var f patchFlags
-	cmd := &cobra.Command{
-		Use:   "parse",
-		Short: "Print a patch as edits.json",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			candidate, err := f.read(cmd)
-			if err != nil {
-				return err
-			}
-			edits, problems := append([]candidates.Edit{}, candidate.Edits()...), append([]candidates.Outcome{}, candidate.Problems...)
-			for _, edit := range edits {
-				if edit.Lost != "" {
-					problems = append(problems, candidates.Outcome{Index: edit.Index, Path: edit.Path, Status: candidates.Unsupported,
-						Reason: "edits.json cannot express " + edit.Lost + "; give the patch itself to the other steps"})
-				}
-			}
-			err = answer(cmd, true, map[string]any{"edits": edits, "errors": problems}, "")
-			if err == nil && len(problems) > 0 {
-				return negative{&candidates.Refusal{Outcomes: problems}}
-			}
-			return err
-		},
-	}
-	f.fileFlag(cmd)
-	cmd.Flags().Bool("json", false, "no effect: the output is always JSON")
-	return cmd
-}
-
-func newPatchNormalize() *cobra.Command {
-	var f patchFlags
-	return f.register(&cobra.Command{
-		Use:   "normalize",
-		Short: "Print a patch's vote key",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			a, err := f.apply(cmd, f.base)
-			if err != nil {
-				return err
-			}
-			normal := new(candidates.Normalizer).Normalize(a.change)
-			fileKeys := map[string]candidates.VoteKey{}
-			for _, file := range normal.Files {
-				fileKeys[file.Path] = file.Key
-			}
-			var key *candidates.VoteKey
-			var text string
-			if normal.Key != "" {
-				key, text = &normal.Key, string(normal.Key)+"\n"
-			} else if a.refusal == nil {
-				remark(cmd, "the patch changes no code, so it has no key")
-			}
-			return f.finish(cmd, a, struct {
-				Key      *candidates.VoteKey           `json:"key"`
-				FileKeys map[string]candidates.VoteKey `json:"file_keys"`
-				*applied
-			}{key, fileKeys, a}, text)
-		},
-	}, "the checkout's files")
 }

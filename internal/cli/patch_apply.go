@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/render"
 )
 
 func newPatchApply() *cobra.Command {
@@ -20,24 +22,20 @@ func newPatchApply() *cobra.Command {
 	cmd := f.register(&cobra.Command{
 		Use:   "apply",
 		Short: "Print a patch as a git diff, or write it to the checkout",
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: f.inRepo(func(cmd *cobra.Command, repo *git.Repo) error {
 			rev := cmp.Or(f.base, "HEAD")
-			against := rev
 			if inPlace {
-				against = "" // the files as they were checked out, whatever filters git applied
-			}
-			a, err := f.apply(cmd, against)
-			if err != nil {
-				return err
-			}
-			revision, err := a.repo.Resolve(cmd.Context(), rev)
-			if err != nil {
-				return err
-			}
-			if inPlace && a.refusal == nil {
-				if err := writeInPlace(cmd, a); err != nil {
+				if err := requireCleanCheckout(cmd, repo); err != nil {
 					return err
 				}
+				rev = "" // the files as they were checked out, whatever filters git applied
+			}
+			a, err := f.apply(cmd, repo, rev)
+			if err == nil && inPlace {
+				err = writeInPlace(repo.Root, a.change.Files)
+			}
+			if err != nil {
+				return err
 			}
 			diff := a.change.Diff()
 			return f.finish(cmd, a, struct {
@@ -45,30 +43,34 @@ func newPatchApply() *cobra.Command {
 				InPlace bool   `json:"in_place"`
 				Base    string `json:"base"`
 				*applied
-			}{diff, inPlace, fmt.Sprintf("%s (%.8s)", rev, revision.Commit), a}, diff)
-		},
+			}{diff, inPlace, a.base, a}, diff)
+		}),
 	}, "HEAD")
 	cmd.Flags().BoolVar(&inPlace, "in-place", false, "write the checkout, which must be clean")
 	cmd.MarkFlagsMutuallyExclusive("in-place", "base")
 	return cmd
 }
 
-func writeInPlace(cmd *cobra.Command, a *applied) error {
-	if a.repo.Bare {
+func requireCleanCheckout(cmd *cobra.Command, repo *git.Repo) error {
+	if repo.Bare {
 		return errors.New("--in-place needs a checkout, and this repository is bare")
 	}
-	if dirty, err := a.repo.DirtyCount(cmd.Context()); err != nil {
-		return err
-	} else if dirty > 0 {
-		return no("--in-place needs a clean checkout, and this one has %d uncommitted paths", dirty)
+	dirty, err := repo.DirtyCount(cmd.Context())
+	if err == nil && dirty > 0 {
+		return no("--in-place needs a clean checkout, and this one has %s", render.Count(dirty, "uncommitted path"))
 	}
-	root, err := os.OpenRoot(a.repo.Root)
+	return err
+}
+
+// writeInPlace writes every file, or puts back those that it had written.
+func writeInPlace(dir string, files []candidates.File) error {
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	if err := writeFiles(root, a.change.Files); err != nil {
-		undo := slices.Clone(a.change.Files)
+	if err := writeFiles(root, files); err != nil {
+		undo := slices.Clone(files)
 		for i, file := range undo {
 			undo[i].Old, undo[i].New = file.New, file.Old
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/patchwinnow/winnow/internal/git"
 	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/internal/pycompile"
 	"github.com/patchwinnow/winnow/internal/render"
@@ -34,8 +35,8 @@ func newPatchCheck() *cobra.Command {
 	cmd := f.register(&cobra.Command{
 		Use:   "check",
 		Short: "Check that a patch applies and adds no syntax error",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			a, err := f.apply(cmd, f.base)
+		RunE: f.inRepo(func(cmd *cobra.Command, repo *git.Repo) error {
+			a, err := f.apply(cmd, repo, f.base)
 			if err != nil {
 				return err
 			}
@@ -63,7 +64,7 @@ func newPatchCheck() *cobra.Command {
 				return negative{}
 			}
 			return err
-		},
+		}),
 	}, "the checkout's files")
 	cmd.Flags().StringVar(&python, "python", "", "the interpreter that checks Python syntax (default: python3)")
 	return cmd
@@ -72,7 +73,7 @@ func newPatchCheck() *cobra.Command {
 func checkOf(path string, syntax lint.Syntax) fileCheck {
 	check := fileCheck{Path: path, OK: syntax.Severity == "" || syntax.Severity == verdict.SeverityNotChecked}
 	v := &check.Verdict
-	v.Language, v.OldErrors, v.NewErrors, v.OK, v.Detail = syntax.Language, syntax.OldErrors, syntax.NewErrors, check.OK, syntax.Message
+	v.Language, v.OldErrors, v.NewErrors, v.OK, v.Detail = cmp.Or(syntax.Language, "unknown"), syntax.OldErrors, syntax.NewErrors, check.OK, syntax.Message
 	v.Checked = syntax.Language != "" && syntax.Severity != verdict.SeverityNotChecked
 	if syntax.Line > 0 {
 		v.FirstErrorLine = &syntax.Line
@@ -87,8 +88,8 @@ func (c fileCheck) String() string {
 	case c.OK:
 		return fmt.Sprintf("%s: ok (%s, errors %d -> %d)", c.Path, v.Language, v.OldErrors, v.NewErrors)
 	case v.FirstErrorLine != nil:
-		return fmt.Sprintf("%s: BROKEN at line %d: %s", c.Path, *v.FirstErrorLine, v.Detail)
+		return fmt.Sprintf("%s: BROKEN (%s, errors %d -> %d) -- line %d: %s", c.Path, v.Language, v.OldErrors, v.NewErrors, *v.FirstErrorLine, v.Detail)
 	default:
-		return fmt.Sprintf("%s: BROKEN: %s", c.Path, v.Detail)
+		return fmt.Sprintf("%s: BROKEN (%s, errors %d -> %d) -- %s", c.Path, v.Language, v.OldErrors, v.NewErrors, v.Detail)
 	}
 }

@@ -44,7 +44,7 @@ func Records(r io.Reader) iter.Seq2[Record, error] {
 		case container:
 			err = (&documentReader{in: json.NewDecoder(in), emit: emit}).containers()
 		case sequence:
-			err = (&documentReader{in: json.NewDecoder(in), emit: emit}).values()
+			err = (&documentReader{in: json.NewDecoder(in), emit: emit}).sequence()
 		}
 		if err != nil && !errors.Is(err, errStopped) {
 			yield(Record{}, err)
@@ -79,31 +79,24 @@ func shapeOf(head []byte) shape {
 	return lines
 }
 
-// holdsOnlyRecords tells a map of records from a record, which has some plain field.
+// holdsOnlyRecords tells a map of records from a record, which has some plain field or list of plain values.
 func holdsOnlyRecords(head []byte) bool {
 	in := json.NewDecoder(bytes.NewReader(head))
-	depth, nested := 0, false
-	for expectKey := true; ; {
-		token, err := in.Token()
-		if err != nil {
-			return nested
+	_, _ = in.Token() // the opening brace
+	members := 0
+	for ; in.More(); members++ {
+		if _, err := in.Token(); err != nil {
+			break
 		}
-		switch token {
-		case json.Delim('{'), json.Delim('['):
-			depth++
-			nested, expectKey = nested || depth > 1, true
-		case json.Delim('}'), json.Delim(']'):
-			if depth--; depth == 0 {
-				return nested
-			}
-			expectKey = true
-		default:
-			if depth == 1 && !expectKey {
-				return false
-			}
-			expectKey = false
+		value := bytes.TrimLeft(head[in.InputOffset():], ":[ \t\r\n")
+		if len(value) > 0 && value[0] != '{' && value[0] != ']' {
+			return false
+		}
+		if in.Decode(new(json.RawMessage)) != nil { // it goes on past head
+			return true
 		}
 	}
+	return members > 0
 }
 
 func readLines(in *bufio.Reader, emit func(Record) bool) error {
@@ -165,6 +158,21 @@ func (d *documentReader) containers() error {
 	if d.in.More() {
 		return d.containers()
 	}
+	return d.end()
+}
+
+func (d *documentReader) sequence() error {
+	if err := d.values(); err != nil {
+		return err
+	}
+	return d.end()
+}
+
+// end refuses a stray closing bracket, at which the decoder stops as if the file were over.
+func (d *documentReader) end() error {
+	if _, err := d.in.Token(); !errors.Is(err, io.EOF) {
+		return d.fault(err)
+	}
 	return nil
 }
 
@@ -214,5 +222,8 @@ func (d *documentReader) record(key string, value []byte) error {
 }
 
 func (d *documentReader) fault(err error) error {
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
 	return fmt.Errorf("invalid JSON after %d records, at byte %d: %w", d.count, d.in.InputOffset(), err)
 }
