@@ -2,7 +2,6 @@ package testfiles
 
 import (
 	"bytes"
-	"cmp"
 	"io/fs"
 	"maps"
 	"path"
@@ -11,8 +10,8 @@ import (
 	"strings"
 )
 
-// mentioningTests is how many tests stand in for a file that has none named after it.
-const mentioningTests = 3
+// standIns is how many tests stand in for a file that has none named after it.
+const standIns = 3
 
 var testAffix = regexp.MustCompile(`^test[_-]|[_.-](?:unit)?(?:test|spec)$|Tests?$`)
 
@@ -36,20 +35,23 @@ func (x *Index) relatedTo(source string, all []string) []string {
 	if path.Ext(source) == ".go" {
 		return keep(all, func(test string) bool { return path.Dir(test) == path.Dir(source) })
 	}
-	name := subject(source)
-	if named := keep(all, func(test string) bool {
-		return subject(test) == name || path.Base(path.Dir(test)) == name && x.supportFolder(test) != path.Dir(test)
-	}); len(named) > 0 {
-		return nearest(source, named)
+	name, folder := subject(source), subject(path.Dir(source))
+	if named := keep(all, func(test string) bool { return subject(test) == name }); len(named) > 0 {
+		return highest(named, func(test string) int { return sharedFolders(source, test) })
 	}
+	// A test that is only partly named after the file must at least be in its part of the tree.
+	nearby := highest(all, func(test string) int { return commonDepth(source, test) })
 	mentions := map[string]int{}
-	for _, test := range nearest(source, all) {
-		if content, err := fs.ReadFile(x.tree, test); err == nil && bytes.Contains(bytes.ToLower(content), []byte(name)) {
-			mentions[test] = bytes.Count(bytes.ToLower(content), []byte(name))
-		}
+	for _, test := range nearby {
+		content, _ := fs.ReadFile(x.tree, test) // an unreadable test mentions nothing
+		mentions[test] = bytes.Count(bytes.ToLower(content), []byte(name))
 	}
-	ranked := slices.SortedFunc(maps.Keys(mentions), func(a, b string) int { return cmp.Or(mentions[b]-mentions[a], cmp.Compare(a, b)) })
-	return ranked[:min(len(ranked), mentioningTests)]
+	related := keep(nearby, func(test string) bool { return strings.Contains(subject(test), name) || subject(test) == folder })
+	if len(related) == 0 {
+		related = keep(nearby, func(test string) bool { return mentions[test] > 0 })
+	}
+	slices.SortStableFunc(related, func(a, b string) int { return mentions[b] - mentions[a] })
+	return related[:min(len(related), standIns)]
 }
 
 // moduleName is what other code calls a file.
@@ -66,20 +68,25 @@ func subject(name string) string {
 	return strings.ToLower(strings.TrimLeft(testAffix.ReplaceAllString(moduleName(name), ""), "_"))
 }
 
-// nearest keeps the tests that share the most folder names with source.
-func nearest(source string, tests []string) []string {
-	folders := strings.Split(path.Dir(source), "/")
-	var kept []string
+func highest(tests []string, score func(string) int) []string {
 	most := 0
 	for _, test := range tests {
-		own := strings.Split(path.Dir(test), "/")
-		shared := len(slices.DeleteFunc(slices.Clone(folders), func(folder string) bool { return !slices.Contains(own, folder) }))
-		if shared > most {
-			kept, most = nil, shared
-		}
-		if shared == most {
-			kept = append(kept, test)
-		}
+		most = max(most, score(test))
 	}
-	return kept
+	return slices.DeleteFunc(slices.Clone(tests), func(test string) bool { return score(test) < most })
+}
+
+// sharedFolders also sees the likeness of src/net/x.py and tests/net/test_x.py.
+func sharedFolders(source, test string) int {
+	own := strings.Split(path.Dir(test), "/")
+	return len(slices.DeleteFunc(strings.Split(path.Dir(source), "/"), func(folder string) bool { return !slices.Contains(own, folder) }))
+}
+
+func commonDepth(source, test string) int {
+	a, b := strings.Split(source, "/"), strings.Split(test, "/")
+	depth := 0
+	for depth < min(len(a), len(b))-1 && a[depth] == b[depth] {
+		depth++
+	}
+	return depth
 }
