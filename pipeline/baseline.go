@@ -47,7 +47,7 @@ func (r *run) measureBase(ctx context.Context) error {
 		r.inherit(earlier)
 		return nil
 	}
-	if err := r.openPool(ctx, r.Sandbox); err != nil {
+	if err := r.openPool(ctx); err != nil {
 		return err
 	}
 	r.say(Progress{Message: "running the tests at the base"})
@@ -246,6 +246,17 @@ func (r *run) inherit(earlier *verdict.Run) {
 		repro.adopt(earlier.Reproductions[i])
 	}
 	r.recordReproductions()
+}
+
+// worthWarming is how many changes repay one more run at the base, which warms the caches for them.
+const worthWarming = 10
+
+// reopen makes the sandboxes for a resumed run.
+func (r *run) reopen(ctx context.Context, pending int) error {
+	if err := r.openPool(ctx); err != nil || pending < worthWarming {
+		return err
+	}
+	return r.inSlot(ctx, func() error { return r.checkBaseStillPasses(ctx, false) })
 }
 
 func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }

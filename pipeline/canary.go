@@ -29,7 +29,7 @@ func (r *run) checkCanary(ctx context.Context, testedNow bool) error {
 		r.file.Run.Canary = verdict.CanarySeen
 		return nil
 	}
-	if err := r.openPool(ctx, sandbox.Backend(r.file.Run.Sandbox)); err != nil {
+	if err := r.openPool(ctx); err != nil {
 		return err
 	}
 	var seen, outOfTime bool
@@ -126,9 +126,6 @@ func (r *run) declareBlind(touched []string) {
 	cause := "the command does not load them, or it runs an installed or prebuilt copy"
 	if slices.ContainsFunc(touched, func(name string) bool { return strings.HasSuffix(name, ".py") }) {
 		cause = "no test imports them, or Python finds an installed copy first (install the project with pip install -e, or set PYTHONPATH in the command)"
-	}
-	if r.pool.Backend() == sandbox.Worktree && strings.Contains(r.TestCommand, r.repo.Root) {
-		cause = "the command names the checkout's own path, which is not the sandbox"
 	}
 	record := &r.file.Run
 	record.Canary, record.Baseline, record.ReproValid = verdict.CanaryBlind, verdict.BaselineUnverified, false

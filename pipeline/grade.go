@@ -71,7 +71,7 @@ func (r *run) gradeMissing(ctx context.Context, command string, answers swebench
 	}
 	supplied, err := r.suppliedFiles(Supplied{Patch: answers.TestPatch})
 	if err == nil {
-		err = r.openPool(ctx, r.Sandbox)
+		err = r.openPool(ctx)
 	}
 	if err != nil {
 		return err

@@ -43,6 +43,9 @@ type preparer struct {
 	distinct   sync.Map // ExecutionKey to *change
 }
 
+// noticeablePool is a number of candidates whose preparation takes long enough to announce.
+const noticeablePool = 500
+
 func (r *run) prepare(ctx context.Context) error {
 	defer r.spend(stagePrepare, time.Now())
 	linter, endLinter, err := r.newLinter(ctx)
@@ -50,6 +53,9 @@ func (r *run) prepare(ctx context.Context) error {
 		return err
 	}
 	defer endLinter()
+	if len(r.Candidates) >= noticeablePool {
+		r.say(Progress{Message: fmt.Sprintf("applying and checking %d candidates", len(r.Candidates))})
+	}
 	p := &preparer{run: r, linter: linter, verdicts: make([]verdict.Candidate, len(r.Candidates)), changeOf: make([]*change, len(r.Candidates))}
 	workers, inner := errgroup.WithContext(ctx)
 	if workers.SetLimit(runtime.GOMAXPROCS(0)); r.inBatch {

@@ -99,7 +99,7 @@ func (r *run) observe(ctx context.Context, p *probe, a attempt) (o *observation,
 		return nil, err
 	}
 	command := sandbox.Command{Script: capture.Script, Env: capture.Env, Timeout: timeout, Memory: r.Memory, Stdout: capture.Stdout, Stderr: capture.Stderr}
-	if p.markers {
+	if p.stage == stageReproduction {
 		command.Stdout, command.Stderr = o.markers.watch(capture.Stdout), o.markers.watch(capture.Stderr)
 	}
 	began := time.Now()

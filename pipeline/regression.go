@@ -65,7 +65,7 @@ func (t *trial) recordRegression(o *observation, c comparison) {
 	switch t.regression, t.reason = o.status(), "the command "+o.ending(); {
 	case t.outOfTime:
 		t.regression, t.reason = verdict.NotEvaluated, reasonOutOfTime
-	case o.TimedOut || o.OverMemory || o.notStarted():
+	case o.TimedOut || o.OverMemory:
 	case c.failed():
 		t.regression, t.reason = verdict.Failed, c.reason()
 	default:
@@ -115,17 +115,16 @@ func (r *run) pardon(ctx context.Context, t *trial, c comparison) (*observation,
 			failing = append(failing, regressed.Test)
 		}
 	}
-	if r.Retries > 0 {
-		var err error
-		if failing, _, err = r.failAlone(ctx, t, failing, r.Retries); err != nil {
-			return nil, err
-		}
-	}
-	if r.Retries == 0 || len(failing) > 0 {
+	failing, alone, err := r.failAlone(ctx, t, failing, r.Retries)
+	if err != nil || r.Retries == 0 || len(failing) > 0 {
 		r.killers.add(failing)
-		return nil, nil
+		return nil, err
 	}
-	for range r.Retries {
+	reruns := r.Retries
+	if alone != nil {
+		reruns++ // having passed once, the tests are likely to be flaky
+	}
+	for range reruns {
 		o, err := r.observeTrial(ctx, t, r.suite.probe, attempt{fresh: true, stage: stageRetries})
 		if err != nil || o.outOfTime {
 			return nil, err
@@ -158,7 +157,7 @@ func (r *run) control(ctx context.Context, anew bool) (*observation, error) {
 	r.suite.controlOnce.Lock()
 	defer r.suite.controlOnce.Unlock()
 	if r.suite.control == nil || anew {
-		o, err := r.observe(ctx, r.suite.probe, attempt{fresh: true, stage: stageBaseline})
+		o, err := r.observe(ctx, r.suite.probe, attempt{fresh: true, keepCaches: true, stage: stageBaseline})
 		if err != nil {
 			return nil, err
 		}

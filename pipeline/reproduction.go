@@ -83,7 +83,7 @@ func (r *run) classify(p *reproduction, o *observation) (verdict.ReproVerdict, s
 		return verdict.ReproUnrunnable, atBase + " and ran no test; tests that are not in the base come with --add or --test-patch"
 	case !o.succeeded():
 		return verdict.Reproduces, atBase
-	case strings.Contains(o.Stdout, markerTexts[markerReproduced]):
+	case o.markers.only(markerReproduced):
 		return verdict.DoesNotReproduce, `it passes at the base; to judge by its "Issue reproduced", pass --repro-markers`
 	}
 	return verdict.DoesNotReproduce, "it passes at the base"
@@ -184,7 +184,7 @@ func (p *reproduction) targets() []string {
 
 func (p *reproduction) judge(o *observation, flaky map[string]bool, narrowed bool) verdict.ReproResult {
 	result := verdict.ReproResult{Name: p.record.Name, Status: o.status(), Reason: "the command " + o.ending()}
-	if o.outOfTime || o.TimedOut || o.OverMemory || o.notStarted() {
+	if o.outOfTime || o.TimedOut || o.OverMemory {
 		return result
 	}
 	switch result.Reason = ""; {

@@ -160,8 +160,8 @@ func (r *run) validate(ctx context.Context) (*verdict.File, error) {
 	if err := r.journal.start(r.file, r.changes); err != nil {
 		return nil, err
 	}
-	if len(pending) > 0 {
-		if err := r.openPool(ctx, sandbox.Backend(r.file.Run.Sandbox)); err != nil {
+	if len(pending) > 0 && r.suite.inherited {
+		if err := r.reopen(ctx, len(pending)); err != nil {
 			return nil, err
 		}
 	}
@@ -246,16 +246,16 @@ func (r *run) spend(stage string, since time.Time) {
 	r.seconds[stage] += time.Since(since).Seconds()
 }
 
-func (r *run) openPool(ctx context.Context, backend sandbox.Backend) error {
+func (r *run) openPool(ctx context.Context) (err error) {
 	if r.pool != nil {
 		return nil
 	}
-	pool, err := r.newPool(ctx, backend)
-	if err != nil {
-		return err
+	backend := r.Sandbox
+	if backend == sandbox.Auto && r.file.Run.Sandbox == string(sandbox.Worktree) {
+		backend = sandbox.Worktree // the resumed run had its reason
 	}
-	r.pool = pool
-	return nil
+	r.pool, err = r.newPool(ctx, backend)
+	return err
 }
 
 func (r *run) newPool(ctx context.Context, backend sandbox.Backend) (*sandbox.Pool, error) {
@@ -275,6 +275,9 @@ func (r *run) newPool(ctx context.Context, backend sandbox.Backend) (*sandbox.Po
 	if _, failed := errors.AsType[*sandbox.SetupError](err); failed && backend == sandbox.Auto {
 		options.Backend = sandbox.Worktree // it may have failed only under the overlay
 		pool, err = sandbox.Open(ctx, options)
+	}
+	if failure, failed := errors.AsType[*sandbox.SetupError](err); failed {
+		err = fmt.Errorf("%w%s", err, lastLine(cmp.Or(failure.Result.Stderr, failure.Result.Stdout)))
 	}
 	return pool, err
 }

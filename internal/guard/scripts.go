@@ -24,7 +24,7 @@ type Executed struct {
 }
 
 var (
-	interpreter = regexp.MustCompile(`^(?:(?:python|pypy|ruby|perl|php|lua)[\d.]*|node|nodejs|tsx|ts-node|bun|deno|Rscript|java|[bdz]a?sh|sh|ksh|source|\.)$`)
+	interpreter = regexp.MustCompile(`^(?:(?:python|pypy|ruby|perl|php|lua)[\d.]*|node|nodejs|tsx|ts-node|bun|deno|Rscript|java|[bdz]a?sh|sh|ksh)$`)
 	// valueFlags take the next word, which is therefore not the script.
 	valueFlags = []string{"-W", "-X", "-I", "-o", "-cp", "-classpath", "--import", "--loader", "--require", "-r", "run"}
 	// inlineFlags mean that the program's text is on the command line.
@@ -48,7 +48,7 @@ const (
 )
 
 // harnessName tells a test script's helpers from the program that it tests, which it runs too.
-var harnessName = regexp.MustCompile(`(?i)test|check|spec|assert|verif|repro|suite|harness|grade|(?:^|/)(?:run|ci)\b`)
+var harnessName = regexp.MustCompile(`(?i)test|check|spec|assert|verif|repro|suite|harness|grade|(?:^|/)(?:run|ci|env)\b`)
 
 type finder struct {
 	Executed
@@ -81,10 +81,11 @@ func (f *finder) resolve(dir, name string) (string, bool) {
 
 func (f *finder) call(call shell.Call, dir string, from caller) {
 	program, args := call.Program(), call.Args[1:]
-	isShell := shell.IsShell(program) || program == "source" || program == "."
 	switch {
+	case program == "source" || program == ".": // the shell's import, which may well load the code under test
+		f.interpreted(args, dir, fromScript, true)
 	case interpreter.MatchString(program):
-		f.interpreted(args, dir, from, isShell)
+		f.interpreted(args, dir, from, shell.IsShell(program))
 	case program == "npm" || program == "yarn" || program == "pnpm":
 		f.packageScripts(dir, args)
 	case program == "make":

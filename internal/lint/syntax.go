@@ -21,7 +21,7 @@ var syntaxCheck = Check{
 	Doc:  "A file has a syntax error that it did not have before.",
 	run: func(p *pass) {
 		for _, f := range p.change.Files {
-			result := p.Syntax(p.ctx, f)
+			result := p.syntax(p.ctx, f, false)
 			if result.Severity != "" {
 				p.report(result.Severity, f.Path, result.Line, result.Message, sourceLine(f.New.Content, result.Line))
 			}
@@ -48,6 +48,11 @@ type parsed struct {
 
 // Syntax judges one file. Only a compiler's word on a file that compiled before is an error.
 func (l *Linter) Syntax(ctx context.Context, f candidates.File) Syntax {
+	return l.syntax(ctx, f, true)
+}
+
+// syntax spares a sound file's base the parser, unless its count of errors is wanted.
+func (l *Linter) syntax(ctx context.Context, f candidates.File, countOld bool) Syntax {
 	if f.New == nil || f.New.Mode == fs.ModeSymlink {
 		return Syntax{}
 	}
@@ -61,7 +66,7 @@ func (l *Linter) Syntax(ctx context.Context, f candidates.File) Syntax {
 	}
 	var before parsed
 	existed := f.Old != nil && f.Old.Mode != fs.ModeSymlink
-	if existed {
+	if existed && (countOld || len(after.errors) > 0) {
 		once, _ := l.baseErrors.LoadOrStore(f.Path, sync.OnceValue(func() parsed { return l.parse(ctx, f.Path, f.Old.Content) }))
 		before = once.(func() parsed)()
 		result.OldErrors = len(before.errors)
