@@ -44,10 +44,7 @@ func (h hunkHeader) firstLine(oldLines int) int {
 
 // hunks reads the hunks that come next.
 func (d *diffParser) hunks(p *filePatch) {
-	for !d.full() {
-		if next := slices.IndexFunc(d.lines, func(line string) bool { return !isBlank(line) }); next < 0 || !strings.HasPrefix(d.lines[next], "@@") {
-			return
-		}
+	for !d.full() && startsHunk(d.lines) {
 		d.takeWhile(isBlank)
 		index := d.nextIndex()
 		if h, failure := d.hunk(index, p); failure != nil {
@@ -97,6 +94,8 @@ func (d *diffParser) hunk(index int, p *filePatch) (placedHunk, *fault) {
 	}
 	if slices.ContainsFunc(body, lostPrefix) {
 		repair(repairContextPrefix, "context lines without their leading space were read as context")
+	} else if p.operation == create && slices.ContainsFunc(body, isEmptyLine) {
+		repair(repairBlankLines, "empty lines of the new file had no + sign")
 	}
 	return h, nil
 }
@@ -119,13 +118,19 @@ func lostPrefix(line string) bool {
 // neverInHunk recognises what no count can make part of a hunk.
 func neverInHunk(lines []string) bool {
 	line := lines[0]
-	return strings.HasPrefix(line, "@@") || strings.HasPrefix(line, "diff ") || isFence(line) || startsNames(lines) && namesAFile(line)
+	return strings.HasPrefix(line, "@@") || strings.HasPrefix(line, "diff ") || isFence(line) ||
+		startsNames(lines) && namesAFile(line) && startsHunk(lines[2:])
+}
+
+func startsHunk(lines []string) bool {
+	next := slices.IndexFunc(lines, func(line string) bool { return !isBlank(line) })
+	return next >= 0 && strings.HasPrefix(lines[next], "@@")
 }
 
 // endsHunk adds the headers that could also be changed lines: removing "-- a" and adding "++ b" looks like one.
 func endsHunk(lines []string) bool {
-	hunkAt := func(n int) bool { return n < len(lines) && strings.HasPrefix(lines[n], "@@") }
-	return neverInHunk(lines) || startsNames(lines) && hunkAt(2) || strings.HasPrefix(lines[0], "+++ ") && namesAFile(lines[0]) && hunkAt(1)
+	return neverInHunk(lines) || startsNames(lines) && (namesAFile(lines[0]) || startsHunk(lines[2:])) ||
+		strings.HasPrefix(lines[0], "+++ ") && namesAFile(lines[0]) && startsHunk(lines[1:])
 }
 
 // countedBody takes the body if the header's counts describe it exactly.

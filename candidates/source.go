@@ -77,7 +77,10 @@ func Load(path, instance string) ([]Entry, error) {
 	default:
 		entries, err = loadPredictions(file, instance)
 		if errors.Is(err, errNotPredictions) && info.Mode().IsRegular() && extension != ".jsonl" {
-			entries, err = []Entry{fileEntry(path)}, nil
+			// A .json file that is no patch either was meant as predictions, and that error says more.
+			if single := fileEntry(path); extension != ".json" || single.Parse().Format != "" {
+				entries, err = []Entry{single}, nil
+			}
 		}
 	}
 	if err == nil && len(entries) == 0 {

@@ -4,6 +4,7 @@ package textio
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
@@ -13,9 +14,16 @@ import (
 // NewReader drops a byte-order mark and turns UTF-16 into UTF-8. Other bytes pass unchanged.
 func NewReader(r io.Reader) io.Reader {
 	buffered := bufio.NewReader(r)
-	head, _ := buffered.Peek(4) // a read error returns on the next Read
+	head, err := buffered.Peek(4)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return failedReader{err}
+	}
 	return transform.NewReader(buffered, decoder(head))
 }
+
+type failedReader struct{ err error }
+
+func (f failedReader) Read([]byte) (int, error) { return 0, f.err }
 
 // Decode is NewReader for text in memory.
 func Decode(data []byte) []byte {
