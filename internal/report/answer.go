@@ -35,8 +35,11 @@ type Answer struct {
 func (b *builder) answer() Answer {
 	run, r := b.file.Run, b.ranking
 	a := Answer{
-		Winner: (*Text)(r.Winner), Tier: r.Tier, Detail: Text(r.TierDetail), Evidence: r.Evidence,
+		Tier: r.Tier, Detail: Text(r.TierDetail), Evidence: r.Evidence,
 		Margin: r.Margin, Tied: len(r.Clusters) > 1 && r.Margin == 0, Caveats: b.caveats(),
+	}
+	if r.Winner != nil {
+		a.Winner = new(Text(*r.Winner)) // the ranking's own pointer would keep the whole file in memory
 	}
 	switch {
 	case run.Canary == verdict.CanaryBlind:
@@ -55,6 +58,10 @@ func (b *builder) answer() Answer {
 		a.Level, a.Headline = levelCaution, "Winner, not shown to fix the bug"
 	default:
 		a.Level, a.Headline = levelGood, "Winner"
+	}
+	if !run.NoTests && r.Tier == verdict.TierUntested { // a batch picks even then
+		a.Headline += ". The untested pick"
+		a.Caveats = slices.Insert(a.Caveats, 0, Note{"Baseline", Text(run.BaselineDetail)})
 	}
 	if base := run.BaselineRun; base != nil && base.Status != verdict.Passed {
 		a.Baseline = new(b.output("tests at the base", base))

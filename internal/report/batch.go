@@ -59,6 +59,7 @@ func (i Instance) Tested() bool { return i.Tier != verdict.TierUntested && i.Tie
 // Grade is an instance's result under the benchmark's own tests.
 type Grade struct {
 	Error    Text `json:"error,omitempty"`
+	Warning  Text `json:"warning,omitempty"`
 	Resolved int  `json:"resolved"` // candidates
 	// WinnerResolved is nil when it is not known.
 	WinnerResolved *bool `json:"winner_resolved"`
@@ -122,10 +123,11 @@ func (t *tally) read(recorded verdict.Instance, instance *Instance) error {
 	if file == nil {
 		return err
 	}
-	b, err := newBuilder(file, t.strategy, t.limits)
+	ranking, err := file.Pick(t.strategy)
 	if err != nil {
 		return err
 	}
+	b := newBuilder(file, ranking, t.limits)
 	run := b.run()
 	instance.Funnel, instance.Level = file.Funnel(), run.Answer.Level
 	instance.Tier, instance.Winner, instance.Margin = run.Answer.Tier, run.Answer.Winner, run.Answer.Margin
@@ -150,7 +152,7 @@ func gradeOf(recorded verdict.Instance, now Instance) *Grade {
 	if g == nil {
 		return nil
 	}
-	grade := &Grade{Error: Text(g.Error), Resolved: g.Resolved}
+	grade := &Grade{Error: Text(g.Error), Warning: Text(g.Warning), Resolved: g.Resolved}
 	switch {
 	case g.Error != "":
 	case now.Winner != nil && recorded.Winner != nil && string(*now.Winner) == *recorded.Winner:
@@ -212,7 +214,7 @@ func (g *Grading) Sentence() string {
 // judge words the answer for the whole batch.
 func (t *tally) judge(summary *verdict.Summary) {
 	var passing, fixing, untested int
-	var ungraded []string
+	var ungraded, doubtful []string
 	for _, i := range t.Instances {
 		switch i.Tier {
 		case verdict.TierReproduction:
@@ -224,6 +226,8 @@ func (t *tally) judge(summary *verdict.Summary) {
 		}
 		if i.Grade != nil && i.Grade.Error != "" {
 			ungraded = append(ungraded, fmt.Sprintf("%s (%s)", string(i.ID), string(i.Grade.Error)))
+		} else if i.Grade != nil && i.Grade.Warning != "" {
+			doubtful = append(doubtful, fmt.Sprintf("%s (%s)", string(i.ID), string(i.Grade.Warning)))
 		}
 	}
 	all := render.Count(len(t.Instances), "instance")
@@ -240,6 +244,9 @@ func (t *tally) judge(summary *verdict.Summary) {
 	}
 	if failed := len(t.Failed()); failed > 0 {
 		t.Headline += fmt.Sprintf("; %d failed", failed)
+		if failed == len(t.Instances) {
+			t.Level = levelBad
+		}
 	}
 	if t.strategy != summary.Strategy {
 		t.Caveats = append(t.Caveats, Note{"The winners here may differ from the batch's, which were picked by", Text(summary.Strategy)})
@@ -248,7 +255,8 @@ func (t *tally) judge(summary *verdict.Summary) {
 		label string
 		names []string
 	}{
-		{"Predictions for unknown instances", summary.Unknown}, {"Unreadable input records", summary.Unreadable}, {"Instances that could not be graded", ungraded},
+		{"Predictions for unknown instances", summary.Unknown}, {"Unreadable input records", summary.Unreadable},
+		{"Instances that could not be graded", ungraded}, {"Instances graded with a warning", doubtful},
 	} {
 		if len(list.names) > 0 {
 			t.Caveats = append(t.Caveats, Note{fmt.Sprintf("%s (%d)", list.label, len(list.names)), Text(render.Some(list.names, namedInBatch))})

@@ -42,11 +42,11 @@ func (d *document) row(cells ...string) { d.add(tableRow(cells)) }
 
 // tableRow escapes pipes, which end a cell even inside a code span.
 func tableRow(cells []string) string {
-	row := "|"
+	var row strings.Builder
 	for _, cell := range cells {
-		row += " " + strings.ReplaceAll(cell, "|", `\|`) + " |"
+		row.WriteString("| " + strings.ReplaceAll(cell, "|", `\|`) + " ")
 	}
-	return row + "\n"
+	return row.String() + "|\n"
 }
 
 // folded adds one part that the reader can open.

@@ -36,18 +36,18 @@ type Row struct {
 type Cell string
 
 const (
-	cellPassed   Cell = "passed"
-	cellHeld     Cell = "held" // only inferred: the test is not in a whole list of regressions
-	cellFailed   Cell = "failed"
-	cellUnfixed  Cell = "unfixed"
-	cellFlaky    Cell = "flaky"
-	cellSkipped  Cell = "skipped"
-	cellMissing  Cell = "missing"
-	cellBroken   Cell = "broken"
-	cellTimeout  Cell = "timeout"
-	cellError    Cell = "error"
-	cellNotRun   Cell = "not_evaluated"
-	cellUnknown  Cell = "unknown"
+	cellPassed  Cell = "passed"
+	cellHeld    Cell = "held" // only inferred: the test is not in a whole list of regressions
+	cellFailed  Cell = "failed"
+	cellUnfixed Cell = "unfixed"
+	cellFlaky   Cell = "flaky"
+	cellSkipped Cell = "skipped"
+	cellMissing Cell = "missing"
+	cellBroken  Cell = "broken"
+	cellTimeout Cell = "timeout"
+	cellError   Cell = "error"
+	cellNotRun  Cell = "not_evaluated"
+	cellUnknown Cell = "unknown"
 )
 
 // listedInFile is the length at which a verdict's lists of tests are cut short.
@@ -90,7 +90,7 @@ func (m *Matrix) Legend() []LegendEntry {
 func (m *Matrix) Remarks() []string {
 	var remarks []string
 	if m.Merged {
-		remarks = append(remarks, "Candidates with the same results share a column.")
+		remarks = append(remarks, "Candidates that agree in these rows share a column; +N counts the others.")
 	}
 	for _, omitted := range []struct {
 		count int
@@ -211,16 +211,7 @@ func (b *builder) suiteQuestions() []question {
 			}
 		}
 	}
-	command := question{Row{Name: "test command", Command: true, Base: cellUnknown}, func(c *verdict.Candidate) Cell {
-		if c.Regression == verdict.Passed && b.redAtBase() {
-			return cellHeld
-		}
-		return cellOf(c.Regression)
-	}}
-	if base := b.file.Run.BaselineRun; base != nil {
-		command.Base = cellOf(base.Status)
-	}
-	questions := []question{command}
+	questions := []question{b.commandQuestion()}
 	for _, test := range slices.SortedFunc(maps.Keys(weight), func(x, y string) int { return cmp.Or(weight[y]-weight[x], cmp.Compare(x, y)) }) {
 		base := baseCell(b.file.Run.BaselineTests, test)
 		questions = append(questions, question{
@@ -231,10 +222,18 @@ func (b *builder) suiteQuestions() []question {
 	return questions
 }
 
-// redAtBase means that a candidate can pass its regression stage while the command fails.
-func (b *builder) redAtBase() bool {
-	base := b.file.Run.BaselineRun
-	return base != nil && base.Status != verdict.Passed
+func (b *builder) commandQuestion() question {
+	base := cellUnknown
+	if run := b.file.Run.BaselineRun; run != nil {
+		base = cellOf(run.Status)
+	}
+	return question{Row{Name: "test command", Command: true, Base: base}, func(c *verdict.Candidate) Cell {
+		// Where some tests fail at the base, a candidate that breaks no more is passed though the command fails.
+		if c.Regression == verdict.Passed && base == cellFailed {
+			return cellHeld
+		}
+		return cellOf(c.Regression)
+	}}
 }
 
 func statedCells(changes *verdict.TestChanges) map[string]Cell {

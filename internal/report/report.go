@@ -92,24 +92,21 @@ type builder struct {
 	byID    map[string]*verdict.Candidate
 }
 
-func newBuilder(file *verdict.File, strategy verdict.Strategy, l limits) (*builder, error) {
-	ranking, err := file.Vote(strategy)
-	if err != nil {
-		return nil, err
-	}
+func newBuilder(file *verdict.File, ranking verdict.Ranking, l limits) *builder {
 	b := &builder{limits: l, file: file, ranking: ranking, byID: map[string]*verdict.Candidate{}}
 	for i := range file.Candidates {
 		b.byID[file.Candidates[i].ID] = &file.Candidates[i]
 	}
-	return b, nil
+	return b
 }
 
 // OfRun describes one verdict file.
 func OfRun(file *verdict.File, strategy verdict.Strategy) (*Report, error) {
-	b, err := newBuilder(file, strategy, limitsFor(1))
+	ranking, err := file.Vote(strategy)
 	if err != nil {
 		return nil, err
 	}
+	b := newBuilder(file, ranking, limitsFor(1))
 	return &Report{Title: Text(cmp.Or(file.Run.Instance, file.Run.Receipt.Repo)), Strategy: strategy, Run: b.run()}, nil
 }
 
@@ -149,7 +146,7 @@ func funnelBars(f verdict.Funnel, had stages, winningVotes int) []Bar {
 	}
 	add("candidates", f.Candidates)
 	add("apply", f.Applied)
-	add(fmt.Sprintf("change code and compile (%d distinct)", f.Distinct), f.Changed)
+	add(fmt.Sprintf("change code and compile (%s distinct)", number(float64(f.Distinct))), f.Changed)
 	if had.tests {
 		add("break no test", f.Passed)
 	}
