@@ -10,15 +10,15 @@ import (
 	"unicode/utf8"
 )
 
-var fencedJSON = regexp.MustCompile("(?m)^```(?:json)?[ \t\r]*\n\\s*\\{")
+var quotedJSON = regexp.MustCompile("(?m)^```(?:json)?[ \t\r]*\n\\s*(\\{)|^(\\{)\\s*\"edits\"")
 
-// jsonDocument finds where edits.json starts: at the top of the text, or inside a fence.
+// jsonDocument finds where edits.json starts: at the top of the text, inside a fence, or below prose.
 func jsonDocument(text string) (string, bool) {
 	if text = strings.TrimSpace(text); strings.HasPrefix(text, "{") {
 		return text, true
 	}
-	if at := fencedJSON.FindStringIndex(text); at != nil && strings.Contains(text, `"edits"`) {
-		return text[at[1]-1:], true
+	if at := quotedJSON.FindStringSubmatchIndex(text); at != nil && strings.Contains(text, `"edits"`) {
+		return text[max(at[2], at[4]):], true
 	}
 	return "", false
 }
@@ -26,7 +26,7 @@ func jsonDocument(text string) (string, bool) {
 func (c *Candidate) parseEditsJSON(text string) {
 	var document struct {
 		Edits *[]struct {
-			Index                 *int
+			Index                 json.Number
 			Path, Search, Replace *string
 		}
 		Errors []struct {
@@ -57,8 +57,8 @@ func (c *Candidate) parseEditsJSON(text string) {
 	}
 	for _, e := range *document.Edits {
 		index := c.nextIndex()
-		if e.Index != nil {
-			index = *e.Index
+		if stated, err := e.Index.Float64(); err == nil {
+			index = int(stated)
 		}
 		if e.Path == nil || e.Search == nil || e.Replace == nil {
 			c.problem(index, "", Malformed, `an edit needs the strings "path", "search" and "replace"`)

@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/git"
 	"github.com/patchwinnow/winnow/internal/render"
 )
 
@@ -42,7 +38,7 @@ func (f *patchFlags) fileFlag(cmd *cobra.Command) {
 
 func (f *patchFlags) register(cmd *cobra.Command, defaultBase string) *cobra.Command {
 	f.fileFlag(cmd)
-	cmd.Flags().StringVar(&f.repo, "repo", "", "the repository (default: the one around the working folder)")
+	cmd.Flags().StringVar(&f.repo, "repo", "", "the folder that the patch's paths start from (default: the top of the repository around the working folder)")
 	cmd.Flags().StringVar(&f.base, "base", "", "the revision to patch (default: "+defaultBase+")")
 	jsonFlag(cmd, &f.asJSON)
 	return cmd
@@ -65,49 +61,23 @@ type applied struct {
 	Outcomes     []candidates.Outcome `json:"outcomes"`
 	Repairs      []candidates.Repair  `json:"repairs,omitempty"`
 
-	base    string             // its name in the output
+	base    *patchBase
 	change  *candidates.Change // with no files after a refusal
 	refusal *candidates.Refusal
 }
 
-// checkout is a repository's files on disk.
-type checkout struct {
-	fs.ReadLinkFS
-	objectFormat string
-}
-
-// ObjectFormat lets a change's diff name binary contents as this repository does.
-func (c checkout) ObjectFormat() string { return c.objectFormat }
-
-// apply tries the patch in memory: against rev, or against the checkout's files if that is "".
-func (f *patchFlags) apply(cmd *cobra.Command, repo *git.Repo, rev string) (*applied, error) {
+// apply tries the patch in memory: against rev, or against the files on disk if that is "".
+func (f *patchFlags) apply(cmd *cobra.Command, rev string) (*applied, error) {
+	base, err := openPatchBase(cmd.Context(), f.repo, rev)
+	if err != nil {
+		return nil, err
+	}
+	defer base.close()
 	candidate, err := f.read(cmd)
 	if err != nil {
 		return nil, err
 	}
-	if rev == "" && !repo.Bare {
-		format, err := git.Run(cmd.Context(), repo.Root, "rev-parse", "--show-object-format")
-		if err != nil {
-			return nil, err
-		}
-		return tryPatch(cmd, candidate, checkout{os.DirFS(repo.Root).(fs.ReadLinkFS), strings.TrimSpace(string(format))}, "the working tree")
-	}
-	rev = cmp.Or(rev, "HEAD")
-	revision, err := repo.Resolve(cmd.Context(), rev)
-	if err != nil {
-		return nil, err
-	}
-	snapshot, err := repo.Snapshot(cmd.Context(), revision.Commit)
-	if err != nil {
-		return nil, err
-	}
-	defer snapshot.Close()
-	return tryPatch(cmd, candidate, snapshot, fmt.Sprintf("%s (%.8s)", rev, revision.Commit))
-}
-
-func tryPatch(cmd *cobra.Command, candidate *candidates.Candidate, base fs.FS, baseName string) (*applied, error) {
-	a := &applied{base: baseName, ChangedFiles: []string{}}
-	var err error
+	a := &applied{base: base, ChangedFiles: []string{}}
 	if a.change, err = candidate.Apply(base); errors.As(err, &a.refusal) {
 		a.change = &candidates.Change{Outcomes: a.refusal.Outcomes}
 	} else if err != nil {
@@ -126,17 +96,6 @@ func tryPatch(cmd *cobra.Command, candidate *candidates.Candidate, base fs.FS, b
 		remark(cmd, "repaired block %d (%s) %s: %s", repair.Index, cmp.Or(repair.Path, "all files"), repair.Kind, repair.Detail)
 	}
 	return a, nil
-}
-
-// inRepo opens the repository for a step.
-func (f *patchFlags) inRepo(step func(*cobra.Command, *git.Repo) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, _ []string) error {
-		repo, err := git.Open(cmd.Context(), f.repo)
-		if err != nil {
-			return err
-		}
-		return step(cmd, repo)
-	}
 }
 
 // finish prints a step's answer, and then fails if the patch was refused.

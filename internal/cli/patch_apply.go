@@ -22,44 +22,48 @@ func newPatchApply() *cobra.Command {
 	cmd := f.register(&cobra.Command{
 		Use:   "apply",
 		Short: "Print a patch as a git diff, or write it to the checkout",
-		RunE: f.inRepo(func(cmd *cobra.Command, repo *git.Repo) error {
-			rev := cmp.Or(f.base, "HEAD")
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var a *applied
+			var err error
 			if inPlace {
-				if err := requireCleanCheckout(cmd, repo); err != nil {
-					return err
-				}
-				rev = "" // the files as they were checked out, whatever filters git applied
-			}
-			a, err := f.apply(cmd, repo, rev)
-			if err == nil && inPlace {
-				err = writeInPlace(repo.Root, a.change.Files)
+				a, err = f.applyInPlace(cmd)
+			} else {
+				a, err = f.apply(cmd, cmp.Or(f.base, "HEAD"))
 			}
 			if err != nil {
 				return err
 			}
-			diff := a.change.Diff()
+			diff := a.base.fromTop(a.change).Diff()
 			return f.finish(cmd, a, struct {
 				Diff    string `json:"diff"`
 				InPlace bool   `json:"in_place"`
 				Base    string `json:"base"`
 				*applied
-			}{diff, inPlace, a.base, a}, diff)
-		}),
+			}{diff, inPlace, a.base.name, a}, diff)
+		},
 	}, "HEAD")
 	cmd.Flags().BoolVar(&inPlace, "in-place", false, "write the checkout, which must be clean")
 	cmd.MarkFlagsMutuallyExclusive("in-place", "base")
 	return cmd
 }
 
-func requireCleanCheckout(cmd *cobra.Command, repo *git.Repo) error {
-	if repo.Bare {
-		return errors.New("--in-place needs a checkout, and this repository is bare")
+func (f *patchFlags) applyInPlace(cmd *cobra.Command) (*applied, error) {
+	repo, err := git.Open(cmd.Context(), f.repo)
+	if err != nil {
+		return nil, err
+	} else if repo.Bare {
+		return nil, errors.New("--in-place needs a checkout, and this repository is bare")
 	}
-	dirty, err := repo.DirtyCount(cmd.Context())
-	if err == nil && dirty > 0 {
-		return no("--in-place needs a clean checkout, and this one has %s", render.Count(dirty, "uncommitted path"))
+	if dirty, err := repo.DirtyCount(cmd.Context()); err != nil {
+		return nil, err
+	} else if dirty > 0 {
+		return nil, no("--in-place needs a clean checkout, and this one has %s", render.Count(dirty, "uncommitted path"))
 	}
-	return err
+	a, err := f.apply(cmd, "") // the files as they were checked out, whatever filters git applied
+	if err != nil {
+		return nil, err
+	}
+	return a, writeInPlace(repo.Root, a.base.fromTop(a.change).Files)
 }
 
 // writeInPlace writes every file, or puts back those that it had written.

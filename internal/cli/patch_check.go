@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/patchwinnow/winnow/internal/git"
 	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/internal/pycompile"
 	"github.com/patchwinnow/winnow/internal/render"
@@ -35,8 +34,8 @@ func newPatchCheck() *cobra.Command {
 	cmd := f.register(&cobra.Command{
 		Use:   "check",
 		Short: "Check that a patch applies and adds no syntax error",
-		RunE: f.inRepo(func(cmd *cobra.Command, repo *git.Repo) error {
-			a, err := f.apply(cmd, repo, f.base)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a, err := f.apply(cmd, f.base)
 			if err != nil {
 				return err
 			}
@@ -64,7 +63,7 @@ func newPatchCheck() *cobra.Command {
 				return negative{}
 			}
 			return err
-		}),
+		},
 	}, "the checkout's files")
 	cmd.Flags().StringVar(&python, "python", "", "the interpreter that checks Python syntax (default: python3)")
 	return cmd

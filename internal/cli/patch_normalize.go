@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/git"
 )
 
 // noCodeKey is printed for a change to comments or layout alone, since scripts expect a key from every patch that applies.
@@ -19,8 +18,8 @@ func newPatchNormalize() *cobra.Command {
 	return f.register(&cobra.Command{
 		Use:   "normalize",
 		Short: "Print a patch's vote key",
-		RunE: f.inRepo(func(cmd *cobra.Command, repo *git.Repo) error {
-			a, err := f.apply(cmd, repo, f.base)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a, err := f.apply(cmd, f.base)
 			if err != nil {
 				return err
 			}
@@ -46,6 +45,6 @@ func newPatchNormalize() *cobra.Command {
 				FileKeys map[string]candidates.VoteKey `json:"file_keys"`
 				*applied
 			}{key, fileKeys, a}, text)
-		}),
+		},
 	}, "the checkout's files")
 }

@@ -105,18 +105,32 @@ func readLines(in *bufio.Reader, emit func(Record) bool) error {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		// Joining files with cat leaves a byte-order mark at each seam.
-		record := Record{Number: number, JSON: bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))}
-		if tooLong {
-			record.Err = ErrRecordTooLong
-		}
-		if (tooLong || len(record.JSON) > 0) && !emit(record) {
+		if tooLong && !emit(Record{Number: number, Err: ErrRecordTooLong}) {
 			return errStopped
+		}
+		// No JSON string holds a bare CR, so that ends a line too.
+		for i, part := range bytes.Split(bytes.TrimRight(line, "\r\n"), []byte("\r")) {
+			number += min(i, 1)
+			if part = recordIn(part); len(part) > 0 && !emit(Record{Number: number, JSON: part}) {
+				return errStopped
+			}
 		}
 		if err != nil {
 			return nil //nolint:nilerr // the end of the file
 		}
 	}
+}
+
+// recordIn drops what is pasted around JSONL: comments, Markdown fences, the commas
+// of a list, and the byte-order mark that cat leaves where it joins two files.
+func recordIn(line []byte) []byte {
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
+	for _, prefix := range []string{"#", "//", "```"} {
+		if bytes.HasPrefix(line, []byte(prefix)) {
+			return nil
+		}
+	}
+	return bytes.TrimSuffix(line, []byte(","))
 }
 
 func readLine(in *bufio.Reader) (line []byte, tooLong bool, err error) {

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/git"
+)
+
+// patchBase is the files that a step of patch reads.
+type patchBase struct {
+	fs.ReadLinkFS
+	name         string
+	folder       string // where in the repository the patch's paths start
+	objectFormat string
+	snapshot     *git.Snapshot // nil for the files on disk
+}
+
+// openPatchBase opens dir as it is in rev, or on disk if that is "". No dir means the top of the enclosing repository.
+func openPatchBase(ctx context.Context, dir, rev string) (*patchBase, error) {
+	b := &patchBase{name: "the working tree"}
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		if info, statErr := os.Stat(dir); rev != "" || statErr != nil || !info.IsDir() {
+			return nil, err
+		}
+		return b, b.serve(os.DirFS(dir)) // reading a named folder needs no repository
+	}
+	out, err := git.Run(ctx, cmp.Or(dir, repo.Root), "rev-parse", "--show-object-format", "--show-prefix")
+	if err != nil {
+		return nil, err
+	}
+	b.objectFormat, b.folder, _ = strings.Cut(strings.TrimSuffix(string(out), "\n"), "\n")
+	if rev == "" && !repo.Bare {
+		return b, b.serve(os.DirFS(repo.Root))
+	}
+	rev = cmp.Or(rev, "HEAD")
+	revision, err := repo.Resolve(ctx, rev)
+	if err != nil {
+		return nil, err
+	}
+	if b.snapshot, err = repo.Snapshot(ctx, revision.Commit); err != nil {
+		return nil, err
+	}
+	b.name = fmt.Sprintf("%s (%.8s)", rev, revision.Commit)
+	return b, b.serve(b.snapshot)
+}
+
+func (b *patchBase) serve(top fs.FS) error {
+	files, err := fs.Sub(top, path.Clean(b.folder))
+	b.ReadLinkFS, _ = files.(fs.ReadLinkFS)
+	return err
+}
+
+// ObjectFormat lets a change's diff name binary contents as this repository does.
+func (b *patchBase) ObjectFormat() string { return b.objectFormat }
+
+func (b *patchBase) close() {
+	if b.snapshot != nil {
+		_ = b.snapshot.Close() // all that was needed has been read
+	}
+}
+
+// fromTop gives a change the paths that git knows its files by.
+func (b *patchBase) fromTop(change *candidates.Change) *candidates.Change {
+	files := slices.Clone(change.Files)
+	for i := range files {
+		files[i].Path = path.Join(b.folder, files[i].Path)
+	}
+	return change.With(files)
+}
