@@ -1,0 +1,101 @@
+// Command speed times winnow beside the bare test command, a shell loop of git
+// worktrees and agentless-mcp, in interleaved runs, and prints Markdown tables.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+type bench struct {
+	ctx                 context.Context
+	runs, jobs          int
+	winnow, dir         string
+	sympy, python, pool string
+	corpus, module      string
+	goTest              string
+}
+
+func main() {
+	b := &bench{ctx: context.Background()}
+	only := flag.String("only", "many,sympy,go,scale", "the workloads to run")
+	flag.IntVar(&b.runs, "runs", 3, "runs of each contestant")
+	flag.IntVar(&b.jobs, "jobs", runtime.NumCPU(), "commands at once, for every contestant")
+	flag.StringVar(&b.winnow, "winnow", "", "the binary (default: built from this checkout)")
+	flag.StringVar(&b.sympy, "sympy", "", "a clone of sympy")
+	flag.StringVar(&b.python, "python", "python3", "an interpreter that can run sympy's tests")
+	flag.StringVar(&b.corpus, "corpus", "", "a folder with instances.jsonl and samples.jsonl")
+	flag.StringVar(&b.pool, "pools", "", "the sympy instances to run, separated by commas")
+	flag.StringVar(&b.module, "module", "", "a clone of a Go module")
+	flag.StringVar(&b.goTest, "go-test", "go test -short ./...", "its test command; without -short many suites use the network")
+	flag.Parse()
+	log.SetFlags(0)
+	if err := b.run(strings.Split(*only, ",")); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (b *bench) run(only []string) (err error) {
+	if b.dir, err = os.MkdirTemp("", "winnow-speed-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	if b.winnow == "" {
+		b.winnow = filepath.Join(b.dir, "winnow")
+		if out, err := exec.Command("go", "build", "-o", b.winnow, "github.com/patchwinnow/winnow/cmd/winnow").CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, out)
+		}
+	}
+	fmt.Printf("%d jobs on %d cores, median of %d runs\n", b.jobs, runtime.NumCPU(), b.runs)
+	for _, workload := range []struct {
+		name, needs string
+		ready       bool
+		run         func() error
+	}{
+		{"many", "", true, b.manyCandidates},
+		{"sympy", "-sympy, -corpus and -pools", b.sympy != "" && b.corpus != "" && b.pool != "", b.sympyPools},
+		{"go", "-module", b.module != "", b.goModule},
+		{"scale", "", true, b.scale},
+	} {
+		switch {
+		case !slices.Contains(only, workload.name):
+		case !workload.ready:
+			log.Printf("%s was not run: it needs %s", workload.name, workload.needs)
+		default:
+			if err := workload.run(); err != nil {
+				return fmt.Errorf("%s: %w", workload.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (b *bench) folder() (string, error) { return os.MkdirTemp(b.dir, "") }
+
+// command has the environment that winnow gives its tests, so that all contestants run the same thing.
+func (b *bench) command(dir string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(b.ctx, args[0], args[1:]...)
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
+	return cmd
+}
+
+func writeFiles(dir string, files map[string]string) error {
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
