@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/spf13/cobra"
+)
+
+var update = flag.Bool("update", false, "rewrite the command reference")
+
+func reference(cmd *cobra.Command) string {
+	var page strings.Builder
+	if cmd.HasParent() && !cmd.HasSubCommands() {
+		fmt.Fprintf(&page, "\n## %s\n\n%s.\n\n```\n%s\n", cmd.CommandPath(), cmd.Short, cmd.UseLine())
+		if usage := cmd.NonInheritedFlags().FlagUsagesWrapped(120); usage != "" {
+			page.WriteString("\n" + usage)
+		}
+		page.WriteString("```\n")
+	}
+	for _, child := range cmd.Commands() {
+		if !child.Hidden {
+			page.WriteString(reference(child))
+		}
+	}
+	return page.String()
+}
+
+func TestTheCommandReferenceIsCurrent(t *testing.T) {
+	const path, marker = "../../docs/commands.md", "<!-- The rest is written by: go test ./internal/cli -run Reference -update -->\n"
+	stored, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	preface, _, _ := strings.Cut(string(stored), marker)
+	want := preface + marker + reference(newRoot())
+	if *update {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if diff := cmp.Diff(want, string(stored)); diff != "" {
+		t.Errorf("docs/commands.md is out of date:\n%s", diff)
+	}
+}
