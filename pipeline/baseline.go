@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/patchwinnow/winnow/internal/shell"
+	"github.com/patchwinnow/winnow/internal/testreport"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -116,8 +118,12 @@ func (r *run) tryWorktrees(ctx context.Context, overlay *baseline) (*baseline, e
 	if err != nil {
 		return overlay, context.Cause(ctx) // worktrees are no way out here
 	}
-	b, err := r.runBaseline(ctx, pool)
-	if err == nil && b.betterThan(overlay) {
+	var b *baseline
+	hopeful, err := r.anyPassesIn(ctx, pool, overlay)
+	if hopeful {
+		b, err = r.runBaseline(ctx, pool)
+	}
+	if hopeful && err == nil && b.betterThan(overlay) {
 		pool, r.pool, overlay = r.pool, pool, b
 		r.file.Run.SandboxNote = "tests that fail under the overlay pass in a worktree"
 	}
@@ -125,6 +131,23 @@ func (r *run) tryWorktrees(ctx context.Context, overlay *baseline) (*baseline, e
 		err = closing
 	}
 	return overlay, err
+}
+
+// anyPassesIn tries just the failed tests where it can: most red baselines are red in any sandbox.
+func (r *run) anyPassesIn(ctx context.Context, pool *sandbox.Pool, b *baseline) (hopeful bool, err error) {
+	if b.problem() != "" || len(b.tests.Broken) > 0 {
+		return true, nil
+	}
+	err = r.inSlot(ctx, func() error {
+		o, err := r.observe(ctx, r.suite.probe, attempt{pool: pool, stage: stageBaseline, only: b.tests.Failed})
+		if errors.Is(err, testreport.ErrCannotNarrow) {
+			hopeful = true
+			return nil
+		}
+		hopeful = err == nil && slices.ContainsFunc(b.tests.Failed, func(name string) bool { return fateOf(o.report.Tests, name) != nowFailed })
+		return err
+	})
+	return hopeful, err
 }
 
 func (b *baseline) betterThan(other *baseline) bool {

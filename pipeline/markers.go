@@ -1,10 +1,11 @@
 package pipeline
 
 import (
-	"bytes"
 	"io"
-	"regexp"
+	"strings"
 	"sync/atomic"
+
+	"github.com/patchwinnow/winnow/internal/textio"
 )
 
 // The lines that Agentless's reproduction scripts print.
@@ -14,10 +15,7 @@ const (
 	markerOther
 )
 
-var (
-	markerTexts = map[uint32]string{markerReproduced: "Issue reproduced", markerResolved: "Issue resolved", markerOther: "Other issues"}
-	colourCode  = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
-)
+var markerTexts = map[uint32]string{markerReproduced: "Issue reproduced", markerResolved: "Issue resolved", markerOther: "Other issues"}
 
 // markerScanner watches whole streams, since a marker may be long gone from their tails.
 type markerScanner struct {
@@ -43,12 +41,9 @@ type markerStream struct {
 func (s *markerStream) Write(p []byte) (int, error) {
 	const overlap = 256
 	s.carried = append(s.carried, p...)
-	plain := s.carried
-	if bytes.IndexByte(plain, 0x1b) >= 0 {
-		plain = colourCode.ReplaceAll(plain, nil)
-	}
+	plain := textio.WithoutTerminalCodes(string(s.carried))
 	for marker, text := range markerTexts {
-		if bytes.Contains(plain, []byte(text)) {
+		if strings.Contains(plain, text) {
 			s.scanner.seen.Or(marker)
 		}
 	}

@@ -37,8 +37,7 @@ func TestVerdictsDependOnNeitherOrderNorJobsNorSandbox(t *testing.T) {
 		}
 	}
 	request.Jobs = 8
-	if diff := cmp.Diff(mustVote(t, first).Clusters, mustVote(t, mustValidate(t, request)).Clusters, cmp.AllowUnexported(verdict.Cluster{}),
-		cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".members" }, cmp.Ignore())); diff != "" {
+	if diff := cmp.Diff(mustVote(t, first).Clusters, mustVote(t, mustValidate(t, request)).Clusters, cmp.AllowUnexported(verdict.Cluster{})); diff != "" {
 		t.Errorf("the ranking depends on --jobs:\n%s", diff)
 	}
 	for _, backend := range []sandbox.Backend{sandbox.Auto, sandbox.Worktree} {

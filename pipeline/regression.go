@@ -11,12 +11,8 @@ import (
 	"github.com/patchwinnow/winnow/verdict"
 )
 
-const (
-	// listedTests bounds each list of tests in a candidate's verdict.
-	listedTests = 100
-	// rerunTests bounds the tests that are rerun alone; one confirmed failure is enough.
-	rerunTests = 20
-)
+// rerunTests bounds the tests that are rerun alone; one confirmed failure is enough.
+const rerunTests = 20
 
 // regress runs the regression stage for one change and fills in its result.
 func (r *run) regress(ctx context.Context, t *trial) error {
@@ -53,7 +49,7 @@ func (r *run) regress(ctx context.Context, t *trial) error {
 	t.recordRegression(o, c)
 	if r.suite.tests != nil && !o.outOfTime || len(flaky) > 0 {
 		t.tests = testChanges(o, c)
-		t.tests.Flaky = firstOf(flaky, listedTests)
+		t.tests.Flaky = firstOf(flaky, verdict.MaxListedTests)
 	}
 	return nil
 }
@@ -79,8 +75,8 @@ func (t *trial) recordRegression(o *observation, c comparison) {
 
 func testChanges(o *observation, c comparison) *verdict.TestChanges {
 	return &verdict.TestChanges{
-		Ran: len(o.report.Tests), RegressedCount: len(c.regressed), Regressed: slices.Clone(firstOf(c.regressed, listedTests)),
-		NewlyPassingCount: len(c.newlyPassing), NewlyPassing: slices.Clone(firstOf(c.newlyPassing, listedTests)),
+		Ran: len(o.report.Tests), RegressedCount: len(c.regressed), Regressed: slices.Clone(firstOf(c.regressed, verdict.MaxListedTests)),
+		NewlyPassingCount: len(c.newlyPassing), NewlyPassing: slices.Clone(firstOf(c.newlyPassing, verdict.MaxListedTests)),
 	}
 }
 

@@ -230,5 +230,5 @@ func (p *reproduction) judgeTests(o *observation, flaky map[string]bool, narrowe
 	case unloaded && len(c.newlyPassing) == 0 || len(o.named(testreport.Passed)) == 0:
 		reason = "the tests that did not load at the base did not run"
 	}
-	return firstOf(fixed, listedTests), reason
+	return firstOf(fixed, verdict.MaxListedTests), reason
 }

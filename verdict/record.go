@@ -190,6 +190,9 @@ type SetAside struct {
 	Diff   string `json:"diff,omitempty"`
 }
 
+// MaxListedTests bounds each list of tests in a candidate's verdict.
+const MaxListedTests = 100
+
 // TestChanges is how a candidate's per-test results differ from the baseline's.
 // The lists are cut short; the counts are whole.
 type TestChanges struct {

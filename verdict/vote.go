@@ -72,7 +72,7 @@ type Cluster struct {
 	ReproductionPassed int      `json:"reproduction_passed"`
 	Score              float64  `json:"score"` // what the strategy ordered the clusters by
 
-	members []*Candidate
+	members []*Candidate // only during the vote
 }
 
 // Excluded is a candidate that took no part in the vote.
@@ -114,10 +114,13 @@ func (f *File) Vote(strategy Strategy) (Ranking, error) {
 			ranking.Survived += ranking.Clusters[i].Size
 		}
 		top := ranking.Clusters[0]
-		ranking.Winner, ranking.Tier, ranking.Margin = &top.Representative, f.tier(top.members[0]), top.Score
+		ranking.Winner, ranking.Tier, ranking.Margin = new(top.Representative), f.tier(top.members[0]), top.Score
 		if len(ranking.Clusters) > 1 {
 			ranking.Margin = rounded(top.Score - ranking.Clusters[1].Score)
 		}
+	}
+	for i := range ranking.Clusters {
+		ranking.Clusters[i].members = nil // a ranking must not keep the whole file in memory
 	}
 	ranking.TierDetail = f.describe(ranking.Tier)
 	return ranking, nil

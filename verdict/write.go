@@ -9,12 +9,10 @@ import (
 // Write writes the file as JSONL: the run, the candidates, and the closing record if it has one.
 func (f *File) Write(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	run := f.Run
-	run.FormatVersion = FormatVersion
 	err := encode(out, struct {
 		Record string `json:"record"`
 		*Run
-	}{"run", &run})
+	}{"run", &f.Run})
 	for i := 0; err == nil && i < len(f.Candidates); i++ {
 		err = f.Candidates[i].Write(out)
 	}

@@ -12,6 +12,7 @@ var (
 	slot = regexp.MustCompile(`^\{(\w+)\}`)
 	// scriptFlag ends the text before a quoted string that another shell will read.
 	scriptFlag     = regexp.MustCompile(`sh(?: +-\w+)* +-\w*c +$`)
+	quotedText     = map[byte]*regexp.Regexp{'\'': regexp.MustCompile(`^[^']*`), '"': regexp.MustCompile(`^(?:[^"\\]|\\.)*`)}
 	inDoubleQuotes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
 )
 
@@ -19,27 +20,35 @@ var (
 // place where it stands: bare, inside quotes, or inside the script of `sh -c`.
 // Other braces, and ${name}, are left to the shell.
 func Fill(command string, values map[string][]string) string {
+	return fill(command, values, func(text string) string { return text })
+}
+
+// fill passes each quoted value through outer, which escapes it for the string that the script is in.
+func fill(script string, values map[string][]string, outer func(string) string) string {
 	var out strings.Builder
 	var quote byte
-	nested := false
-	for i := 0; i < len(command); i++ {
-		c := command[i]
-		if match := slot.FindStringSubmatch(command[i:]); match != nil && (i == 0 || command[i-1] != '$') {
+	for i := 0; i < len(script); i++ {
+		c := script[i]
+		if match := slot.FindStringSubmatch(script[i:]); match != nil && (i == 0 || script[i-1] != '$') {
 			if words, known := values[match[1]]; known {
-				out.WriteString(quoted(words, quote, nested))
+				out.WriteString(outer(quoted(words, quote)))
 				i += len(match[0]) - 1
 				continue
 			}
 		}
 		out.WriteByte(c)
 		switch {
-		case c == '\\' && quote != '\'' && i+1 < len(command):
+		case c == '\\' && quote != '\'' && i+1 < len(script):
 			i++
-			out.WriteByte(command[i])
+			out.WriteByte(script[i])
 		case c == quote:
-			quote, nested = 0, false
+			quote = 0
 		case quote == 0 && (c == '\'' || c == '"'):
-			quote, nested = c, scriptFlag.MatchString(command[:i])
+			quote = c
+			if inner := quotedText[c].FindString(script[i+1:]); scriptFlag.MatchString(script[:i]) {
+				out.WriteString(fill(inner, values, func(text string) string { return outer(quoted([]string{text}, c)) }))
+				i += len(inner)
+			}
 		}
 	}
 	return out.String()
@@ -54,16 +63,12 @@ func FillText(text string, values map[string][]string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-func quoted(words []string, quote byte, nested bool) string {
-	text := strings.Join(words, " ")
-	if quote == 0 || nested {
-		text = shell.Join(words)
-	}
-	switch quote {
+func quoted(words []string, quote byte) string {
+	switch text := strings.Join(words, " "); quote {
 	case '\'':
 		return strings.ReplaceAll(text, "'", `'\''`)
 	case '"':
 		return inDoubleQuotes.Replace(text)
 	}
-	return text
+	return shell.Join(words)
 }

@@ -65,7 +65,7 @@ func Ranking(f *verdict.File, r verdict.Ranking) string {
 	excluded := slices.Clone(r.Excluded)
 	for i := range f.Candidates {
 		if c := &f.Candidates[i]; !placed[c.ID] {
-			outranked = append(outranked, verdict.Excluded{ID: c.ID, Reason: Shortfall(c)})
+			outranked = append(outranked, verdict.Excluded{ID: c.ID, Reason: Shortfall(c, r.Strategy)})
 		}
 	}
 	for i := range excluded[:min(len(excluded), shown)] {
@@ -80,7 +80,7 @@ func Ranking(f *verdict.File, r verdict.Ranking) string {
 }
 
 // Shortfall says what keeps a tested candidate from the top.
-func Shortfall(c *verdict.Candidate) string {
+func Shortfall(c *verdict.Candidate, strategy verdict.Strategy) string {
 	if c.Regression != verdict.Passed && c.Regression != verdict.NotEvaluated {
 		return cmp.Or(c.Reason, "regression "+string(c.Regression))
 	}
@@ -92,6 +92,8 @@ func Shortfall(c *verdict.Candidate) string {
 	switch {
 	case c.Reproduction != nil && !c.Fixes():
 		return "reproduction " + string(*c.Reproduction)
+	case strategy == verdict.CodeT:
+		return "its group has a lower score"
 	case len(c.Findings) > 0:
 		return c.Findings[0].Location + ": " + c.Findings[0].Message
 	}

@@ -70,7 +70,7 @@ func (b *builder) cluster(cluster verdict.Cluster) Cluster {
 	first := b.byID[cluster.Representative]
 	var reason string
 	if fate := fateOf(first); fate != fateOutranked && fate != fateNotTested {
-		reason = render.Shortfall(first)
+		reason = render.Shortfall(first, b.ranking.Strategy)
 	}
 	return Cluster{
 		Rank: cluster.Rank, Score: cluster.Score, Members: listOf(cluster.Members, b.names, textOf),
@@ -142,10 +142,8 @@ func (b *builder) others() map[string][]standing {
 		case fate == fateRefused && len(c.Apply.Reasons) > 0:
 			reason, _, _ = strings.Cut(c.Apply.Reasons[0], "; the nearest lines")
 		case reason != "":
-		case fate == fateOutranked && b.ranking.Strategy == verdict.CodeT:
-			reason = "its group has a lower score"
 		default:
-			reason = render.Shortfall(c)
+			reason = render.Shortfall(c, b.ranking.Strategy)
 		}
 		others[fate] = append(others[fate], standing{c, reason})
 	}

@@ -50,9 +50,6 @@ const (
 	cellUnknown Cell = "unknown"
 )
 
-// listedInFile is the length at which a verdict's lists of tests are cut short.
-const listedInFile = 100
-
 // LegendEntry explains one sign.
 type LegendEntry struct {
 	Cell          Cell
@@ -189,7 +186,7 @@ func reproTestCell(result verdict.ReproResult, test string) Cell {
 		return cellPassed
 	case result.Status == verdict.NotEvaluated:
 		return cellNotRun
-	case result.Status == verdict.Failed && len(result.Fixed) < listedInFile:
+	case result.Status == verdict.Failed && len(result.Fixed) < verdict.MaxListedTests:
 		return cellUnfixed
 	}
 	return cellUnknown

@@ -55,7 +55,7 @@ func TestMatrixSaysNoMoreThanTheVerdicts(t *testing.T) {
 	flakes.Tests.Flaky, flakes.Tests.NewlyPassingCount = []string{"a"}, 101
 	half, longList := tested("half", verdict.Passed, verdict.Failed), tested("long list", verdict.Passed, verdict.Failed)
 	half.Reproductions[0].Fixed = []string{"x"}
-	longList.Reproductions[0].Fixed = slices.Repeat([]string{"x"}, listedInFile)
+	longList.Reproductions[0].Fixed = slices.Repeat([]string{"x"}, verdict.MaxListedTests)
 	hangs, deferred := tested("hangs", verdict.Timeout, verdict.Timeout), tested("deferred", verdict.NotEvaluated, verdict.Failed)
 	hangs.Tests, deferred.Tests = nil, nil
 

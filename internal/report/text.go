@@ -2,13 +2,13 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/textio"
 )
 
 // Text is words that are not ours, such as an id, a test's name or a reason. JSON has them exactly.
@@ -52,12 +52,9 @@ func (b *builder) head(text string) *Excerpt {
 	return b.take(text, kept)
 }
 
-// terminalCodes are ECMA-48's control sequences, its commands such as links and titles, and its short escapes.
-var terminalCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])`)
-
 // tail is head for the end of a log, which it strips of terminal codes.
 func (b *builder) tail(log string) *Excerpt {
-	log = terminalCodes.ReplaceAllString(log, "")
+	log = textio.WithoutTerminalCodes(log)
 	kept := log[len(log)-min(len(log), b.logBytes, b.textBytes):]
 	if start := strings.IndexByte(kept, '\n'); len(kept) < len(log) && start < len(kept)/2 {
 		kept = kept[start+1:]

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/patchwinnow/winnow/internal/textio"
 )
 
 // ErrCannotNarrow is returned by Start when Options.Only cannot be honoured.
@@ -126,7 +128,7 @@ func (c *Capture) noteSummary(text string) {
 	// The regular expression is too slow to see every line of an endless stream.
 	for _, hint := range [...]string{" passed", " failed", " test", "Tests run", "ok  \t", "FAIL\t"} {
 		if strings.Contains(text, hint) {
-			c.summary = summaryLine.MatchString(stripColour(text))
+			c.summary = summaryLine.MatchString(textio.WithoutTerminalCodes(text))
 			return
 		}
 	}

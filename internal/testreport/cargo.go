@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/textio"
 )
 
 // A cargoReader reads the merged streams of `cargo test`. Stable Rust has no structured results,
@@ -48,7 +50,7 @@ func newCargoReader(r *results) *cargoReader {
 }
 
 func (c *cargoReader) line(text string) {
-	text = stripColour(text)
+	text = textio.WithoutTerminalCodes(text)
 	if c.run != nil && !strings.HasPrefix(text, "error: test failed") {
 		c.runLine(text)
 		// A binary that exits early with status 0 is followed directly by the next.

@@ -15,6 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
+
+	"github.com/patchwinnow/winnow/internal/textio"
 )
 
 const (
@@ -188,7 +190,7 @@ func (m mavenReader) line(text string) {
 	if !strings.Contains(text, "ERROR") {
 		return
 	}
-	text = stripColour(text)
+	text = textio.WithoutTerminalCodes(text)
 	if project := mavenUnbuilt.FindStringSubmatch(text); project != nil {
 		m.results.runners[maven] = true
 		m.results.addBroken(project[1])

@@ -2,7 +2,6 @@ package testreport
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"sync"
 )
@@ -54,13 +53,4 @@ func (t *tail) add(s string) {
 
 func (t *tail) String() string {
 	return strings.ToValidUTF8(string(t.text[max(0, len(t.text)-maxOutput):]), "")
-}
-
-var colour = regexp.MustCompile(`\x1b(\[[0-9;]*[A-Za-z]|\(B)`)
-
-func stripColour(text string) string {
-	if !strings.Contains(text, "\x1b") {
-		return text
-	}
-	return colour.ReplaceAllString(text, "")
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/textio"
 )
 
 // A tapReader reads TAP 12 to 14. Subtests come before the line that names their parent,
@@ -42,7 +44,7 @@ func newTAPReader(r *results) *tapReader {
 }
 
 func (t *tapReader) line(text string) {
-	text = strings.TrimRight(stripColour(text), " \t")
+	text = strings.TrimRight(textio.WithoutTerminalCodes(text), " \t")
 	if t.yamlEnd != "" {
 		indent := strings.TrimSuffix(t.yamlEnd, "...")
 		inside := text == "" || strings.HasPrefix(text, indent)

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/patchwinnow/winnow/"
+
+// layers lists the packages from the bottom up. One may import only those in rows above its own.
+var layers = []string{
+	"verdict fixtures internal/syntax internal/git internal/proc internal/shell internal/textio internal/align internal/atomicfile internal/pycompile internal/version",
+	"internal/predictions internal/placeholder internal/testreport internal/config internal/envs internal/render internal/testkit",
+	"candidates sandbox internal/swebench internal/score internal/report",
+	"internal/lint internal/testfiles",
+	"internal/guard",
+	"pipeline",
+	"internal/cli",
+	"cmd bench",
+}
+
+// onlyImporter keeps each of these dependencies behind one package.
+var onlyImporter = map[string]string{"github.com/smacker/go-tree-sitter": "internal/syntax", "github.com/spf13/cobra": "internal/cli"}
+
+func layerOf(name string) (layer int, owner string) {
+	for i, row := range layers {
+		for owner := range strings.FieldsSeq(row) {
+			if strings.HasPrefix(name+"/", module+owner+"/") {
+				return i, owner
+			}
+		}
+	}
+	return -1, ""
+}
+
+func TestImportsPointDownwards(t *testing.T) {
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		names := strings.Fields(line)
+		layer, owner := layerOf(names[0])
+		if layer < 0 {
+			t.Errorf("%s has no layer", names[0])
+		}
+		for _, imported := range names[1:] {
+			if below, other := layerOf(imported); below >= layer && other != owner {
+				t.Errorf("%s imports %s", names[0], imported)
+			}
+			for dependency, allowed := range onlyImporter {
+				if strings.HasPrefix(imported, dependency) && owner != allowed {
+					t.Errorf("%s imports %s, which only %s may", names[0], imported, allowed)
+				}
+			}
+		}
+		if owner == "verdict" && slices.Contains(names, "C") {
+			t.Error("verdict needs cgo")
+		}
+	}
+}

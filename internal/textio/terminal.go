@@ -1,0 +1,16 @@
+package textio
+
+import (
+	"regexp"
+	"strings"
+)
+
+var terminalCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])`)
+
+// WithoutTerminalCodes removes the colours, cursor moves, titles and links from a program's output.
+func WithoutTerminalCodes(text string) string {
+	if !strings.Contains(text, "\x1b") {
+		return text
+	}
+	return terminalCodes.ReplaceAllString(text, "")
+}
