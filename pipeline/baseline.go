@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/patchwinnow/winnow/internal/render"
 	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/testreport"
 	"github.com/patchwinnow/winnow/sandbox"
@@ -192,16 +193,16 @@ func (b *baseline) summary() string {
 	if b.tests == nil {
 		return "the test command passed at the base"
 	}
-	text := fmt.Sprintf("%d tests pass at the base", len(b.tests.Passed))
+	text := []string{render.Count(len(b.tests.Passed), "test") + " passed at the base"}
 	for _, group := range []struct {
 		names []string
 		what  string
-	}{{b.tests.Failed, "fail there"}, {b.tests.Broken, "do not load"}, {b.tests.Flaky, "are flaky"}} {
+	}{{b.tests.Failed, "failed there"}, {b.tests.Broken, "did not load"}, {b.tests.Flaky, "flaked"}} {
 		if len(group.names) > 0 {
-			text += fmt.Sprintf("; %d %s and judge nobody (%s)", len(group.names), group.what, listOf(group.names))
+			text = append(text, fmt.Sprintf("%d %s and cannot judge (%s)", len(group.names), group.what, listOf(group.names)))
 		}
 	}
-	return text
+	return strings.Join(text, "; ")
 }
 
 func (r *run) recordBaseline(ctx context.Context, b *baseline) {

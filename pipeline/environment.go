@@ -64,7 +64,7 @@ func (r *run) findPython() (path string, certain bool) {
 		}
 	}
 	if len(found) > 0 {
-		switched := switchesPython.MatchString(strings.Join(append(r.variables[:len(r.variables):len(r.variables)], r.TestCommand), " ")) || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
+		switched := switchesPython.MatchString(strings.Join(append(slices.Clip(r.variables), r.TestCommand), " ")) || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
 			return call.Env["PATH"] != "" || switchesPython.MatchString(strings.Join(slices.Concat(call.Via, call.Args[:min(2, len(call.Args))]), " "))
 		})
 		return found[0], len(found) == 1 && !switched

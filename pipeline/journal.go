@@ -131,18 +131,10 @@ func (j *journal) checkSettings(settings map[string]string) error {
 }
 
 // start replaces the file with the run record and the verdicts that are already known.
-func (j *journal) start(f verdict.File, changes []*change) error {
-	open := map[int]bool{}
-	for _, c := range changes {
-		for _, index := range c.members {
-			open[index] = c.result == nil
-		}
-	}
-	known := slices.DeleteFunc(slices.Clone(f.Candidates), func(v verdict.Candidate) bool { return open[v.Index] })
-	if j.path == "" || atomicfile.IsStream(j.path) || len(known) == len(f.Candidates) {
+func (j *journal) start(f *verdict.File) error {
+	if j.path == "" || atomicfile.IsStream(j.path) || len(f.Candidates) == f.Run.Candidates {
 		return nil
 	}
-	f.Candidates = known
 	err := atomicfile.Write(j.path, f.Write)
 	if err == nil {
 		j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_APPEND, 0)

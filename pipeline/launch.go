@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/semaphore"
@@ -31,7 +32,7 @@ func (b *batch) launch(ctx context.Context, j *job) error {
 	}
 	defer os.Remove(path)
 	values := j.placeholders()
-	values["out"], values["winnow"], values["command"] = []string{b.Out}, b.Worker[:1], append(b.Worker[:len(b.Worker):len(b.Worker)], path)
+	values["out"], values["winnow"], values["command"] = []string{b.Out}, b.Worker[:1], append(slices.Clip(b.Worker), path)
 	template := b.Launcher
 	if !strings.Contains(template, "{command}") {
 		template += " {command}"

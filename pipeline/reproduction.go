@@ -67,7 +67,7 @@ func (r *run) classify(p *reproduction, o *observation) (verdict.ReproVerdict, s
 		return verdict.ReproNotEvaluated, atBase
 	case o.missing != "":
 		return verdict.ReproUnrunnable, atBase + "; supply it with --add or --test-patch"
-	case o.notStarted() || o.suggestsTheMachine() || !o.succeeded() && missingModule.MatchString(o.Stderr):
+	case len(failing) == 0 && o.suggestsTheMachine() || !o.succeeded() && missingModule.MatchString(o.Stderr):
 		return verdict.ReproUnrunnable, atBase + lastLine(o.Stderr)
 	case p.markers && o.markers.only(markerReproduced):
 		return verdict.Reproduces, `at the base it prints "Issue reproduced"`

@@ -50,8 +50,8 @@ type run struct {
 }
 
 // Validate tests the candidates and returns their verdicts. A bad candidate is
-// a verdict; an error means that the run could not go on, and then the verdicts
-// so far are in Output, ready for Resume.
+// a verdict; an error means that the run could not go on. Any verdicts so far
+// are then in Output, ready for Resume, and in the returned file, which has no End.
 func Validate(ctx context.Context, request Request) (*verdict.File, error) {
 	r, err := newRun(ctx, request, nil)
 	if err != nil {
@@ -157,22 +157,35 @@ func (r *run) validate(ctx context.Context) (*verdict.File, error) {
 		return nil, err
 	}
 	pending := r.settleKnown()
-	if err := r.journal.start(r.file, r.changes); err != nil {
+	if err := r.journal.start(r.soFar()); err != nil {
 		return nil, err
 	}
 	if len(pending) > 0 && r.suite.inherited {
-		if err := r.reopen(ctx, len(pending)); err != nil {
-			return nil, err
-		}
+		err = r.reopen(ctx, len(pending))
 	}
-	if err := r.testAll(ctx, pending); err != nil {
-		return nil, err
+	if err == nil {
+		err = r.testAll(ctx, pending)
 	}
-	if err := r.checkCanary(ctx, len(pending) > 0); err != nil {
-		return nil, err
+	if err == nil {
+		err = r.checkCanary(ctx, len(pending) > 0)
+	}
+	if err != nil {
+		return r.soFar(), err
 	}
 	r.conclude()
 	return &r.file, r.journal.finish(&r.file)
+}
+
+// soFar is the file without the candidates that still wait for their tests.
+func (r *run) soFar() *verdict.File {
+	open := map[int]bool{}
+	for _, c := range r.changes {
+		for _, index := range c.members {
+			open[index] = c.result == nil
+		}
+	}
+	known := slices.DeleteFunc(slices.Clone(r.file.Candidates), func(v verdict.Candidate) bool { return open[v.Index] })
+	return &verdict.File{Run: r.file.Run, Candidates: known}
 }
 
 // establish prepares the candidates and measures the base, side by side unless the command depends on the pool.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -80,11 +81,11 @@ func runDemo(cmd *cobra.Command, dir string, asJSON bool) error {
 	if asJSON {
 		return nil
 	}
-	text := "\nTo repeat this, and to see the winning patch:\n"
+	lines := []string{"\nTo repeat this, and to see the winning patch:"}
 	for _, args := range append(steps, append(steps[1], "--patch")) {
-		text += "  " + ownCommand() + " " + shell.Join(args) + "\n"
+		lines = append(lines, "  "+ownCommand()+" "+shell.Join(args))
 	}
-	return answer(cmd, false, nil, text)
+	return answer(cmd, false, nil, strings.Join(lines, "\n")+"\n")
 }
 
 // ownCommand is how the user can start this program again.

@@ -1,9 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -69,16 +69,14 @@ func (f *validateFlags) run(ctx context.Context, cmd *cobra.Command) error {
 	f.Progress = progress.show
 	file, err := pipeline.Validate(ctx, f.Request)
 	progress.clear()
+	if file != nil && f.Output == "" {
+		err = cmp.Or(err, file.Write(cmd.OutOrStdout()))
+	}
 	if err != nil {
-		if _, statErr := os.Stat(f.Output); statErr == nil && ctx.Err() != nil {
-			remark(cmd, "the verdicts so far are in %s; add --resume to go on", f.Output)
+		if file != nil && file.End == nil {
+			remark(cmd, "the verdicts so far were written; --resume -o %s goes on from them", cmp.Or(f.Output, "FILE"))
 		}
 		return err
-	}
-	if f.Output == "" {
-		if err := file.Write(cmd.OutOrStdout()); err != nil {
-			return err
-		}
 	}
 	return summarize(cmd, file)
 }
