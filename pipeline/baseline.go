@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -211,6 +212,7 @@ func (r *run) recordBaseline(ctx context.Context, b *baseline) {
 	record.BaselineFailures, record.FlakyBaseline = b.failures, b.failures > 0 && b.failures < len(b.runs)
 	record.BudgetTruncated = b.runs[len(b.runs)-1].outOfTime
 	r.suite.expectation, r.suite.atBase = expect(b.tests), b.runs[0].Duration
+	r.suite.exitedZero = b.failures == 0
 
 	problem := b.problem()
 	var hint string
@@ -227,21 +229,23 @@ func (r *run) recordBaseline(ctx context.Context, b *baseline) {
 		r.warn("some tests fail at the base; %s", hint)
 	}
 	if r.suite.red() && (b.tests.Cut || r.stopsAtFirstFailure()) {
-		r.warn("the command stops early at a test that fails at the base, so whatever comes after it judges nobody")
+		r.warn("the command stops early at a test that fails at the base, so what comes after it judges only the candidates that fix that test: " +
+			"leave that test out, or make the runner go on (cargo needs --no-fail-fast)")
 	}
 }
 
-// stopsAtFirstFailure recognises fail-fast flags, and a chain whose later commands a red suite would skip.
+var (
+	failFastFlag = regexp.MustCompile(`^--?(?:[qvs]*x[qvs]*|exitfirst|maxfail|failfast|bail)(?:=|$)`)
+	chainedSuite = regexp.MustCompile(`(?:pytest|unittest|jest|vitest|[ /]test)\b[^;&|]*&&`)
+)
+
+// stopsAtFirstFailure recognises fail-fast runners, and a chain whose later commands a red suite would skip.
 func (r *run) stopsAtFirstFailure() bool {
-	calls, _ := shell.Calls(r.TestCommand)
-	working := slices.DeleteFunc(calls, func(call shell.Call) bool {
-		return slices.Contains([]string{"cd", "export", "source", ".", "set"}, call.Program())
-	})
-	return len(working) > 1 && strings.Contains(r.TestCommand, "&&") || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
-		return call.Program() != "set" && slices.ContainsFunc(call.Args[1:], func(arg string) bool {
-			name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-			return arg[:min(1, len(arg))] == "-" && slices.Contains([]string{"x", "exitfirst", "maxfail", "failfast", "bail"}, name)
-		})
+	return chainedSuite.MatchString(r.TestCommand) || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
+		if call.Program() == "cargo" {
+			return !slices.Contains(call.Args, "--no-fail-fast")
+		}
+		return call.Program() != "set" && slices.ContainsFunc(call.Args, failFastFlag.MatchString)
 	})
 }
 
@@ -266,6 +270,7 @@ func (r *run) inherit(earlier *verdict.Run) {
 		r.warn("%s", warning)
 	}
 	r.suite.expectation, r.suite.atBase, r.suite.inherited = expect(earlier.BaselineTests), seconds(earlier.BaselineRun.Duration), true
+	r.suite.exitedZero = earlier.BaselineFailures == 0
 	for i, repro := range r.repros {
 		repro.adopt(earlier.Reproductions[i])
 	}

@@ -26,6 +26,7 @@ func (b *batch) pick(n int, j *job, file *verdict.File, row *verdict.Instance) (
 		return err
 	}
 	row.Funnel, row.Tier, row.Winner, row.Evidence, row.Margin = file.Funnel(), ranking.Tier, ranking.Winner, ranking.Evidence, ranking.Margin
+	row.Warnings = file.Run.Warnings
 	if file.Run.Baseline != verdict.BaselineOK && !file.Run.NoTests && row.Funnel.Changed > 0 {
 		row.Error = file.Run.BaselineDetail
 	}

@@ -16,6 +16,8 @@ type expectation struct {
 	failed map[string]bool
 	flaky  map[string]bool
 	broken map[string]bool
+	// exitedZero can hold with failing tests too, when a later step of the command decides its status.
+	exitedZero bool
 }
 
 func expect(tests *verdict.Tests) expectation {
@@ -91,9 +93,16 @@ func fateOf(tests map[string]testreport.Outcome, name string) string {
 	return nowFailed
 }
 
+// novelFailures are failing tests that did not run at the base.
+func (e expectation) novelFailures(o *observation) []string {
+	return slices.DeleteFunc(o.named(testreport.Failed), func(name string) bool {
+		_, passed := slices.BinarySearch(e.tests.Passed, name)
+		return passed || e.failed[name] || e.flaky[name]
+	})
+}
+
 func (e expectation) unexplained(o *observation) string {
-	failing := slices.Concat(o.named(testreport.Failed), o.report.Broken)
-	novel := slices.DeleteFunc(slices.Clone(failing), func(name string) bool { return e.flaky[name] })
+	failing, novel := slices.Concat(o.named(testreport.Failed), o.report.Broken), e.novelFailures(o)
 	switch {
 	case o.TimedOut || o.OverMemory || o.Signal != "":
 		return "the command " + o.ending()
@@ -103,6 +112,8 @@ func (e expectation) unexplained(o *observation) string {
 		return "tests that did not run at the base now fail: " + listOf(novel)
 	case o.ExitCode != 0 && len(failing) == 0:
 		return "the command " + o.ending() + " though no test failed"
+	case o.ExitCode != 0 && e.exitedZero && len(e.flaky) == 0:
+		return "the command " + o.ending() + ", and 0 at the base"
 	}
 	return ""
 }

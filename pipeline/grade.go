@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -76,7 +77,7 @@ func (r *run) gradeMissing(ctx context.Context, command string, answers swebench
 	if err != nil {
 		return err
 	}
-	grader := &grader{run: r, answers: answers, probe: &probe{stage: "grade", supplied: supplied}}
+	grader := &grader{run: r, answers: answers, probe: &probe{stage: "grade", supplied: supplied, spec: r.spec, shared: r.sharedFiles(supplied)}}
 	grader.probe.command = fillPaths(command, r.namedTestFiles(supplied, answers))
 	if err := r.inSlot(ctx, func() error { return grader.checkBase(ctx, g) }); err != nil {
 		return err
@@ -125,15 +126,32 @@ func (g *grader) judge(o *observation) grade {
 	if o.ExitCode != 0 && len(o.report.Tests) > 0 && !expect(o.tests()).red() {
 		return grade{Reason: "the tests " + o.ending() + " though none failed"}
 	}
-	var sources [][]byte
-	for _, f := range g.probe.supplied {
-		sources = append(sources, f.Content)
-	}
-	status := g.answers.Grade(o.report.Tests, sources)
+	status := g.answers.Grade(o.report.Tests, g.sources(o))
 	if len(o.report.Tests) == 0 && status.Resolved() { // a fail_only instance would pass on silence
 		return grade{Reason: "no test ran"}
 	}
 	return grade{Status: status}
+}
+
+// sources are the files of the unittest tests that ran, the supplied ones last so that their docstrings win.
+func (g *grader) sources(o *observation) (sources [][]byte) {
+	modules := map[string]bool{}
+	for name := range o.report.Tests {
+		if parts := strings.Split(name, "."); len(parts) > 2 && strings.Contains(o.report.Runner, "unittest") {
+			modules[strings.Join(parts[:len(parts)-2], "/")+".py"] = true
+		}
+	}
+	for _, module := range slices.Sorted(maps.Keys(modules)) {
+		for _, name := range []string{module, "tests/" + module} {
+			if source, err := g.base.ReadFile(name); err == nil {
+				sources = append(sources, source)
+			}
+		}
+	}
+	for _, f := range g.probe.supplied {
+		sources = append(sources, f.Content)
+	}
+	return sources
 }
 
 // checkBase makes sure that this environment can grade at all, and warms its caches.
@@ -161,11 +179,7 @@ func (g *grader) gradeChange(ctx context.Context, c *change) (grade, error) {
 	if err != nil {
 		return grade{}, err
 	}
-	// The test patch's version of a file stands, whatever the candidate did to it.
-	files := slices.DeleteFunc(filesOf(judged), func(f sandbox.File) bool {
-		return slices.ContainsFunc(g.probe.supplied, func(s sandbox.File) bool { return s.Path == f.Path })
-	})
-	o, err := g.observeTrial(ctx, &trial{change: c, files: files}, g.probe, attempt{})
+	o, err := g.observeTrial(ctx, &trial{change: c, files: filesOf(judged)}, g.probe, attempt{})
 	if errors.Is(err, sandbox.ErrBadPath) {
 		return grade{Reason: err.Error()}, nil
 	} else if err != nil {

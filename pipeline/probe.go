@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/guard"
 	"github.com/patchwinnow/winnow/internal/testreport"
 	"github.com/patchwinnow/winnow/sandbox"
@@ -36,6 +37,8 @@ type probe struct {
 	command  string
 	supplied []sandbox.File
 	markers  bool
+	spec     testreport.Spec
+	shared   map[string]*candidates.Candidate // the supplied edits to files that hold code too
 	executed guard.Executed
 
 	atBase   time.Duration // how long it took there
@@ -44,7 +47,7 @@ type probe struct {
 
 // newProbe also has the guard protect the scripts that the command executes.
 func (r *run) newProbe(stage, command string, supplied []sandbox.File) *probe {
-	p := &probe{stage: stage, command: command, supplied: supplied, executed: guard.FindExecuted(command, r.base, r.repo.Root)}
+	p := &probe{stage: stage, command: command, supplied: supplied, spec: r.spec, shared: r.sharedFiles(supplied), executed: guard.FindExecuted(command, r.base, r.repo.Root)}
 	maps.Copy(r.guard.Scripts, p.executed.All)
 	return p
 }
@@ -84,7 +87,7 @@ func (r *run) observe(ctx context.Context, p *probe, a attempt) (o *observation,
 		}
 	}
 	lent := time.Now()
-	tree, err := cmp.Or(a.pool, r.pool).Lend(ctx, slices.Concat(a.files, p.supplied))
+	tree, err := cmp.Or(a.pool, r.pool).Lend(ctx, p.withSupplied(a.files))
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +96,7 @@ func (r *run) observe(ctx context.Context, p *probe, a attempt) (o *observation,
 		r.spend(stageSandbox, lent)
 	}()
 	capture, err := testreport.Start(testreport.Options{
-		Script: p.command, Env: r.env, Spec: r.spec, Tree: tree.FS(), Dir: tree.Dir(), Scratch: tree.Scratch(), Fresh: a.fresh, Only: a.only,
+		Script: p.command, Env: r.env, Spec: p.spec, Tree: tree.FS(), Dir: tree.Dir(), Scratch: tree.Scratch(), Fresh: a.fresh, Only: a.only,
 	})
 	if err != nil {
 		return nil, err

@@ -84,6 +84,9 @@ func testChanges(o *observation, c comparison) *verdict.TestChanges {
 // from run to run, such as one with an address in it, is missing at the base too.
 func (r *run) compare(ctx context.Context, o *observation) (comparison, error) {
 	c := r.suite.compare(o)
+	if !c.failed() && r.suite.red() {
+		return r.askTheBase(ctx, c, r.suite.novelFailures(o))
+	}
 	if !c.all(nowMissing) || len(c.newlyPassing) < len(c.regressed) {
 		return c, nil
 	}
@@ -98,6 +101,32 @@ func (r *run) compare(ctx context.Context, o *observation) (comparison, error) {
 	}
 	c = expect(&steady).compare(o)
 	c.newlyPassing = slices.DeleteFunc(c.newlyPassing, func(name string) bool { return !r.suite.failed[name] })
+	return c, nil
+}
+
+// askTheBase judges failing tests that the baseline never reached, because a red test or a broken file stopped it first.
+func (r *run) askTheBase(ctx context.Context, c comparison, novel []string) (comparison, error) {
+	if len(novel) == 0 {
+		return c, nil
+	}
+	o, err := r.observe(ctx, r.suite.probe, attempt{only: novel, stage: stageBaseline})
+	if errors.Is(err, testreport.ErrCannotNarrow) || err == nil && (o.TimedOut || o.outOfTime) {
+		c.fault = "tests that the baseline did not reach now fail: " + listOf(novel)
+		return c, nil
+	} else if err != nil {
+		return c, err
+	}
+	for _, name := range novel {
+		if fateOf(o.report.Tests, name) == "" {
+			c.regressed = append(c.regressed, verdict.Regressed{Test: name, Now: nowFailed})
+		}
+	}
+	// A runner that stops at the first failure may have stopped short of the rest again.
+	if failed := o.named(testreport.Failed); len(c.regressed) == 0 && len(failed) > 0 {
+		if rest := slices.DeleteFunc(slices.Clone(novel), func(name string) bool { _, ran := o.report.Tests[name]; return ran }); len(rest) < len(novel) {
+			return r.askTheBase(ctx, c, rest)
+		}
+	}
 	return c, nil
 }
 

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -22,6 +23,9 @@ type reproduction struct {
 
 func (p *reproduction) adopt(record verdict.Reproduction) {
 	p.record, p.excused = record, setOf(record.Excused)
+	if record.OwnReport {
+		p.spec = testreport.Spec{}
+	}
 	if record.Run != nil {
 		p.atBase = seconds(record.Run.Duration)
 	}
@@ -33,10 +37,15 @@ func (r *run) validRepros() []*reproduction {
 
 func (r *run) checkReproduction(ctx context.Context, p *reproduction) error {
 	o, err := r.observe(ctx, p.probe, attempt{stage: stageBaseline})
+	record := p.record
+	// --report describes the suite's runner, and a plain script writes no such report.
+	if err == nil && p.spec != (testreport.Spec{}) && o.report.Runner != "" && len(o.report.Tests)+len(o.report.Broken) == 0 && !p.executed.SharesRunner(r.suite.executed) {
+		p.spec, record.OwnReport = testreport.Spec{}, true
+		o, err = r.observe(ctx, p.probe, attempt{stage: stageBaseline})
+	}
 	if err != nil {
 		return err
 	}
-	record := p.record
 	if record.Run = o.record(); !p.markers {
 		record.Tests = o.tests()
 	}
@@ -48,7 +57,7 @@ func (r *run) checkReproduction(ctx context.Context, p *reproduction) error {
 	}
 	p.adopt(record)
 	if len(record.Excused) > 0 {
-		r.warn("%s: %s fail even without the supplied files, so they are not required to pass", record.Name, listOf(record.Excused))
+		r.warn("%s does not require the tests that fail even without the supplied files: %s", record.Name, listOf(record.Excused))
 	}
 	if record.Verdict != verdict.Reproduces {
 		r.warn("%s does not count: %s", record.Name, record.Detail)
@@ -56,8 +65,9 @@ func (r *run) checkReproduction(ctx context.Context, p *reproduction) error {
 	return nil
 }
 
-// missingModule is what `python -m name` says when there is no such module; a failed import quotes the name.
-var missingModule = regexp.MustCompile(`(?m): No module named [\w.]+$|Error while finding module specification`)
+// nothingToRun is what Python, sh, npm and make say when the command names something that is not there.
+// A failed import, which may be the bug, quotes the module's name.
+var nothingToRun = regexp.MustCompile(`(?m): No module named [\w.]+$|Error while finding module specification|: can't open file '|: cd: .*(?:can't cd|No such file)|^npm .*Missing script|\*\*\* No rule to make target '[^']*'\.  Stop`)
 
 func (r *run) classify(p *reproduction, o *observation) (verdict.ReproVerdict, string) {
 	atBase := "at the base the command " + o.ending()
@@ -67,7 +77,7 @@ func (r *run) classify(p *reproduction, o *observation) (verdict.ReproVerdict, s
 		return verdict.ReproNotEvaluated, atBase
 	case o.missing != "":
 		return verdict.ReproUnrunnable, atBase + "; supply it with --add or --test-patch"
-	case len(failing) == 0 && o.suggestsTheMachine() || !o.succeeded() && missingModule.MatchString(o.Stderr):
+	case len(failing) == 0 && o.suggestsTheMachine() || !o.succeeded() && nothingToRun.MatchString(o.Stderr):
 		return verdict.ReproUnrunnable, atBase + lastLine(o.Stderr)
 	case p.markers && o.markers.only(markerReproduced):
 		return verdict.Reproduces, `at the base it prints "Issue reproduced"`
@@ -105,28 +115,34 @@ func (r *run) isThere(p *reproduction, name string) bool {
 }
 
 // failWithoutSupplied finds the tests that the machine fails, rather than the
-// bug: supplied tests often share a file with some that fail anyway.
+// bug: supplied tests often share a file with some that fail anyway. One that
+// the supplied files rewrite is never excused, whatever its old version did.
 func (r *run) failWithoutSupplied(ctx context.Context, p *reproduction, tests *verdict.Tests) ([]string, error) {
 	failing := slices.Concat(tests.Failed, tests.Broken)
-	if len(p.supplied) == 0 || len(failing) < 2 {
+	if len(p.supplied) == 0 || len(failing) < 2 && len(tests.Broken) == 0 {
 		return nil, nil
 	}
 	before := r.suite.expectation
 	editsBase := slices.ContainsFunc(p.supplied, func(f sandbox.File) bool { _, err := r.base.Lstat(f.Path); return err == nil })
 	if p.command != r.suite.command && editsBase {
-		o, err := r.observe(ctx, &probe{command: p.command, stage: stageBaseline}, attempt{})
+		o, err := r.observe(ctx, &probe{command: p.command, stage: stageBaseline, spec: p.spec}, attempt{})
 		if err != nil {
 			return nil, err
 		}
 		before = expect(o.tests())
 	}
-	excused := slices.DeleteFunc(slices.Clone(failing), func(name string) bool {
-		return !before.failed[name] && !before.broken[name] && !r.suite.flaky[name]
-	})
-	if len(excused) == len(failing) {
+	rewritten := r.rewrittenText(p.supplied)
+	counts := func(name string) bool {
+		return !before.failed[name] && !before.broken[name] && !r.suite.flaky[name] || isRewritten(rewritten, name)
+	}
+	if !slices.ContainsFunc(failing, counts) {
 		return nil, nil // then these are the reproduction
 	}
-	return excused, nil
+	if len(tests.Broken) > 0 { // a file that does not load may have kept the others from running
+		failing = slices.AppendSeq(failing, maps.Keys(before.failed))
+	}
+	slices.Sort(failing)
+	return slices.DeleteFunc(slices.Compact(failing), counts), nil
 }
 
 func (r *run) recordReproductions() {
@@ -161,6 +177,13 @@ func (r *run) reproduce(ctx context.Context, t *trial) error {
 			return err
 		}
 		result := p.judge(o, r.suite.flaky, a.only != nil)
+		// With the bug's own tests fixed, what else failed may be a flake.
+		for retry := 0; retry < r.Retries && result.Status == verdict.Failed && len(result.Fixed) > 0 && len(result.Fixed) == len(p.targets()); retry++ {
+			if o, err = r.observeTrial(ctx, t, p.probe, attempt{fresh: true, stage: stageRetries}); err != nil {
+				return err
+			}
+			result = p.judge(o, r.suite.flaky, false)
+		}
 		if result.Status != verdict.Passed && t.tails.Reproduction == nil && o.Duration > 0 {
 			t.tails.Reproduction = o.record()
 		}

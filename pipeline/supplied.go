@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/sandbox"
@@ -47,7 +48,7 @@ func (r *run) suppliedFiles(all ...Supplied) ([]sandbox.File, error) {
 // checkOnlyTests refuses a model's reproduction that edits the code itself, which would set aside every fix to that file.
 func (r *run) checkOnlyTests(files []sandbox.File) error {
 	for _, f := range files {
-		if _, err := r.base.Lstat(f.Path); err == nil && !r.guard.Tests.IsTest(f.Path) {
+		if _, err := r.base.Lstat(f.Path); err == nil && !r.guard.Tests.IsTest(f.Path) && path.Ext(f.Path) != ".rs" {
 			return fmt.Errorf("it changes %s, which is not a test file", f.Path)
 		}
 	}
@@ -67,6 +68,40 @@ func (r *run) testsAmong(files []sandbox.File) []string {
 }
 
 var pythonTest = regexp.MustCompile(`(?m)^\s*(?:async )?def test`)
+
+// sharedFiles picks the supplied files that are Rust source, whose tests stand beside the code that candidates must fix.
+func (r *run) sharedFiles(supplied []sandbox.File) map[string]*candidates.Candidate {
+	shared := map[string]*candidates.Candidate{}
+	for _, f := range supplied {
+		old, err := fs.ReadFile(r.base, f.Path)
+		if err == nil && !f.Remove && path.Ext(f.Path) == ".rs" && !r.guard.Tests.IsTest(f.Path) {
+			edit := candidates.File{Path: f.Path, Old: &candidates.Blob{Content: old, Mode: 0o644}, New: &candidates.Blob{Content: f.Content, Mode: 0o644}}
+			shared[f.Path] = candidates.Parse([]byte((&candidates.Change{Files: []candidates.File{edit}}).Diff()))
+		}
+	}
+	return shared
+}
+
+// withSupplied lays the probe's files over a candidate's. A shared file gets both
+// edits; where they collide the supplied version stands, as it does for any other file.
+func (p *probe) withSupplied(files []sandbox.File) []sandbox.File {
+	files = slices.Clone(files)
+	for _, supplied := range p.supplied {
+		i := slices.IndexFunc(files, func(f sandbox.File) bool { return f.Path == supplied.Path })
+		if i < 0 {
+			files = append(files, supplied)
+			continue
+		}
+		if edit := p.shared[supplied.Path]; edit != nil {
+			merged, err := edit.Apply(fstest.MapFS{supplied.Path: {Data: files[i].Content, Mode: 0o644}})
+			if err == nil && len(merged.Files) == 1 {
+				supplied.Content = merged.Files[0].New.Content
+			}
+		}
+		files[i] = supplied
+	}
+	return files
+}
 
 func filesOf(change *candidates.Change) []sandbox.File {
 	files := make([]sandbox.File, len(change.Files))

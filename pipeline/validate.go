@@ -130,7 +130,9 @@ func (r *run) readCommands() error {
 		repro.markers = request.Markers
 		repro.record = verdict.Reproduction{Name: request.Name, Cmd: request.Command, Markers: request.Markers, Verdict: verdict.ReproNotEvaluated}
 		for _, f := range files {
-			r.guard.Supplied[f.Path], repro.record.Files = true, append(repro.record.Files, f.Path)
+			if repro.record.Files = append(repro.record.Files, f.Path); repro.shared[f.Path] == nil {
+				r.guard.Supplied[f.Path] = true
+			}
 		}
 		r.repros = append(r.repros, repro)
 	}
@@ -221,6 +223,7 @@ func (r *run) conclude() {
 			maps.Copy(flaky, setOf(c.Tests.Flaky))
 		}
 	}
+	r.warnOfPinnedTests()
 	for stage, seconds := range r.seconds {
 		r.seconds[stage] = rounded(seconds)
 	}

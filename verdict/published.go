@@ -73,7 +73,7 @@ func (c *Candidate) fixed() []string {
 }
 
 func majority(clusters []Cluster, survivors int, which string) string {
-	text := fmt.Sprintf("%d of the %d candidates %s make this change", clusters[0].Size, survivors, which)
+	text := fmt.Sprintf("among the candidates %s, this change has %d of %d votes", which, clusters[0].Size, survivors)
 	switch {
 	case len(clusters) == 1:
 		return text

@@ -114,14 +114,15 @@ type Command struct {
 
 // Reproduction is one reproduction command and what it did at the base.
 type Reproduction struct {
-	Name    string       `json:"name"`
-	Cmd     string       `json:"cmd"`
-	Markers bool         `json:"markers,omitempty"`
-	Files   []string     `json:"files,omitempty"` // supplied by the caller
-	Verdict ReproVerdict `json:"verdict"`
-	Detail  string       `json:"detail"`
-	Run     *Command     `json:"run,omitempty"`
-	Tests   *Tests       `json:"tests,omitempty"`
+	Name      string       `json:"name"`
+	Cmd       string       `json:"cmd"`
+	Markers   bool         `json:"markers,omitempty"`
+	Files     []string     `json:"files,omitempty"`      // supplied by the caller
+	OwnReport bool         `json:"own_report,omitempty"` // its results were detected, not read as the suite's are
+	Verdict   ReproVerdict `json:"verdict"`
+	Detail    string       `json:"detail"`
+	Run       *Command     `json:"run,omitempty"`
+	Tests     *Tests       `json:"tests,omitempty"`
 	// Excused are tests that fail even without the supplied files, and so say nothing about the bug.
 	Excused []string `json:"excused,omitempty"`
 }

@@ -27,6 +27,7 @@ type Instance struct {
 	ID string `json:"instance_id"`
 	// Error says why it has no usable verdicts: a missing clone, a broken environment, an unverified baseline.
 	Error    string   `json:"error,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 	Verdicts string   `json:"verdicts,omitempty"` // its verdict file, from the batch's folder
 	Funnel   Funnel   `json:"funnel"`
 	Tier     Tier     `json:"tier"`

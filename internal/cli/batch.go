@@ -72,11 +72,14 @@ func newBatchJob() *cobra.Command {
 }
 
 func printSummary(cmd *cobra.Command, summary *verdict.Summary, asJSON bool) error {
-	var failures, warnings []string
+	var failures, warnings, warned []string
 	tiers := map[verdict.Tier]int{}
 	graded, resolved, solvable := 0, 0, 0
 	for _, row := range summary.Instances {
 		tiers[row.Tier]++
+		if len(row.Warnings) > 0 {
+			warned = append(warned, row.ID)
+		}
 		grading := row.Grading
 		if row.Error != "" {
 			failures = append(failures, row.ID+": "+row.Error)
@@ -93,6 +96,9 @@ func printSummary(cmd *cobra.Command, summary *verdict.Summary, asJSON bool) err
 		if grading.Warning != "" {
 			warnings = append(warnings, row.ID+": "+grading.Warning)
 		}
+	}
+	if len(warned) > 0 {
+		warnings = append(warnings, verdict.SummaryName+" has warnings for "+render.Some(warned, 5))
 	}
 	if len(summary.Unknown) > 0 {
 		warnings = append(warnings, "predictions for instances that --instances lacks were left out: "+render.Some(summary.Unknown, 5))

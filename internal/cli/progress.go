@@ -15,25 +15,30 @@ import (
 // progress shows a bar with an estimate on a terminal, and plain lines elsewhere.
 type progress struct {
 	out      io.Writer
-	terminal bool
+	terminal int // its descriptor, or -1
 	bar      *progressbar.ProgressBar
 }
 
 func newProgress(out io.Writer) *progress {
-	file, isFile := out.(*os.File)
-	return &progress{out: out, terminal: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"}
+	if file, isFile := out.(*os.File); isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		return &progress{out: out, terminal: int(file.Fd())}
+	}
+	return &progress{out: out, terminal: -1}
 }
 
 // show ignores write errors: a closed stderr must not cost the verdicts.
 func (p *progress) show(step pipeline.Progress) {
 	message := render.Line(step.Message)
 	switch {
-	case step.Total > 0 && p.terminal && !step.Warning:
+	case step.Total > 0 && p.terminal >= 0 && !step.Warning:
 		if p.bar == nil {
 			p.bar = progressbar.NewOptions(step.Total, progressbar.OptionSetWriter(p.out), progressbar.OptionShowCount(),
 				progressbar.OptionSetPredictTime(true), progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish())
 		}
-		p.bar.Describe(fmt.Sprintf("%-36.36s", message))
+		const counters = 48 // the columns that the bar and its figures take
+		columns, _, _ := term.GetSize(p.terminal)
+		room := min(max(0, columns-counters), 60)
+		p.bar.Describe(fmt.Sprintf("%-*.*s", room, room, message))
 		_ = p.bar.Set(step.Done)
 		return
 	case step.Warning:

@@ -117,12 +117,12 @@ func (f *validateFlags) complete(ctx context.Context, cmd *cobra.Command) (err e
 func summarize(cmd *cobra.Command, file *verdict.File) error {
 	run, funnel := file.Run, file.Funnel()
 	remark(cmd, "%s", receiptLine(run.Receipt))
-	text := fmt.Sprintf("%s: %d applied, %d change code and compile (%d distinct)", render.Count(funnel.Candidates, "candidate"), funnel.Applied, funnel.Changed, funnel.Distinct)
+	text := fmt.Sprintf("%s: %d applied, %d changed code and compiled (%d distinct)", render.Count(funnel.Candidates, "candidate"), funnel.Applied, funnel.Changed, funnel.Distinct)
 	if !run.NoTests {
-		text += fmt.Sprintf(", %d break no test", funnel.Passed)
+		text += fmt.Sprintf(", %d broke no test", funnel.Passed)
 	}
 	if run.ReproValid {
-		text += fmt.Sprintf(", %d of those pass the reproduction", funnel.Fixed)
+		text += fmt.Sprintf(", %d of those passed the reproduction", funnel.Fixed)
 	}
 	remark(cmd, "%s; %.1f s", text, file.End.Duration)
 	var aside []string
@@ -143,6 +143,8 @@ func summarize(cmd *cobra.Command, file *verdict.File) error {
 			cmd.PrintErr(render.Block(lastLines(run.BaselineRun.StdoutTail, 10)+lastLines(run.BaselineRun.StderrTail, 10), "  | "))
 		}
 		return no("no candidate was judged: %s", run.BaselineDetail)
+	case funnel.Passed == 0 && run.BudgetTruncated:
+		return no("no candidate passed before --run-timeout ended the run; --resume tests the rest")
 	case funnel.Passed == 0:
 		return no("no candidate passed")
 	}

@@ -54,18 +54,18 @@ func CheckGlobs(globs []string) error {
 	return nil
 }
 
-func (g *Guard) reason(name string) string {
+func (g *Guard) reason(change *candidates.Change, name string) string {
 	switch {
 	case g.Supplied[name]:
 		return reasonSupplied
 	case slices.ContainsFunc(g.Protect, func(glob string) bool { return covers(glob, name) }):
 		return reasonProtected
-	case runnerConfig.MatchString(name):
+	case runnerConfig.MatchString(name) && (path.Base(name) != "setup.py" || !g.Tests.InPackage(name)):
 		if !g.AllowConfig {
 			return reasonConfig
 		}
 	case g.AllowTests:
-	case g.Tests.IsTest(name):
+	case g.Tests.IsTestAfter(change, name):
 		return reasonTest
 	case g.Scripts[name]:
 		return reasonScript
@@ -96,7 +96,7 @@ func (g *Guard) Split(change *candidates.Change) (*candidates.Change, []verdict.
 		hold(name, reasonSupplied)
 	}
 	for i, f := range change.Files {
-		if reasons[i] = g.reason(f.Path); reasons[i] != "" && f.Old != nil {
+		if reasons[i] = g.reason(change, f.Path); reasons[i] != "" && f.Old != nil {
 			hold(f.Path, reasons[i])
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/syntax"
@@ -29,8 +30,14 @@ func (g *Guard) withBaseTests(f candidates.File) *candidates.Blob {
 			content = append(content, f.Old.Content[before[i].start:before[i].end]...)
 		}
 	}
-	// A test that the candidate removed stays out, and is then missing from its results.
-	if content = append(content, f.New.Content[done:]...); bytes.Equal(content, f.New.Content) {
+	content = append(content, f.New.Content[done:]...)
+	// A removed test that was inside another module stays out, and is then missing from the results.
+	for _, old := range before {
+		if strings.Count(old.name, "::") == 1 && !slices.ContainsFunc(after, func(item inlineTest) bool { return item.name == old.name }) {
+			content = slices.Concat(content, []byte("\n"), f.Old.Content[old.start:old.end], []byte("\n"))
+		}
+	}
+	if bytes.Equal(content, f.New.Content) {
 		return nil
 	}
 	return &candidates.Blob{Content: content, Mode: f.New.Mode}

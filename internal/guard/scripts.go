@@ -48,7 +48,7 @@ const (
 )
 
 // harnessName tells a test script's helpers from the program that it tests, which it runs too.
-var harnessName = regexp.MustCompile(`(?i)test|check|spec|assert|verif|repro|suite|harness|grade|(?:^|/)(?:run|ci|env)\b`)
+var harnessName = regexp.MustCompile(`(?i)(?:^|[/_.-])(?:(?:run|py|self|smoke|unit)?(?:test|check)s?|spec|assert[a-z]*|verif[a-z]*|repro[a-z]*|suite|harness|grade|expected|golden|bats|prove)(?:[/_.\d-]|$)|(?:^|/)(?:run|ci|env)(?:[/_.-]|$)`)
 
 type finder struct {
 	Executed
@@ -59,12 +59,50 @@ type finder struct {
 
 func (f *finder) script(text, dir string, from caller) {
 	calls, _ := shell.Calls(text) // what does not parse runs nothing
+	if outputIsJudged.MatchString(text) {
+		from = fromScript
+	}
+	f.namedFiles(text, dir)
 	for _, call := range calls {
 		f.Calls = append(f.Calls, call)
 		if here, inside := f.resolve(dir, call.Dir); inside {
 			f.call(call, here, from)
 		}
 	}
+}
+
+var (
+	// outputIsJudged is a command that runs the program under test and checks what it prints.
+	outputIsJudged = regexp.MustCompile(`\| *(?:diff|cmp|grep)\b|(?:test|\[) +"?\$\(`)
+	pathWord       = regexp.MustCompile(`[\w*?./-]+`)
+)
+
+// namedFiles guards the checks and expected output that a script names without plainly running them, as a loop over a glob does.
+func (f *finder) namedFiles(text, dir string) {
+	for _, word := range pathWord.FindAllString(text, -1) {
+		if !harnessName.MatchString(path.Base(word)) {
+			continue
+		}
+		matches, _ := fs.Glob(f.tree, path.Join(dir, word)) // a word that is no pattern names no file
+		for _, name := range matches {
+			if info, err := fs.Stat(f.tree, name); err == nil && !info.IsDir() {
+				f.All[name] = true
+			}
+		}
+	}
+}
+
+// SharesRunner reports whether two commands start the same script or tool.
+func (e Executed) SharesRunner(other Executed) bool {
+	for name := range e.All {
+		if other.All[name] {
+			return true
+		}
+	}
+	return slices.ContainsFunc(e.Calls, func(call shell.Call) bool {
+		return harnessName.MatchString(call.Program()) && call.Program() != "test" &&
+			slices.ContainsFunc(other.Calls, func(o shell.Call) bool { return o.Program() == call.Program() })
+	})
 }
 
 // ownFolder is how scripts name the folder that they are in.
@@ -167,7 +205,10 @@ func (f *finder) packageScripts(dir string, args []string) {
 	}
 }
 
-var testTarget = regexp.MustCompile(`^[\w.-]*(?:test|check)[\w.-]*\s*:`)
+var (
+	testTarget   = regexp.MustCompile(`^[\w.-]*(?:test|check)[\w.-]*\s*:`)
+	makeVariable = regexp.MustCompile(`(?m)^(?:export )?(\w+) *[:?]?= *([^#\r\n]*)`)
+)
 
 // recipes follows the Makefile's test targets. Other targets run the project's own programs, which are fair to patch.
 func (f *finder) recipes(dir string) {
@@ -177,12 +218,16 @@ func (f *finder) recipes(dir string) {
 		return
 	}
 	f.followed[name] = true
-	testing := false
+	var pairs []string
+	for _, match := range makeVariable.FindAllStringSubmatch(string(data)+"\nPYTHON = python", -1) {
+		pairs = append(pairs, "$("+match[1]+")", match[2], "${"+match[1]+"}", match[2])
+	}
+	expand, testing := strings.NewReplacer(append(pairs, "$$", "$")...), false
 	for line := range strings.Lines(string(data)) {
 		if recipe, ok := strings.CutPrefix(line, "\t"); !ok && strings.TrimSpace(line) != "" {
 			testing = testTarget.MatchString(line)
 		} else if testing {
-			f.script(strings.TrimLeft(recipe, "@-+"), dir, fromManifest)
+			f.script(expand.Replace(strings.TrimLeft(recipe, "@-+")), dir, fromManifest)
 		}
 	}
 }

@@ -22,7 +22,7 @@ var (
 // Role says what part a file plays in a change.
 func (x *Index) Role(change *candidates.Change, f candidates.File) verdict.Role {
 	switch {
-	case x.IsTest(f.Path):
+	case x.IsTestAfter(change, f.Path):
 		return verdict.RoleTest
 	case documentation.MatchString(f.Path):
 		return verdict.RoleDocs
@@ -47,5 +47,19 @@ func (x *Index) isScratch(change *candidates.Change, name string) bool {
 	stem := moduleName(name)
 	return !slices.ContainsFunc(change.Files, func(other candidates.File) bool {
 		return other.Old != nil && other.New != nil && bytes.Count(other.New.Content, []byte(stem)) > bytes.Count(other.Old.Content, []byte(stem))
+	})
+}
+
+// IsTestAfter is IsTest for a file of a change, whose code may import a new file that would otherwise pass for support.
+func (x *Index) IsTestAfter(change *candidates.Change, name string) bool {
+	if !x.IsTest(name) {
+		return false
+	} else if x.Collected(name) || x.exists(name) {
+		return true
+	}
+	names := x.moduleNames(name)
+	return !slices.ContainsFunc(change.Files, func(f candidates.File) bool {
+		return f.New != nil && f.Old != nil && !x.IsTest(f.Path) &&
+			slices.ContainsFunc(importsOf(f.Path, relevantLines(string(f.New.Content), false)), func(module string) bool { return slices.Contains(names, module) })
 	})
 }

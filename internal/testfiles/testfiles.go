@@ -32,7 +32,7 @@ func New(tree fs.FS) *Index {
 }
 
 var (
-	collectedName = regexp.MustCompile(`^(?:test_.*\.(?:py|rb|lua|c|cc|cpp|sh)|.*_(?:test|unittest)\.(?:py|go|rb|exs|dart|c|cc|cpp|sh|[cm]?js)|.*_spec\.(?:rb|lua)|.*\.(?:test|spec)\.[cm]?[jt]sx?|.*\.bats|tests\.rs)$`)
+	collectedName = regexp.MustCompile(`^(?:test_.*\.(?:py|rb|lua|c|cc|cpp|sh)|.*_(?:test|unittest)\.(?:py|go|rb|exs|dart|c|cc|cpp|sh|[cm]?js)|.*_spec\.(?:rb|lua)|.*\.(?:test|spec)\.[cm]?[jt]sx?|.*\.(?:bats|t)|tests\.rs)$`)
 	// likelyName is collected by some runner, but is also a plausible name for source.
 	likelyName   = regexp.MustCompile(`^(?:tests?\.(?:py|[cm]?js)|.*_tests\.py|test-.*\.[cm]?js|.*-test\.[cm]?js|.+Tests?\.(?:php|cs|swift))$`)
 	jvmTestTree  = regexp.MustCompile(`(?:^|/)src/(?:test|\w+Test)/(?:java|kotlin|scala|groovy|resources)/`)
@@ -53,7 +53,7 @@ func NamedAsTest(name string) bool {
 // Collected reports whether a test runner would pick the file up by itself.
 func (x *Index) Collected(name string) bool {
 	if NamedAsTest(name) {
-		return true
+		return !x.onlyNamedAsTest(name)
 	}
 	if path.Ext(name) == ".rs" {
 		return slices.Contains(strings.Split(path.Dir(name), "/"), "tests")
@@ -67,6 +67,22 @@ func (x *Index) Collected(name string) bool {
 		}
 	}
 	return false
+}
+
+var testLike = regexp.MustCompile(`def test|class \w*Test|TestCase|\bassert|test\.|^\s*$`)
+
+// onlyNamedAsTest recognises a module such as app/ab_test.py, in which a runner would find nothing.
+func (x *Index) onlyNamedAsTest(name string) bool {
+	if path.Ext(name) != ".py" || strings.Contains(path.Dir(name), "test") {
+		return false
+	}
+	source, err := fs.ReadFile(x.tree, name)
+	return err == nil && !testLike.Match(source)
+}
+
+// InPackage reports whether a file is a module of a Python package.
+func (x *Index) InPackage(name string) bool {
+	return path.Dir(name) != "." && x.exists(path.Join(path.Dir(name), "__init__.py"))
 }
 
 // IsTest reports whether the file is a test or exists only to support tests.
@@ -85,14 +101,14 @@ func (x *Index) exists(name string) bool {
 }
 
 func (x *Index) mayBeSupport(name string) bool {
-	return likelyName.MatchString(path.Base(name)) || x.supportFolder(name) != ""
+	return NamedAsTest(name) || likelyName.MatchString(path.Base(name)) || x.supportFolder(name) != ""
 }
 
 // supportFolder is the nearest folder above name that belongs to tests, or "".
 func (x *Index) supportFolder(name string) string {
 	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
 		base := path.Base(folder)
-		if slices.Contains(testFolders, base) || slices.Contains(maybeFolders, base) && x.listing().suites[folder] {
+		if slices.Contains(testFolders, base) || folder == "test" || slices.Contains(maybeFolders, base) && x.listing().suites[folder] {
 			return folder
 		}
 	}

@@ -31,7 +31,7 @@ func TestAFoldersNameAloneDecidesNothing(t *testing.T) {
 	})
 	for want, names := range map[bool]string{
 		true: `tests/basic/tests.py tests/data/golden.json testing/python/collect.py lib/tests/helpers.py web/tests/other.ts test_new.py
-			a/b_test.go pkg/testdata/in.txt x.test.tsx x.spec.js a/__tests__/b.js test/unit.js src/test/java/A.java crate/tests/it.rs`,
+			a/b_test.go pkg/testdata/in.txt x.test.tsx x.spec.js a/__tests__/b.js test/unit.js src/test/java/A.java crate/tests/it.rs t/a.t test/expected.txt`,
 		false: `django/test/client.py sympy/testing/runtests.py src/_pytest/unittest.py lib/tests/shared.py lib/tests/deeper.py jinja/tests.py
 			web/tests/kit.ts pkg/tests/fake.go src/test/runner.js latest.py contest/a.py src/main/java/Test.java`,
 	} {
