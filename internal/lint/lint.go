@@ -29,6 +29,7 @@ type Linter struct {
 	PythonIsCertain bool
 
 	baseErrors sync.Map // path to func() parsed
+	statements sync.Map // path to func() []int
 }
 
 // Compiler finds the first syntax error in a source file. It returns line 0 and

@@ -56,19 +56,17 @@ func (l *Linter) syntax(ctx context.Context, f candidates.File, countOld bool) S
 	if f.New == nil || f.New.Mode == fs.ModeSymlink {
 		return Syntax{}
 	}
-	after := l.parse(ctx, f.Path, f.New.Content)
-	if errors.Is(after.failure, syntax.ErrNoGrammar) {
+	language, existed := syntax.LanguageOf(f.Path), f.Old != nil && f.Old.Mode != fs.ModeSymlink
+	if language == nil {
 		return Syntax{}
+	} else if language.Name == "python" && l.Python != nil && existed && l.editCompiles(ctx, f) {
+		return Syntax{Language: language.Name}
 	}
-	result := Syntax{Language: "json", NewErrors: len(after.errors)}
-	if language := syntax.LanguageOf(f.Path); language != nil {
-		result.Language = language.Name
-	}
+	after := l.parse(ctx, f.Path, f.New.Content)
+	result := Syntax{Language: language.Name, NewErrors: len(after.errors)}
 	var before parsed
-	existed := f.Old != nil && f.Old.Mode != fs.ModeSymlink
 	if existed && (countOld || len(after.errors) > 0) {
-		once, _ := l.baseErrors.LoadOrStore(f.Path, sync.OnceValue(func() parsed { return l.parse(ctx, f.Path, f.Old.Content) }))
-		before = once.(func() parsed)()
+		before = l.parseBase(ctx, f)
 		result.OldErrors = len(before.errors)
 	}
 	switch failure := errors.Join(after.failure, before.failure); {
@@ -90,10 +88,7 @@ func (l *Linter) syntax(ctx context.Context, f candidates.File, countOld bool) S
 // firstNewError skips the errors above the first changed line, which were there before.
 func firstNewError(f candidates.File, before, after parsed) int {
 	if len(before.errors) > 0 {
-		same := 0
-		for same < min(len(f.Old.Content), len(f.New.Content)) && f.Old.Content[same] == f.New.Content[same] {
-			same++
-		}
+		same := commonPrefix(f.Old.Content, f.New.Content)
 		changedLine := bytes.Count(f.New.Content[:same], []byte("\n")) + 1
 		for _, position := range after.errors {
 			if position.Line >= changedLine {
@@ -104,11 +99,16 @@ func firstNewError(f candidates.File, before, after parsed) int {
 	return after.errors[0].Line
 }
 
+func (l *Linter) parseBase(ctx context.Context, f candidates.File) parsed {
+	once, _ := l.baseErrors.LoadOrStore(f.Path, sync.OnceValue(func() parsed { return l.parse(ctx, f.Path, f.Old.Content) }))
+	return once.(func() parsed)()
+}
+
 func (l *Linter) parse(ctx context.Context, path string, source []byte) parsed {
 	switch language := syntax.LanguageOf(path); {
-	case language != nil && language.Name == "go":
+	case language.Name == "go":
 		return parseGo(source)
-	case language != nil && language.Name == "python" && l.Python != nil:
+	case language.Name == "python" && l.Python != nil:
 		line, message, err := l.Python.Compile(ctx, source)
 		result := parsed{message: message, certain: l.PythonIsCertain, failure: err}
 		if message != "" {

@@ -1,6 +1,7 @@
 package lint_test
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/patchwinnow/winnow/candidates"
@@ -44,6 +45,25 @@ func TestOnlyACompilerRejectsAndOnlyWhatCompiledBefore(t *testing.T) {
 		got := append(linter.Run(t.Context(), &candidates.Change{Files: []candidates.File{file}}), verdict.Finding{})[0]
 		if got.Severity != c.want || got.Line != c.line {
 			t.Errorf("%s %q: got %+v, want %q at line %d", c.path, c.after, got, c.want, c.line)
+		}
+	}
+}
+
+func TestCompilingOnlyTheEditedStatementsAgreesWithCompilingAll(t *testing.T) {
+	python := &pycompile.Pool{Python: testkit.Need(t, "python3")}
+	defer python.Close()
+	const base = "\"\"\"Doc.\"\"\"\nfrom __future__ import annotations\nimport os; x = 1\n\n@dec\ndef f(a):\n    if a:\n        return '''\ntext\n'''\n# note\n    return (1,\n2)\n" +
+		"try:\n    y = \\\n3\nexcept E:\n    pass\nglobal z\nclass C:\n    k = 1\nif x: pass\nelse: pass\nw = 2"
+	pieces := []string{"", " ", "    ", "\n", "\\", "\\\n", "(", ")", "'''", "#", "z = 1\n", "else: pass\n", "@dec\n", "global x\n", "from __future__ import division\n", "return\n"}
+	random := rand.New(rand.NewPCG(1, 2))
+	linter := &lint.Linter{Python: python, PythonIsCertain: true}
+	for range 4000 {
+		at := random.IntN(len(base) + 1)
+		edited := base[:at] + pieces[random.IntN(len(pieces))] + base[min(len(base), at+random.IntN(3)*random.IntN(9)):]
+		_, message, err := python.Compile(t.Context(), []byte(edited))
+		got := linter.Syntax(t.Context(), candidates.File{Path: "a.py", Old: &candidates.Blob{Content: []byte(base)}, New: &candidates.Blob{Content: []byte(edited)}})
+		if err != nil || got.Message != message {
+			t.Fatalf("got %q, want %q (%v) for:\n%s", got.Message, message, err, edited)
 		}
 	}
 }
