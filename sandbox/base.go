@@ -135,7 +135,7 @@ func (b *base) outdateBuilds(ctx context.Context) error {
 			return err
 		}
 	}
-	return filepath.WalkDir(b.dir, func(file string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(b.dir, func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == ".git" {
 			return fs.SkipDir
 		} else if err != nil || !entry.Type().IsRegular() {
@@ -150,6 +150,13 @@ func (b *base) outdateBuilds(ctx context.Context) error {
 		}
 		return touch(file)
 	})
+	// Until the index has the new times, `git diff-index` calls those files changed.
+	for _, m := range b.modules {
+		if err == nil {
+			_, err = git.Run(ctx, filepath.Join(b.dir, m.path), "update-index", "-q", "--refresh")
+		}
+	}
+	return err
 }
 
 // convert gives files the content that a checkout of them would have.

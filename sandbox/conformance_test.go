@@ -128,6 +128,9 @@ func TestConformanceShowsOnlyTheCommit(t *testing.T) {
 		s.git("add", "staged")
 		s.must(os.Remove(filepath.Join(s.Repo, "src/b.txt")))
 		s.Carry = []string{"*.c"}
+		// The second pool gives the reused files later times than its git index has seen.
+		s.must(s.open().Close())
+		time.Sleep(time.Second)
 		pool := s.open()
 		s.write(map[string]string{"meanwhile": "", "src/meanwhile": "", "src/in/c": "meanwhile\n"})
 
