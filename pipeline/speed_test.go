@@ -46,7 +46,7 @@ class T(unittest.TestCase):
     def test_slow(self):
         with open(%q, "a") as log:
             log.write("run\n")
-        time.sleep(2.5)
+        time.sleep(4)
 `, log),
 		}),
 		TestCommand: python + " -m unittest",
