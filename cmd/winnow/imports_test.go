@@ -11,12 +11,15 @@ const module = "github.com/patchwinnow/winnow/"
 
 // layers lists the packages from the bottom up. One may import only those in rows above its own.
 var layers = []string{
-	"verdict fixtures internal/syntax internal/git internal/proc internal/shell internal/textio internal/align internal/atomicfile internal/pycompile internal/version",
-	"internal/predictions internal/placeholder internal/testreport internal/config internal/envs internal/render internal/testkit",
-	"candidates sandbox internal/swebench internal/score internal/report",
-	"internal/lint internal/testfiles",
-	"internal/guard",
-	"pipeline",
+	"verdict fixtures internal/facts internal/syntax internal/git internal/proc internal/shell internal/textio internal/align internal/atomicfile internal/pycompile internal/version",
+	"internal/predictions internal/placeholder internal/testreport internal/config internal/envs internal/render internal/testkit internal/measure internal/agents",
+	"candidates sandbox internal/swebench internal/score internal/report internal/extract internal/findings",
+	"internal/testfiles internal/index",
+	"internal/guard internal/graph",
+	"internal/lint internal/impact",
+	"pipeline navigate",
+	"mcp internal/gate internal/hooks internal/fleet",
+	"internal/install",
 	"internal/cli",
 	"cmd bench",
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -23,6 +24,7 @@ import (
 const (
 	exitNo           = 1 // the question was understood, and the answer is no
 	exitUsage        = 2 // bad usage or input, or the run could not go on
+	exitFindings     = 3 // lint found something that --fail-on names
 	exitStdoutClosed = 120
 	exitSignal       = 128 // plus the signal's number
 )
@@ -33,6 +35,11 @@ type negative struct{ cause error }
 func (n negative) Error() string { return fmt.Sprint(n.cause) }
 
 func no(format string, args ...any) error { return negative{fmt.Errorf(format, args...)} }
+
+// exitWith ends a command that has printed its answer with a code of its protocol.
+type exitWith int
+
+func (e exitWith) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
 // interruption is the signal that stopped a command.
 type interruption struct{ signal syscall.Signal }
@@ -54,6 +61,9 @@ func Main() int {
 func exitCode(err error) (code int, silent bool) {
 	if answer, ok := errors.AsType[negative](err); ok {
 		return exitNo, answer.cause == nil
+	}
+	if code, ok := errors.AsType[exitWith](err); ok {
+		return int(code), true
 	}
 	if stop, ok := errors.AsType[interruption](err); ok {
 		return exitSignal + int(stop.signal), false
@@ -112,6 +122,10 @@ func newRoot() *cobra.Command {
 	root.PersistentFlags().Lookup("no-auto-warm").Hidden = true
 	root.PersistentFlags().Lookup("token-counter").Hidden = true
 	root.AddCommand(newValidate(), newVote(), newBatch(), newBatchJob(), newScore(), newReport(), newPatch(), newGC(), newDemo(), newVersion())
+	root.AddCommand(slices.Concat(
+		mergeCommands(), lintCommands(), readCommands(), structureCommands(), indexCommands(),
+		impactCommands(), serveCommands(), gateCommands(), hookCommands(),
+	)...)
 	return root
 }
 

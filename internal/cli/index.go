@@ -1,0 +1,5 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func indexCommands() []*cobra.Command { return nil }
