@@ -1,56 +1,52 @@
 // Package config reads a repository's settings: winnow.toml, and agentless-mcp's .agentless-mcp.json beneath it.
 package config
 
-import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
-
-	"github.com/pelletier/go-toml/v2"
-
-	"github.com/patchwinnow/winnow/internal/textio"
-)
-
-const maxBytes = 64 << 10
-
-// Config is the merged settings. Every key is optional.
+// Config is the merged settings. Every key is optional, and Load fills in the defaults.
 type Config struct {
 	TestCmd string `json:"test_cmd" toml:"test_cmd"`
+
+	MapBudget       int                 `json:"map_budget" toml:"map_budget"` // 0 to choose by the repository's size
+	MaxFiles        int                 `json:"max_files" toml:"max_files"`
+	Granularity     string              `json:"granularity" toml:"granularity"`
+	Docstrings      bool                `json:"docstrings" toml:"docstrings"`
+	Stoplist        []string            `json:"stoplist" toml:"stoplist"`
+	RelationWeights bool                `json:"relation_weights" toml:"relation_weights"`
+	Languages       map[string]Language `json:"languages" toml:"languages"`
+	Layers          []Layer             `json:"layers" toml:"layers"`
+	EntryPoints     []string            `json:"entry_points" toml:"entry_points"` // globs of paths, or of path::name
+
+	ComplexityThreshold int               `json:"complexity_threshold" toml:"complexity_threshold"`
+	BoundaryGlobs       []string          `json:"boundary_globs" toml:"boundary_globs"`
+	Silence             []Silence         `json:"silence" toml:"silence"`
+	ErosionGate         map[string]string `json:"erosion_gate" toml:"erosion_gate"`
+	SafeEdit            SafeEdit          `json:"safe_edit" toml:"safe_edit"`
 }
 
-// Load reads the files in the repository's root. A file that cannot be used is skipped, with a warning.
-func Load(root string) (config Config, warnings []string) {
-	for _, source := range []struct {
-		name   string
-		decode func([]byte, any) error
-	}{{".agentless-mcp.json", json.Unmarshal}, {"winnow.toml", toml.Unmarshal}} {
-		data, err := read(root, source.name)
-		merged := config
-		if err == nil {
-			err = source.decode(data, &merged)
-		}
-		if err == nil {
-			config = merged
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			warnings = append(warnings, fmt.Sprintf("%s was ignored: %v", source.name, err))
-		}
-	}
-	return config, warnings
+// Language adds to the built-in language of the same name.
+type Language struct {
+	Files   []string `json:"files" toml:"files"`     // extensions with their dot, or whole file names
+	Queries []string `json:"queries" toml:"queries"` // tree-sitter queries that capture further symbols
 }
 
-// read does not follow a symlink out of the repository.
-func read(root, name string) ([]byte, error) {
-	file, err := os.OpenInRoot(root, name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(textio.NewReader(file), maxBytes+1))
-	if len(data) > maxBytes {
-		return nil, fmt.Errorf("it is larger than the limit of %d KiB", maxBytes>>10)
-	}
-	return data, err
+// Layer names a part of the code. A layer may import only from those listed before it.
+type Layer struct {
+	Name  string   `json:"name" toml:"name"`
+	Paths []string `json:"paths" toml:"paths"`
 }
+
+// Silence turns lint checks off for some paths: all checks if it names none.
+type Silence struct {
+	Paths  []string `json:"paths" toml:"paths"`
+	Checks []string `json:"checks" toml:"checks"`
+}
+
+// SafeEdit tunes the safe-edit hook. Zero values mean that the sensitivity decides.
+type SafeEdit struct {
+	Enabled       *bool  `json:"enabled,omitempty" toml:"enabled"`
+	Sensitivity   string `json:"sensitivity,omitempty" toml:"sensitivity"`
+	MinDependents int    `json:"min_dependents,omitempty" toml:"min_dependents"`
+	Percentile    int    `json:"percentile,omitempty" toml:"percentile"`
+}
+
+// Default is the settings of a repository that has none.
+func Default() Config { return Config{MaxFiles: 10, Granularity: "function", ComplexityThreshold: 10} }

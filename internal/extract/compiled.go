@@ -1,0 +1,3 @@
+package extract
+
+func compiledLanguages() []*Language { return nil }

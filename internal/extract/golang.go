@@ -1,0 +1,3 @@
+package extract
+
+func goLanguages() []*Language { return nil }

@@ -1,0 +1,3 @@
+package extract
+
+func pythonLanguages() []*Language { return nil }

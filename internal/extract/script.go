@@ -1,0 +1,3 @@
+package extract
+
+func scriptLanguages() []*Language { return nil }
