@@ -1,5 +1,11 @@
 package verdict
 
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+)
+
 // Severity is how sure and how grave a finding is.
 type Severity string
 
@@ -20,4 +26,24 @@ type Finding struct {
 	Line     int      `json:"line"` // from 1; 0 for the whole file
 	Location string   `json:"location"`
 	Evidence string   `json:"evidence"`
+
+	EndLine int    `json:"end_line,omitempty"`
+	Source  string `json:"source,omitempty"` // the text of Line, cut short
+	// Detail is a JSON object whose fields depend on Check. That of a not_checked finding has a "reason".
+	Detail json.RawMessage `json:"detail,omitempty"`
+}
+
+// Rejection says why lint keeps a candidate with these findings from its tests and from the vote, or is "".
+func (r *Run) Rejection(findings []Finding) string {
+	for _, f := range findings {
+		if f.Severity == SeverityError {
+			return fmt.Sprintf("it does not compile: %s: %s", f.Location, f.Message)
+		}
+	}
+	for _, f := range findings {
+		if slices.Contains(r.LintFailOn, f.Severity) {
+			return fmt.Sprintf("--lint-fail-on %s: %s at %s: %s", f.Severity, f.Check, f.Location, f.Message)
+		}
+	}
+	return ""
 }

@@ -76,6 +76,8 @@ type Run struct {
 	Sandbox        string `json:"sandbox,omitempty"`
 	SandboxNote    string `json:"sandbox_note,omitempty"` // why the overlay was not used
 	Canary         Canary `json:"canary,omitempty"`
+	// LintFailOn are the severities that reject a candidate, as an error always does.
+	LintFailOn []Severity `json:"lint_fail_on,omitempty"`
 	// Settings are what a resumed run must share with this one.
 	Settings      map[string]string `json:"settings,omitempty"`
 	Warnings      []string          `json:"warnings,omitempty"`
