@@ -5,18 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/patchwinnow/winnow/internal/envs"
-	"github.com/patchwinnow/winnow/internal/swebench"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -38,6 +35,8 @@ type BatchRequest struct {
 	// Worker is that command's first words: a program that passes its last argument to RunJob.
 	Worker []string
 
+	Shard Shard // the part to run here; the zero value is all of it
+
 	Progress func(Progress)
 	Options
 }
@@ -45,63 +44,69 @@ type BatchRequest struct {
 // batch is a BatchRequest in progress.
 type batch struct {
 	BatchRequest
-	input *batchInput
-	envs  *envs.File
-	slots *semaphore.Weighted
+	envs   *envs.File
+	host   *Host
+	input  *batchInput
+	pools  []*pooled // those of this shard
+	totals *totals
 
-	mu      sync.Mutex // guards what follows, and Progress
-	done    int
-	picks   []spooled // the lines of all_preds.jsonl, by instance
-	labels  []spooled
-	reports map[string]*swebench.RunReport // by candidate id
+	mu   sync.Mutex // guards done, and Progress
+	done int
 }
 
 // Batch validates every instance that has predictions and picks its winner. An
 // instance that fails is listed in the summary; an error stops the whole batch.
 func Batch(ctx context.Context, request BatchRequest) (*verdict.Summary, error) {
+	return runBatch(request, func(b *batch) error {
+		workers, inner := errgroup.WithContext(ctx)
+		workers.SetLimit(b.Jobs)
+		for n := 0; n < len(b.pools) && inner.Err() == nil; n++ {
+			workers.Go(func() error { return b.runHere(inner, n) })
+		}
+		return cmp.Or(workers.Wait(), context.Cause(ctx))
+	})
+}
+
+// runBatch does what comes before and after the instances, each of which runAll must record.
+func runBatch(request BatchRequest, runAll func(*batch) error) (*verdict.Summary, error) {
 	started := time.Now()
-	b := &batch{BatchRequest: request, envs: &envs.File{}, reports: map[string]*swebench.RunReport{}}
+	b := &batch{BatchRequest: request, envs: &envs.File{}}
 	if err := b.settle(); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(b.Out, ".lock"))
-	if held, err := lock.TryLock(); err != nil || !held {
-		return nil, cmp.Or(err, fmt.Errorf("another batch is writing %s", b.Out))
-	}
-	defer lock.Close()
-	var err error
-	if b.input, err = readBatchInput(&b.BatchRequest); err != nil {
+	folder, err := openFolder(b.Out)
+	if err != nil {
 		return nil, err
 	}
-	defer b.input.spool.Close()
-	// From here on the old summary would describe files that are being replaced.
-	if err := removeAll(b.Out, verdict.SummaryName, picksName, labelsName); err != nil {
+	defer folder.close()
+	if err := b.Shard.checkFolder(b.Out); err != nil {
 		return nil, err
 	}
-
-	pools := b.input.pools
-	summary := &verdict.Summary{
-		FormatVersion: verdict.FormatVersion, Strategy: b.Strategy, Instances: make([]verdict.Instance, len(pools)),
-		Unknown: b.input.unknown, Unreadable: b.input.unreadable,
-	}
-	b.picks, b.labels = make([]spooled, len(pools)), make([]spooled, len(pools))
-	workers, inner := errgroup.WithContext(ctx)
-	workers.SetLimit(b.Jobs)
-	for i := 0; i < len(pools) && inner.Err() == nil; i++ {
-		workers.Go(func() error { return b.instance(inner, i, &summary.Instances[i]) })
-	}
-	if err := cmp.Or(workers.Wait(), context.Cause(ctx)); err != nil {
+	if b.input, err = readBatchInput(&b.BatchRequest, folder.spool); err != nil {
 		return nil, err
 	}
-	summary.Duration = rounded(time.Since(started).Seconds())
-	return summary, b.writeTotals(summary)
+	b.pools = slices.DeleteFunc(slices.Clone(b.input.pools), func(p *pooled) bool { return !b.Shard.holds(p.id) })
+	b.totals = &totals{folder: folder, scope: scope{RunID: b.RunID, Grade: b.Grade, Instances: b.input.ids}, results: make([]instanceResult, len(b.pools))}
+	if err := folder.removeTotals(); err != nil {
+		return nil, err
+	}
+	if err := runAll(b); err != nil {
+		return nil, err
+	}
+	if err := b.writeShard(); err != nil {
+		return nil, err
+	}
+	return b.totals.write(verdict.Summary{
+		Strategy: b.Strategy, Shard: b.Shard.String(), Unknown: b.input.unknown, Unreadable: b.input.unreadable,
+		Duration: rounded(time.Since(started).Seconds()),
+	})
 }
 
 func (b *batch) settle() (err error) {
 	if _, err := b.Options.settle(); err != nil {
 		return err
 	}
-	b.Strategy, b.RunID, b.slots = cmp.Or(b.Strategy, verdict.Consensus), cmp.Or(b.RunID, "winnow"), semaphore.NewWeighted(int64(b.Jobs))
+	b.Strategy, b.RunID = cmp.Or(b.Strategy, verdict.Consensus), cmp.Or(b.RunID, "winnow")
 	if _, err := new(verdict.File).Vote(b.Strategy); err != nil {
 		return err
 	}
@@ -110,8 +115,8 @@ func (b *batch) settle() (err error) {
 		return errors.New("--until-decided knows only when the ladder's winner is safe: add --strategy ladder")
 	case b.Envs == "" && (!b.NoTests || b.Grade):
 		return errors.New("--envs must say how to run the tests; only --no-tests without --grade does not need it")
-	case b.Launcher != "" && len(b.Worker) == 0:
-		return errors.New("a launcher needs a worker command")
+	case b.Shard != Shard{} && !b.Shard.valid():
+		return fmt.Errorf("there is no shard %d of %d: they count from 0", b.Shard.Index, b.Shard.Count)
 	case b.Out == "":
 		return errors.New("--out must name a folder")
 	case b.Envs != "":
@@ -119,72 +124,48 @@ func (b *batch) settle() (err error) {
 			return err
 		}
 	}
-	if info, err := os.Stat(b.Repos); b.Repos != "" && (err != nil || !info.IsDir()) {
-		return fmt.Errorf("--repos: %s is not a folder", b.Repos)
-	}
-	if b.Out, err = filepath.Abs(b.Out); err != nil {
+	if b.host, err = NewHost(HostOptions{Repos: b.Repos, Jobs: b.Jobs, CacheDir: b.CacheDir, Launcher: b.Launcher, Worker: b.Worker}); err != nil {
 		return err
 	}
-	return os.MkdirAll(filepath.Join(b.Out, verdictsFolder), 0o777)
+	b.Out, err = filepath.Abs(b.Out)
+	return err
 }
 
-// instance runs one pool and fills in its row of the summary.
-func (b *batch) instance(ctx context.Context, n int, row *verdict.Instance) error {
+func (b *batch) runHere(ctx context.Context, n int) error {
 	started := time.Now()
-	j, err := b.newJob(b.input.pools[n])
+	j, err := b.newJob(b.pools[n])
 	if err != nil {
 		return err
 	}
-	*row = verdict.Instance{ID: j.Instance.ID, Tier: verdict.TierNone, Funnel: verdict.Funnel{Candidates: len(j.Predictions)}}
-	failure := b.runJob(ctx, j)
+	failure := b.host.run(ctx, j, b.Out)
 	if ctx.Err() != nil || errors.Is(failure, syscall.ENOSPC) {
 		return cmp.Or(context.Cause(ctx), failure)
 	}
+	return b.record(n, j, failure, time.Since(started))
+}
+
+// record works out an instance's result from the files that its job left.
+func (b *batch) record(n int, j *job, failure error, took time.Duration) (err error) {
+	result := &b.totals.results[n]
+	row := &result.row
+	*row = verdict.Instance{
+		ID: j.Instance.ID, Tier: verdict.TierNone, Funnel: verdict.Funnel{Candidates: len(j.Predictions)}, Duration: rounded(took.Seconds()),
+	}
 	var file *verdict.File
 	if failure == nil {
-		row.Verdicts = j.verdictsPath()
+		row.Verdicts = verdictsPath(row.ID)
 		if file, failure = row.Read(b.Out); failure == nil {
-			err = b.pick(n, j, file, row)
+			err = b.pick(j, file, result)
 		}
 	}
 	if failure != nil {
 		row.Error, row.Verdicts = failure.Error(), ""
 	}
 	if err == nil && b.Grade {
-		err = b.reportGrades(n, j, file, row)
+		err = b.reportGrades(j, file, result)
 	}
-	row.Duration = rounded(time.Since(started).Seconds())
 	b.announce(row)
 	return err
-}
-
-func (b *batch) runJob(ctx context.Context, j *job) (err error) {
-	if j.Env.TestCmd == "" && (!b.NoTests || b.Grade && j.Env.GradeCmd == "") {
-		return fmt.Errorf("%s has no test_cmd for the repository %s", b.Envs, j.Instance.Repo)
-	}
-	if j.Clone = j.Env.RepoDir; j.Clone == "" {
-		if j.Clone, err = findClone(b.Repos, j.Instance.Repo); err != nil {
-			return err
-		}
-	}
-	if b.Launcher != "" {
-		return b.launch(ctx, j)
-	}
-	return j.run(ctx, b.slots)
-}
-
-func findClone(repos, repo string) (string, error) {
-	long, short := swebench.FileName(repo), swebench.FileName(filepath.Base(repo))
-	for _, name := range []string{long, long + ".git", short, short + ".git"} {
-		dir := filepath.Join(repos, name)
-		// A plain folder would otherwise pass for whatever repository is around it.
-		for _, mark := range []string{".git", "objects"} {
-			if _, err := os.Stat(filepath.Join(dir, mark)); err == nil {
-				return filepath.Abs(dir)
-			}
-		}
-	}
-	return "", fmt.Errorf("there is no clone of %s at %s or %s", repo, filepath.Join(repos, short), filepath.Join(repos, long))
 }
 
 func (b *batch) announce(row *verdict.Instance) {
@@ -199,6 +180,6 @@ func (b *batch) announce(row *verdict.Instance) {
 		message += "; FAILED: " + row.Error
 	}
 	if b.Progress != nil {
-		b.Progress(Progress{Done: b.done, Total: len(b.input.pools), Message: row.ID + ": " + message})
+		b.Progress(Progress{Done: b.done, Total: len(b.pools), Message: row.ID + ": " + message})
 	}
 }

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -43,12 +44,20 @@ func (s *spool) put(values ...any) (spooled, error) {
 		}
 		lines = append(append(lines, line...), '\n')
 	}
+	return s.putLines(lines)
+}
+
+func (s *spool) putLines(lines []byte) (spooled, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at := spooled{offset: s.size, length: len(lines)}
 	s.size += int64(len(lines))
 	_, err := s.WriteAt(lines, at.offset)
 	return at, err
+}
+
+func (s *spool) open(at spooled) io.Reader {
+	return io.NewSectionReader(s, at.offset, int64(at.length))
 }
 
 func unspool[T any](s *spool, places ...spooled) ([]T, error) {
@@ -73,42 +82,43 @@ type batchInput struct {
 	pools      []*pooled // the instances that have predictions
 	unknown    []string
 	unreadable []string
+	sections   map[string]spooled // all the records of a flag's files
 }
 
 type pooled struct {
+	id                  string
 	instance            spooled
 	predictions, repros []spooled
 }
 
-func readBatchInput(request *BatchRequest) (*batchInput, error) {
-	spool, err := newSpool(request.Out)
-	if err != nil {
-		return nil, err
-	}
-	in := &batchInput{spool: spool, byID: map[string]*pooled{}}
-	if err := in.read(request); err != nil {
-		_ = spool.Close()
-		return nil, err
-	}
-	return in, nil
+func readBatchInput(request *BatchRequest, spool *spool) (*batchInput, error) {
+	in := &batchInput{spool: spool, byID: map[string]*pooled{}, sections: map[string]spooled{}}
+	return in, in.read(request)
 }
 
 func (in *batchInput) read(request *BatchRequest) error {
+	var start int64
+	endSection := func(flag string) {
+		in.sections[flag], start = spooled{offset: start, length: int(in.spool.size - start)}, in.spool.size
+	}
 	if err := in.readInstances(request.Instances, request.Grade); err != nil {
 		return err
 	}
+	endSection("--instances")
 	unknown := map[string]bool{}
 	for _, path := range request.Predictions {
 		if err := in.readPredictions(path, unknown); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
+	endSection("--predictions")
 	in.unknown = slices.Sorted(maps.Keys(unknown))
 	for _, path := range request.Repros {
 		if err := in.readRepros(path); err != nil {
 			return err
 		}
 	}
+	endSection("--repro")
 	for _, id := range in.ids {
 		if pool := in.byID[id]; len(pool.predictions) > 0 {
 			in.pools = append(in.pools, pool)
@@ -133,7 +143,7 @@ func (in *batchInput) readInstances(path string, grade bool) error {
 		if !grade {
 			instance.Answers = swebench.Answers{}
 		}
-		pool := &pooled{}
+		pool := &pooled{id: instance.ID}
 		if pool.instance, err = in.spool.put(instance); err != nil {
 			return err
 		}
@@ -154,7 +164,7 @@ func (in *batchInput) readPredictions(path string, unknown map[string]bool) erro
 		if err != nil {
 			return err
 		}
-		record := prediction{Model: p.Model, Patch: p.Patch}
+		record := prediction{Instance: p.Instance, Model: p.Model, Patch: p.Patch}
 		if readable = readable || p.Err == nil; p.Err != nil {
 			record.Fault, fault = p.Err.Error(), p.Err
 		}

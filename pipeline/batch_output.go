@@ -1,26 +1,17 @@
 package pipeline
 
 import (
-	"cmp"
-	"encoding/json"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/atomicfile"
 	"github.com/patchwinnow/winnow/internal/swebench"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
-const (
-	picksName  = "all_preds.jsonl"
-	labelsName = "labels.jsonl"
-)
-
 // pick votes, and keeps the winner as a prediction.
-func (b *batch) pick(n int, j *job, file *verdict.File, row *verdict.Instance) (err error) {
+func (b *batch) pick(j *job, file *verdict.File, result *instanceResult) (err error) {
+	row := &result.row
 	ranking, err := file.Pick(b.Strategy)
 	if err != nil {
 		return err
@@ -40,15 +31,17 @@ func (b *batch) pick(n int, j *job, file *verdict.File, row *verdict.Instance) (
 		winner := file.Find(*row.Winner)
 		line.Model, line.Patch = j.Predictions[winner.Index].Model, winner.Diff
 	}
-	b.picks[n], err = b.input.spool.put(line)
+	result.pick, err = b.input.spool.put(line)
 	return err
 }
 
 // reportGrades writes SWE-bench's report for each candidate. file is nil for an instance that failed.
-func (b *batch) reportGrades(n int, j *job, file *verdict.File, row *verdict.Instance) (err error) {
+func (b *batch) reportGrades(j *job, file *verdict.File, result *instanceResult) (err error) {
+	row := &result.row
+	result.outcomes = map[string]swebench.Outcome{}
 	all := &grades{Error: row.Error}
 	if file != nil {
-		if all, err = readGrades(j.gradesPath()); err != nil {
+		if all, err = readGrades(filepath.Join(b.Out, gradesPath(row.ID))); err != nil {
 			return err
 		}
 	}
@@ -61,9 +54,10 @@ func (b *batch) reportGrades(n int, j *job, file *verdict.File, row *verdict.Ins
 		} else if !outcome.Empty {
 			outcome = all.outcomeOf(&file.Candidates[i])
 		}
-		folder := filepath.Join(b.Out, "logs", "run_evaluation", swebench.FileName(b.RunID), swebench.FileName(p.ID), swebench.FileName(row.ID))
-		if err = removeAll(folder, "report.json"); err == nil && outcome.Result != nil {
-			err = writeJSON(filepath.Join(folder, "report.json"), map[string]*swebench.Result{row.ID: outcome.Result})
+		report := reportPath(b.RunID, p.ID, row.ID)
+		if err = removeAll(b.Out, report); err == nil && outcome.Result != nil {
+			err = writeJSON(filepath.Join(b.Out, report), map[string]*swebench.Result{row.ID: outcome.Result})
+			outcome.Result.TestsStatus = nil // the totals do not need its long lists
 		}
 		if err != nil {
 			return err
@@ -76,9 +70,9 @@ func (b *batch) reportGrades(n int, j *job, file *verdict.File, row *verdict.Ins
 		if all.Error == "" {
 			labels = append(labels, map[string]any{"instance_id": row.ID, "model_name_or_path": p.Model, "candidate": p.ID, "resolved": resolved})
 		}
-		b.count(p.ID, row.ID, outcome)
+		result.outcomes[p.ID] = outcome
 	}
-	b.labels[n], err = b.input.spool.put(labels...)
+	result.labels, err = b.input.spool.put(labels...)
 	return err
 }
 
@@ -95,59 +89,4 @@ func (g *grades) outcomeOf(c *verdict.Candidate) swebench.Outcome {
 		return swebench.Outcome{Reason: result.Reason}
 	}
 	return swebench.Outcome{Result: &swebench.Result{PatchExists: true, Applied: true, Resolved: result.Status.Resolved(), TestsStatus: result.Status}}
-}
-
-func (b *batch) count(candidate, instance string, outcome swebench.Outcome) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.reports[candidate] == nil {
-		b.reports[candidate] = &swebench.RunReport{}
-	}
-	b.reports[candidate].Add(instance, outcome)
-}
-
-// writeTotals writes the summary last, since it marks the batch as finished.
-func (b *batch) writeTotals(summary *verdict.Summary) error {
-	err := b.writeLines(picksName, b.picks)
-	if b.Grade {
-		err = cmp.Or(err, b.writeLines(labelsName, b.labels))
-	}
-	for candidate, report := range b.reports {
-		name := swebench.FileName(candidate + "." + b.RunID + ".json")
-		err = cmp.Or(err, writeJSON(filepath.Join(b.Out, name), report.Document(b.input.ids)))
-	}
-	if err != nil {
-		return err
-	}
-	return writeJSON(filepath.Join(b.Out, verdict.SummaryName), summary)
-}
-
-func (b *batch) writeLines(name string, lines []spooled) error {
-	return atomicfile.Write(filepath.Join(b.Out, name), func(w io.Writer) error {
-		for _, at := range lines {
-			if _, err := io.Copy(w, io.NewSectionReader(b.input.spool, at.offset, int64(at.length))); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func writeJSON(path string, value any) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
-	})
-}
-
-func removeAll(dir string, names ...string) (err error) {
-	for _, name := range names {
-		err = cmp.Or(err, os.RemoveAll(filepath.Join(dir, name)))
-	}
-	return err
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,11 +30,12 @@ type job struct {
 	Options     Options
 	Clone, Out  string
 	Grade       bool
+	Fault       string // why it cannot run on any machine
 }
 
 type prediction struct {
-	ID, Model, Patch string
-	Fault            string // why it could not be read
+	Instance, ID, Model, Patch string
+	Fault                      string // why it could not be read
 }
 
 func (b *batch) newJob(pool *pooled) (*job, error) {
@@ -42,8 +43,11 @@ func (b *batch) newJob(pool *pooled) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{Instance: instances[0], Options: b.Options, Out: b.Out, Grade: b.Grade}
+	j := &job{Instance: instances[0], Options: b.Options, Grade: b.Grade}
 	j.Env = b.envs.For(j.Instance.Repo, string(j.Instance.Version), j.Instance.ID)
+	if j.Env.TestCmd == "" && (!b.NoTests || b.Grade && j.Env.GradeCmd == "") {
+		j.Fault = fmt.Sprintf("%s has no test_cmd for the repository %s", b.Envs, j.Instance.Repo)
+	}
 	if j.Predictions, err = unspool[prediction](b.input.spool, pool.predictions...); err != nil {
 		return nil, err
 	}
@@ -53,19 +57,6 @@ func (b *batch) newJob(pool *pooled) (*job, error) {
 	}
 	j.Repros, err = unspool[swebench.Repro](b.input.spool, pool.repros...)
 	return j, err
-}
-
-const (
-	verdictsFolder = "verdicts"
-	gradesFolder   = "grades"
-)
-
-func (j *job) verdictsPath() string {
-	return path.Join(verdictsFolder, swebench.FileName(j.Instance.ID)+".jsonl")
-}
-
-func (j *job) gradesPath() string {
-	return filepath.Join(j.Out, gradesFolder, swebench.FileName(j.Instance.ID)+".json")
 }
 
 func (j *job) placeholders() map[string][]string {
@@ -84,7 +75,7 @@ func (j *job) run(ctx context.Context, slots *semaphore.Weighted) error {
 	if _, err := r.validate(ctx); err != nil || !j.Grade {
 		return err
 	}
-	return r.grade(ctx, j.fill(cmp.Or(j.Env.GradeCmd, j.Env.TestCmd)), j.Instance.Answers, j.gradesPath())
+	return r.grade(ctx, j.fill(cmp.Or(j.Env.GradeCmd, j.Env.TestCmd)), j.Instance.Answers, filepath.Join(j.Out, gradesPath(j.Instance.ID)))
 }
 
 func (j *job) fill(command string) string { return placeholder.Fill(command, j.placeholders()) }
@@ -92,7 +83,7 @@ func (j *job) fill(command string) string { return placeholder.Fill(command, j.p
 // request is what selection may know. The instance's answers are not in it.
 func (j *job) request() Request {
 	request := Request{
-		Repo: j.Clone, Base: j.Instance.BaseCommit, Instance: j.Instance.ID, Output: filepath.Join(j.Out, j.verdictsPath()),
+		Repo: j.Clone, Base: j.Instance.BaseCommit, Instance: j.Instance.ID, Output: filepath.Join(j.Out, verdictsPath(j.Instance.ID)),
 		TestCommand: j.fill(j.Env.TestCmd), SetupCommand: j.fill(j.Env.SetupCmd), Options: j.Options, inBatch: true,
 	}
 	request.Resume, request.Carry = true, slices.Concat(request.Carry, j.Env.Carry)

@@ -20,20 +20,20 @@ import (
 
 // launch runs a job in the user's container. The job's file is the only message
 // in, and its removal the proof that a worker really finished it.
-func (b *batch) launch(ctx context.Context, j *job) error {
-	if err := b.slots.Acquire(ctx, 1); err != nil {
+func (h *Host) launch(ctx context.Context, j *job) error {
+	if err := h.slots.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer b.slots.Release(1)
+	defer h.slots.Release(1)
 	j.Options.Jobs = 1
-	path := filepath.Join(b.Out, ".job-"+swebench.FileName(j.Instance.ID)+".json")
+	path := filepath.Join(j.Out, ".job-"+swebench.FileName(j.Instance.ID)+".json")
 	if err := writeJSON(path, j); err != nil {
 		return err
 	}
 	defer os.Remove(path)
 	values := j.placeholders()
-	values["out"], values["winnow"], values["command"] = []string{b.Out}, b.Worker[:1], append(slices.Clip(b.Worker), path)
-	template := b.Launcher
+	values["out"], values["winnow"], values["command"] = []string{j.Out}, h.options.Worker[:1], append(slices.Clip(h.options.Worker), path)
+	template := h.options.Launcher
 	if !strings.Contains(template, "{command}") {
 		template += " {command}"
 	}
@@ -45,6 +45,9 @@ func (b *batch) launch(ctx context.Context, j *job) error {
 	}
 	return nil
 }
+
+// firstContainerCode is where the exit codes for a container that did not start, or was killed, begin.
+const firstContainerCode = 125
 
 func runLauncher(ctx context.Context, script string) error {
 	dir, err := os.Getwd()
@@ -60,6 +63,9 @@ func runLauncher(ctx context.Context, script string) error {
 	exit, err := supervisor.Run(ctx, proc.Command{Args: []string{"/bin/sh", "-c", script}, Dir: dir, Env: os.Environ()}, io.Discard, &output)
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("the launcher exited %d%s", exit.Code, lastLine(output.String()))
+		if exit.Code < 0 || exit.Code >= firstContainerCode {
+			err = machineFault{err}
+		}
 	}
 	return err
 }

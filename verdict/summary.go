@@ -15,6 +15,8 @@ type Summary struct {
 	FormatVersion int        `json:"format_version"`
 	Strategy      Strategy   `json:"strategy"`
 	Instances     []Instance `json:"instances"` // in the order of the instances file
+	// Shard is "I/N" if these are only that part of the batch's instances.
+	Shard string `json:"shard,omitempty"`
 	// Unknown are instances that have predictions but are not in the instances file.
 	Unknown []string `json:"unknown,omitempty"`
 	// Unreadable are records of the input files that could not be tied to an instance.

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,38 +27,80 @@ func newBatch() *cobra.Command {
 			"Running it again on the same --out does only what is missing or changed. Exits 1 if an instance failed.",
 		RunE: func(cmd *cobra.Command, more []string) error {
 			request.Predictions = append(request.Predictions, more...)
-			self, err := os.Executable()
-			if err != nil && request.Launcher != "" {
+			var err error
+			if request.Worker, err = jobWords(request.Launcher); err != nil {
 				return err
 			}
-			progress := newProgress(cmd.ErrOrStderr())
-			request.Progress, request.Worker = progress.show, []string{self, jobCommand}
-			return interruptible(cmd.Context(), func(ctx context.Context) error {
-				summary, err := pipeline.Batch(ctx, request)
-				if progress.clear(); err != nil {
-					return err
-				}
-				return printSummary(cmd, summary, asJSON)
+			return summarise(cmd, asJSON, func(ctx context.Context, progress func(pipeline.Progress)) (*verdict.Summary, error) {
+				request.Progress = progress
+				return pipeline.Batch(ctx, request)
 			})
 		},
 	}
+	batchFlags(cmd, &request)
+	hostFlags(cmd, &request.Repos, &request.Launcher)
+	cmd.Flags().Var((*shardValue)(&request.Shard), "shard", "run only part I of N, counted from 0; winnow merge joins the parts")
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+// batchFlags say what a batch is, wherever it runs.
+func batchFlags(cmd *cobra.Command, request *pipeline.BatchRequest) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&request.Instances, "instances", "", "SWE-bench instances: JSONL, JSON or Parquet")
 	flags.StringArrayVar(&request.Predictions, "predictions", nil, "prediction `FILE`s; every record is a candidate")
-	flags.StringVar(&request.Repos, "repos", "", "the folder of clones, each named NAME or OWNER__NAME")
 	flags.StringVar(&request.Out, "out", "", "the folder for the results")
 	flags.StringVar(&request.Envs, "envs", "", "a TOML file of set-up and test commands")
 	flags.StringArrayVar(&request.Repros, "repro", nil, "a `FILE` of reproduction tests by instance (repeatable)")
 	strategyFlag(cmd, &request.Strategy, verdict.Consensus)
 	flags.BoolVar(&request.Grade, "grade", false, "also grade every candidate by FAIL_TO_PASS and PASS_TO_PASS")
 	flags.StringVar(&request.RunID, "run-id", "winnow", "the run's name in SWE-bench's report files")
-	flags.StringVar(&request.Launcher, "launcher", "", "a shell `TEMPLATE` that runs {command} in an instance's container")
 	optionFlags(flags, &request.Options)
 	flags.Lookup("resume").Usage = "no effect: a batch always resumes"
-	jsonFlag(cmd, &asJSON)
 	require(cmd, "instances", "predictions", "out")
-	return cmd
+}
+
+// hostFlags describe the machine that runs the instances.
+func hostFlags(cmd *cobra.Command, repos, launcher *string) {
+	cmd.Flags().StringVar(repos, "repos", "", "the folder of clones, each named NAME or OWNER__NAME")
+	cmd.Flags().StringVar(launcher, "launcher", "", "a shell `TEMPLATE` that runs {command} in an instance's container")
+}
+
+// jobWords start a launcher's {command}.
+func jobWords(launcher string) ([]string, error) {
+	if launcher == "" {
+		return nil, nil
+	}
+	self, err := os.Executable()
+	return []string{self, jobCommand}, err
+}
+
+type shardValue pipeline.Shard
+
+func (*shardValue) Type() string     { return "I/N" }
+func (s *shardValue) String() string { return pipeline.Shard(*s).String() }
+func (s *shardValue) Set(text string) error {
+	index, count, _ := strings.Cut(text, "/")
+	var indexErr, countErr error
+	s.Index, indexErr = strconv.Atoi(index)
+	s.Count, countErr = strconv.Atoi(count)
+	if indexErr != nil || countErr != nil || s.Index < 0 || s.Index >= s.Count {
+		return errors.New("expected I/N with I from 0 to N-1, such as 0/4")
+	}
+	return nil
+}
+
+// summarise shows the progress of work that ends in a batch's folder, and then its summary.
+func summarise(cmd *cobra.Command, asJSON bool, work func(context.Context, func(pipeline.Progress)) (*verdict.Summary, error)) error {
+	progress := newProgress(cmd.ErrOrStderr())
+	return interruptible(cmd.Context(), func(ctx context.Context) error {
+		summary, err := work(ctx, progress.show)
+		if progress.clear(); err != nil {
+			return err
+		}
+		return printSummary(cmd, summary, asJSON)
+	})
 }
 
 func newBatchJob() *cobra.Command {
@@ -110,6 +154,9 @@ func printSummary(cmd *cobra.Command, summary *verdict.Summary, asJSON bool) err
 		remark(cmd, "warning: %s", warning)
 	}
 	var text strings.Builder
+	if summary.Shard != "" {
+		fmt.Fprintf(&text, "Shard %s: ", summary.Shard)
+	}
 	fmt.Fprintf(&text, "%s, picked by %s in %.0f s\n", render.Count(len(summary.Instances), "instance"), summary.Strategy, summary.Duration)
 	for _, tier := range verdict.Tiers() {
 		if tiers[tier] > 0 {

@@ -18,10 +18,10 @@ type Result struct {
 
 // Outcome is how the grading of one prediction ended.
 type Outcome struct {
-	Result *Result // nil when SWE-bench would write no report
-	Empty  bool
-	Infra  bool   // the environment's fault
-	Reason string // why there is no Result
+	Result *Result `json:"result,omitempty"` // nil when SWE-bench would write no report
+	Empty  bool    `json:"empty,omitempty"`
+	Infra  bool    `json:"infra,omitempty"`  // the environment's fault
+	Reason string  `json:"reason,omitempty"` // why there is no Result
 }
 
 // RunReport is one model's totals.
