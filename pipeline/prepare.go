@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/changes"
 	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -53,6 +54,8 @@ func (r *run) prepare(ctx context.Context) error {
 		return err
 	}
 	defer endLinter()
+	linter.Base, linter.Checks, linter.Untrusted = changes.AtCommit(ctx, r.repo.Root, r.file.Run.Base, r.base), lint.Checks()[:1], true
+	defer linter.Base.Close()
 	if len(r.Candidates) >= noticeablePool {
 		r.say(Progress{Message: fmt.Sprintf("applying and checking %d candidates", len(r.Candidates))})
 	}
@@ -126,7 +129,7 @@ func (p *preparer) candidate(ctx context.Context, index int) error {
 const storedTokens = 2000
 
 func (p *preparer) analyse(ctx context.Context, c *change, judged *candidates.Change) {
-	c.diff, c.findings = judged.Diff(), p.linter.Run(ctx, judged)
+	c.diff, c.findings = judged.Diff(), p.linter.Run(ctx, judged).Findings
 	normal := p.normalizer.Normalize(judged)
 	if normal.Key != "" {
 		c.voteKey = new(string(normal.Key))

@@ -15,7 +15,7 @@ var layers = []string{
 	"internal/predictions internal/placeholder internal/testreport internal/config internal/envs internal/render internal/testkit internal/measure internal/agents",
 	"candidates sandbox internal/swebench internal/score internal/report internal/extract internal/findings",
 	"internal/testfiles internal/index",
-	"internal/guard internal/graph",
+	"internal/guard internal/graph internal/changes",
 	"internal/lint internal/impact",
 	"pipeline navigate",
 	"mcp internal/gate internal/hooks internal/fleet",

@@ -92,7 +92,9 @@ func TestSARIFFitsItsSchema(t *testing.T) {
 		return schema.Validate(value)
 	}
 	text := written(t, report(), findings.SARIF)
-	for _, good := range []string{text, written(t, findings.Report{}, findings.SARIF)} {
+	strict := report()
+	strict.Fails = func(verdict.Finding) bool { return true }
+	for _, good := range []string{text, written(t, strict, findings.SARIF), written(t, findings.Report{}, findings.SARIF)} {
 		if err := validate(good); err != nil {
 			t.Error(err)
 		}

@@ -13,7 +13,7 @@ import (
 
 const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
-// sarif makes a gap a notification, since it says nothing about the code. GitHub
+// sarif makes a gap a notification, and a result only if it fails the run. GitHub
 // refuses a result that has no location, so one without a path is put at the root.
 func (r Report) sarif() object {
 	rules, indexes := []object{}, map[string]int{}
@@ -33,7 +33,10 @@ func (r Report) sarif() object {
 		if f.Severity == verdict.SeverityNotChecked {
 			entry["associatedRule"] = object{"id": f.Check, "index": ruleIndex(Rule{ID: f.Check})}
 			notifications, complete = append(notifications, entry), complete && !r.fails(f)
-			continue
+			if !r.fails(f) {
+				continue
+			}
+			entry = object{"level": "error", "message": entry["message"], "locations": entry["locations"]}
 		}
 		// The fingerprint leaves out the line's number, so that an alert survives edits above it.
 		hash := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", f.Check, f.Path, strings.TrimSpace(cmp.Or(f.Source, f.Message)))))

@@ -16,13 +16,14 @@ import (
 type objectReader struct {
 	mu     sync.Mutex
 	dir    string
+	env    []string
 	cmd    *exec.Cmd
 	stdin  io.WriteCloser
 	stdout *bufio.Reader
 }
 
 func (o *objectReader) start() error {
-	cmd := Call{Dir: o.dir, Args: []string{"cat-file", "--batch"}}.command(context.Background())
+	cmd := Call{Dir: o.dir, Env: o.env, Args: []string{"cat-file", "--batch"}}.command(context.Background())
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return err

@@ -16,6 +16,8 @@ type Repo struct {
 	GitDir    string
 	CommonDir string // differs from GitDir in a linked worktree
 	Bare      bool
+
+	env []string // see Sealed
 }
 
 // Open finds the repository that holds dir.
@@ -75,7 +77,7 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (Revision, error) {
 }
 
 func (r *Repo) verify(ctx context.Context, rev string) (string, error) {
-	out, err := Run(ctx, r.Root, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
+	out, err := r.Run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
 	return strings.TrimSpace(string(out)), err
 }
 
@@ -84,6 +86,6 @@ func (r *Repo) DirtyCount(ctx context.Context) (int, error) {
 	if r.Bare {
 		return 0, nil
 	}
-	out, err := Run(ctx, r.Root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
+	out, err := r.Run(ctx, "status", "--porcelain", "--ignore-submodules=dirty", "-z", "--no-renames", "--untracked-files=normal")
 	return bytes.Count(out, []byte{0}), err
 }

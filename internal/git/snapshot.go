@@ -31,13 +31,13 @@ type Snapshot struct {
 
 // Snapshot lists a commit. The caller closes the result.
 func (r *Repo) Snapshot(ctx context.Context, commit string) (*Snapshot, error) {
-	out, err := Run(ctx, r.Root, "ls-tree", "-r", "-t", "-l", "-z", "--full-tree", commit)
+	out, err := r.Run(ctx, "ls-tree", "-r", "-t", "-l", "-z", "--full-tree", commit)
 	if err != nil {
 		return nil, err
 	}
 	s := &Snapshot{
 		entries: map[string]*entry{".": {name: ".", mode: fs.ModeDir | 0o755}},
-		objects: objectReader{dir: r.Root},
+		objects: objectReader{dir: r.Root, env: r.env},
 		format:  "sha1",
 		cached:  map[string][]byte{},
 	}
@@ -78,6 +78,9 @@ func fileMode(gitMode string) fs.FileMode {
 
 // Close stops the git process that reads contents.
 func (s *Snapshot) Close() error { return s.objects.close() }
+
+// Blob reads any blob of the repository by its id.
+func (s *Snapshot) Blob(id string) ([]byte, error) { return s.objects.read(id) }
 
 // ObjectFormat names the repository's hash function: "sha1" or "sha256".
 func (s *Snapshot) ObjectFormat() string { return s.format }

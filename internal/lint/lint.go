@@ -3,33 +3,72 @@
 package lint
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/changes"
+	"github.com/patchwinnow/winnow/internal/testfiles"
 	"github.com/patchwinnow/winnow/verdict"
+)
+
+// Input is what a check reads.
+type Input string
+
+// Only Pairs never scans the repository.
+const (
+	Pairs       Input = "pairs"        // the changed files, before and after
+	PairsClones Input = "pairs+clones" // those, and every file's blocks
+	Patch       Input = "patch"        // those, and the whole repository's names
 )
 
 // Check is one kind of finding.
 type Check struct {
-	Name string
-	Doc  string
-	run  func(*pass)
+	Name  string
+	Doc   string
+	Input Input
+	run   func(*pass)
 }
 
-// Checks lists every check.
-func Checks() []Check { return []Check{syntaxCheck} }
+// coverage stands in for a check's name in a gap that concerns them all.
+const coverage = "coverage"
 
-// Linter runs the checks on changes to one base. It is safe for concurrent use.
+// Checks lists every check, in the order in which they run.
+func Checks() []Check {
+	return slices.Concat([]Check{syntaxCheck}, patchChecks(), []Check{})
+}
+
+// Select returns the checks of these names, where "all" stands for every one.
+func Select(names ...string) ([]Check, error) {
+	all, known := Checks(), []string{}
+	for _, check := range all {
+		known = append(known, check.Name)
+	}
+	for _, name := range names {
+		if name != "all" && !slices.Contains(known, name) {
+			return nil, fmt.Errorf("there is no check %q; choose from %s or all", name, strings.Join(known, ", "))
+		}
+	}
+	return slices.DeleteFunc(all, func(c Check) bool { return !slices.Contains(names, c.Name) && !slices.Contains(names, "all") }), nil
+}
+
+// Linter runs checks on changes to one base. It is safe for concurrent use.
 type Linter struct {
+	Base   *changes.Base
+	Checks []Check
 	// Python is the outside compiler, if the caller allows one.
 	Python Compiler
 	// PythonIsCertain says that it is the interpreter that the tests use.
 	PythonIsCertain bool
+	// Untrusted says that a change may not silence findings with comments of its own.
+	Untrusted bool
 
-	baseErrors sync.Map // path to func() parsed
-	statements sync.Map // path to func() []int
+	memo sync.Map // see once
 }
 
 // Compiler finds the first syntax error in a source file. It returns line 0 and
@@ -38,30 +77,85 @@ type Compiler interface {
 	Compile(ctx context.Context, source []byte) (line int, message string, err error)
 }
 
-type pass struct {
-	*Linter
-	ctx      context.Context
-	change   *candidates.Change
-	check    string
-	findings []verdict.Finding
-}
-
-func (p *pass) report(severity verdict.Severity, path string, line int, message, evidence string) {
-	location := path
-	if line > 0 {
-		location = fmt.Sprintf("%s:%d", path, line)
+// once works something out about the base a single time, however many changes ask for it.
+func once[T any](l *Linter, kind, name string, compute func() T) T {
+	key := [2]string{kind, name}
+	value, known := l.memo.Load(key)
+	if !known {
+		value, _ = l.memo.LoadOrStore(key, sync.OnceValue(compute))
 	}
-	p.findings = append(p.findings, verdict.Finding{
-		Check: p.check, Severity: severity, Message: message, Path: path, Line: line, Location: location, Evidence: evidence,
-	})
+	return value.(func() T)()
 }
 
-// Run returns the findings of every check, in a fixed order.
-func (l *Linter) Run(ctx context.Context, change *candidates.Change) []verdict.Finding {
-	p := &pass{Linter: l, ctx: ctx, change: change}
-	for _, check := range Checks() {
-		p.check = check.Name
+func (l *Linter) tests() *testfiles.Index {
+	return once(l, "tests", "", func() *testfiles.Index { return testfiles.New(l.Base.Files) })
+}
+
+// Result is what the checks made of one change.
+type Result struct {
+	ID       string            `json:"id"`
+	Findings []verdict.Finding `json:"findings"`
+	Observed *Observed         `json:"observed,omitempty"`
+	Silenced int               `json:"silenced,omitempty"` // findings that a comment or the settings turned off
+}
+
+// Run checks one change. Its findings come gravest first, then by place.
+func (l *Linter) Run(ctx context.Context, change *candidates.Change, gaps ...changes.Gap) Result {
+	p := newPass(ctx, l, change)
+	p.guarded(Check{Name: coverage, run: func(p *pass) { p.cover(gaps) }})
+	for _, check := range l.Checks {
+		if len(change.Files) > 0 {
+			p.guarded(check)
+		}
+	}
+	p.guarded(Check{Name: coverage, run: (*pass).distrust})
+	result := Result{Findings: append(p.findings, p.gapFindings()...), Silenced: p.silenced}
+	order := []verdict.Severity{verdict.SeverityError, verdict.SeverityWarning, verdict.SeverityAdvisory, verdict.SeverityNotChecked}
+	slices.SortStableFunc(result.Findings, func(a, b verdict.Finding) int {
+		return cmp.Or(slices.Index(order, a.Severity)-slices.Index(order, b.Severity), cmp.Compare(a.Path, b.Path), a.Line-b.Line)
+	})
+	if !p.observed.isZero() {
+		result.Observed = &p.observed
+	}
+	return result
+}
+
+// guarded keeps one check's panic from the others, and from passing for silence.
+func (p *pass) guarded(check Check) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			p.fail(fmt.Errorf("%v", cause))
+		}
+	}()
+	if p.check = check; p.ctx.Err() != nil {
+		p.fail(context.Cause(p.ctx))
+	} else {
 		check.run(p)
 	}
-	return p.findings
+}
+
+// Fails reports whether a finding fails a gate on these severities. So does, whichever
+// they are, a certain syntax error, a patch that does not fit, or a check that broke down.
+func Fails(f verdict.Finding, severities []verdict.Severity) bool {
+	if len(severities) == 0 {
+		return false
+	}
+	var detail gapDetail
+	return slices.Contains(severities, f.Severity) || f.Severity == verdict.SeverityError ||
+		f.Severity == verdict.SeverityNotChecked && json.Unmarshal(f.Detail, &detail) == nil && detail.Fatal
+}
+
+// Severities reads the names that a gate may fail on.
+func Severities(names []string) ([]verdict.Severity, error) {
+	var severities []verdict.Severity
+	for _, name := range names {
+		switch severity := verdict.Severity(strings.TrimSpace(name)); severity {
+		case verdict.SeverityError, verdict.SeverityWarning, verdict.SeverityAdvisory, verdict.SeverityNotChecked:
+			severities = append(severities, severity)
+		default:
+			return nil, fmt.Errorf("there is no severity %q; choose from error, warning, advisory or not_checked", name)
+		}
+	}
+	slices.Sort(severities)
+	return slices.Compact(severities), nil
 }

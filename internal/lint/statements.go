@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"slices"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/patchwinnow/winnow/candidates"
@@ -14,14 +13,13 @@ import (
 // editCompiles is a short cut for the usual small edit of a large Python file:
 // if the base compiles, the file does when its edited top-level statements do.
 // False says nothing, and the whole file must then be compiled.
-func (l *Linter) editCompiles(ctx context.Context, f candidates.File) bool {
-	once, _ := l.statements.LoadOrStore(f.Path, sync.OnceValue(func() []int {
-		if base := l.parseBase(ctx, f); base.failure != nil || len(base.errors) > 0 {
+func (l *Linter) editCompiles(ctx context.Context, f candidates.File, basePath string) bool {
+	starts := once(l, "statements", basePath, func() []int {
+		if base := l.parseBase(ctx, basePath, f.Old.Content); base.failure != nil || len(base.errors) > 0 {
 			return nil
 		}
 		return statementStarts(f.Path, f.Old.Content)
-	}))
-	starts := once.(func() []int)()
+	})
 	if starts == nil {
 		return false
 	}

@@ -8,25 +8,34 @@ import (
 	"go/scanner"
 	"go/token"
 	"io/fs"
-	"strings"
-	"sync"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/syntax"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
-var syntaxCheck = Check{
-	Name: "syntax",
-	Doc:  "A file has a syntax error that it did not have before.",
-	run: func(p *pass) {
-		for _, f := range p.change.Files {
-			result := p.syntax(p.ctx, f, false)
-			if result.Severity != "" {
-				p.report(result.Severity, f.Path, result.Line, result.Message, sourceLine(f.New.Content, result.Line))
-			}
+var syntaxCheck = Check{Name: "syntax", Doc: "A file has a syntax error that it did not have before.", Input: Pairs, run: checkSyntax}
+
+func checkSyntax(p *pass) {
+	for _, f := range p.pairs {
+		if f.new == nil || f.new.isBinary() && (f.old == nil || f.old.isBinary()) {
+			continue
 		}
-	},
+		file, basePath := candidates.File{Path: f.new.path, New: &candidates.Blob{Content: f.new.raw}}, f.new.path
+		if f.old != nil && syntax.LanguageOf(f.old.path) == syntax.LanguageOf(f.new.path) {
+			if bytes.Equal(f.old.raw, f.new.raw) {
+				continue
+			}
+			file.Old, basePath = &candidates.Blob{Content: f.old.raw}, f.old.path
+		}
+		switch result := p.syntax(p.ctx, file, basePath, false); {
+		case result.Severity == "" || isForeign(file.Path) && result.Severity != verdict.SeverityError:
+		case result.Severity == verdict.SeverityNotChecked:
+			p.leave(gap{p.check.Name, result.Message, gapDetail{Reason: result.reason, Fatal: result.reason == "check_failed"}}, file.Path)
+		default:
+			p.report(finding{severity: result.Severity, path: file.Path, line: int32(result.Line), message: result.Message, evidence: clip(f.new.line(int32(result.Line)))})
+		}
+	}
 }
 
 // Syntax compares one file's syntax errors before and after a change.
@@ -36,6 +45,8 @@ type Syntax struct {
 	Line                 int
 	Message              string
 	Severity             verdict.Severity // empty when there is nothing to report
+
+	reason string // why it is not checked
 }
 
 // parsed is what one parser made of one text.
@@ -48,30 +59,33 @@ type parsed struct {
 
 // Syntax judges one file. Only a compiler's word on a file that compiled before is an error.
 func (l *Linter) Syntax(ctx context.Context, f candidates.File) Syntax {
-	return l.syntax(ctx, f, true)
+	return l.syntax(ctx, f, f.Path, true)
 }
 
 // syntax spares a sound file's base the parser, unless its count of errors is wanted.
-func (l *Linter) syntax(ctx context.Context, f candidates.File, countOld bool) Syntax {
+func (l *Linter) syntax(ctx context.Context, f candidates.File, basePath string, countOld bool) Syntax {
 	if f.New == nil || f.New.Mode == fs.ModeSymlink {
 		return Syntax{}
 	}
 	language, existed := syntax.LanguageOf(f.Path), f.Old != nil && f.Old.Mode != fs.ModeSymlink
 	if language == nil {
 		return Syntax{}
-	} else if language.Name == "python" && l.Python != nil && existed && l.editCompiles(ctx, f) {
+	} else if language.Name == "python" && l.Python != nil && existed && l.editCompiles(ctx, f, basePath) {
 		return Syntax{Language: language.Name}
 	}
 	after := l.parse(ctx, f.Path, f.New.Content)
 	result := Syntax{Language: language.Name, NewErrors: len(after.errors)}
 	var before parsed
 	if existed && (countOld || len(after.errors) > 0) {
-		before = l.parseBase(ctx, f)
+		before = l.parseBase(ctx, basePath, f.Old.Content)
 		result.OldErrors = len(before.errors)
 	}
 	switch failure := errors.Join(after.failure, before.failure); {
 	case failure != nil:
 		result.Severity, result.Message = verdict.SeverityNotChecked, "the syntax could not be checked: "+failure.Error()
+		if result.reason = "unparsable"; result.Language == "python" && l.Python != nil {
+			result.reason = "check_failed"
+		}
 	case result.NewErrors > result.OldErrors:
 		result.Severity, result.Message, result.Line = verdict.SeverityWarning, after.message, firstNewError(f, before, after)
 		if existed && after.certain {
@@ -79,8 +93,10 @@ func (l *Linter) syntax(ctx context.Context, f candidates.File, countOld bool) S
 		}
 	case result.NewErrors > 0 && after.certain:
 		result.Severity, result.Message = verdict.SeverityNotChecked, "the file did not compile at the base either: "+before.message
+		result.reason = "broken_before"
 	case result.Language == "python" && l.Python == nil:
-		result.Severity, result.Message = verdict.SeverityNotChecked, "no Python compiler was used, so indentation errors would be missed"
+		result.Severity, result.Message = verdict.SeverityNotChecked, "no Python compiler was used, so indentation errors would be missed; the command line uses python3, or --python"
+		result.reason = "no_compiler"
 	}
 	return result
 }
@@ -99,9 +115,8 @@ func firstNewError(f candidates.File, before, after parsed) int {
 	return after.errors[0].Line
 }
 
-func (l *Linter) parseBase(ctx context.Context, f candidates.File) parsed {
-	once, _ := l.baseErrors.LoadOrStore(f.Path, sync.OnceValue(func() parsed { return l.parse(ctx, f.Path, f.Old.Content) }))
-	return once.(func() parsed)()
+func (l *Linter) parseBase(ctx context.Context, path string, source []byte) parsed {
+	return once(l, "syntax", path, func() parsed { return l.parse(ctx, path, source) })
 }
 
 func (l *Linter) parse(ctx context.Context, path string, source []byte) parsed {
@@ -115,7 +130,7 @@ func (l *Linter) parse(ctx context.Context, path string, source []byte) parsed {
 			result.errors = []syntax.Position{{Line: line}}
 		}
 		if message != "" && !l.PythonIsCertain {
-			result.message += " (by a Python that may not be the tests' own; name theirs with --python)"
+			result.message += " (by a Python that may not be the project's own; name that with --python)"
 		}
 		return result
 	}
@@ -130,14 +145,4 @@ func parseGo(source []byte) parsed {
 		return parsed{errors: []syntax.Position{{Line: list[0].Pos.Line}}, message: list[0].Msg, certain: true}
 	}
 	return parsed{certain: true, failure: err}
-}
-
-func sourceLine(source []byte, number int) string {
-	const longest = 200
-	for line := range bytes.Lines(source) {
-		if number--; number == 0 {
-			return strings.ToValidUTF8(string(bytes.TrimRight(line[:min(len(line), longest)], "\r\n")), "")
-		}
-	}
-	return ""
 }

@@ -3,8 +3,10 @@ package lint_test
 import (
 	"math/rand/v2"
 	"testing"
+	"testing/fstest"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/changes"
 	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/internal/pycompile"
 	"github.com/patchwinnow/winnow/internal/testkit"
@@ -41,8 +43,8 @@ func TestOnlyACompilerRejectsAndOnlyWhatCompiledBefore(t *testing.T) {
 		if c.before != absent {
 			file.Old = &candidates.Blob{Content: []byte(c.before)}
 		}
-		linter := &lint.Linter{Python: c.compiler, PythonIsCertain: c.certain}
-		got := append(linter.Run(t.Context(), &candidates.Change{Files: []candidates.File{file}}), verdict.Finding{})[0]
+		linter := &lint.Linter{Base: changes.InMemory(fstest.MapFS{}), Checks: lint.Checks()[:1], Python: c.compiler, PythonIsCertain: c.certain}
+		got := append(linter.Run(t.Context(), &candidates.Change{Files: []candidates.File{file}}).Findings, verdict.Finding{})[0]
 		if got.Severity != c.want || got.Line != c.line {
 			t.Errorf("%s %q: got %+v, want %q at line %d", c.path, c.after, got, c.want, c.line)
 		}

@@ -90,6 +90,16 @@ func (x *Index) IsTest(name string) bool {
 	return x.Collected(name) || x.mayBeSupport(name) && !x.imported()[name]
 }
 
+// MayBeTest is IsTest for a caller that cannot afford to read the tree. It takes every support file for a test.
+func (x *Index) MayBeTest(name string) bool {
+	if NamedAsTest(name) || x.Collected(name) {
+		return x.Collected(name)
+	}
+	return path.Base(name) == "conftest.py" || likelyName.MatchString(path.Base(name)) || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
+		return slices.Contains(testFolders, folder) || slices.Contains(maybeFolders, folder)
+	})
+}
+
 // Tests lists the tree's collected test files.
 func (x *Index) Tests() []string {
 	return slices.DeleteFunc(slices.Clone(x.listing().files), func(name string) bool { return !x.Collected(name) })

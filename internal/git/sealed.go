@@ -1,0 +1,33 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Sealed returns the repository with the last ways shut in which its configuration could start a program
+// during a read: the filters that git runs to compare a file with its index, and a partial clone's fetches.
+// The variables in env are added to those of each of its commands.
+func (r *Repo) Sealed(ctx context.Context, env ...string) (*Repo, error) {
+	out, err := r.Run(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
+	if failure, ok := errors.AsType[*Error](err); err != nil && (!ok || failure.ExitCode != 1) {
+		return nil, err
+	}
+	sealed, count := *r, 0
+	sealed.env = slices.Concat(r.env, env, []string{"GIT_ALLOW_PROTOCOL=none"})
+	for key := range strings.FieldsFuncSeq(string(out), func(c rune) bool { return c == 0 }) {
+		// An empty value is no command, and is false. Unlike -c, these variables can name any key.
+		sealed.env = append(sealed.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", count))
+		count++
+	}
+	sealed.env = append(sealed.env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count))
+	return &sealed, nil
+}
+
+// Run runs git at the repository's root.
+func (r *Repo) Run(ctx context.Context, args ...string) ([]byte, error) {
+	return Call{Dir: r.Root, Args: args, Env: r.env}.Run(ctx)
+}

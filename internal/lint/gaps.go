@@ -1,0 +1,90 @@
+package lint
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/changes"
+	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+// gap is something that was not checked. It is said once, however many files it concerns.
+type gap struct {
+	check   string
+	message string // with the remedy, where there is one
+	detail  gapDetail
+}
+
+type gapDetail struct {
+	Reason   string `json:"reason"`
+	Language string `json:"language,omitempty"`
+	Fatal    bool   `json:"fatal,omitempty"` // it fails any gate
+}
+
+// skip says that the running check could not judge these paths, or, with none, anything.
+func (p *pass) skip(reason, message string, paths ...string) {
+	p.leave(gap{check: p.check.Name, message: message, detail: gapDetail{Reason: reason}}, paths...)
+}
+
+// skipLanguage says that the running check has no rules for a file's language.
+func (p *pass) skipLanguage(s *side) {
+	p.leave(gap{p.check.Name, "there are no rules for " + s.language.Name, gapDetail{Reason: "no_rules_for_language", Language: s.language.Name}}, s.path)
+}
+
+// fail says that the running check broke down.
+func (p *pass) fail(err error) {
+	p.leave(gap{p.check.Name, fmt.Sprintf("the check failed: %v", err), gapDetail{Reason: "check_failed", Fatal: true}})
+}
+
+func (p *pass) leave(g gap, paths ...string) {
+	if len(paths) == 0 {
+		paths = []string{""}
+	}
+	for _, name := range paths {
+		if !g.detail.Fatal && p.silencedByPath(g.check, name) {
+			continue
+		}
+		if p.gapPaths[g] == nil {
+			p.gaps = append(p.gaps, g)
+		}
+		p.gapPaths[g] = append(p.gapPaths[g], name)
+	}
+}
+
+func (p *pass) gapFindings() []verdict.Finding {
+	var found []verdict.Finding
+	for _, g := range p.gaps {
+		paths := slices.Compact(slices.Sorted(slices.Values(p.gapPaths[g])))
+		found = append(found, newFinding(g.check, finding{
+			severity: verdict.SeverityNotChecked, path: paths[0], message: g.message, evidence: render.Some(paths, 5), detail: g.detail,
+		}))
+	}
+	return found
+}
+
+// unreadCode are the extensions of programming languages that a user might expect to be checked.
+const unreadCode = ".vue .svelte .astro .dart .ex .exs .erl .hs .ml .clj .pl .pm .r .jl .zig .nim .m .mm .fs .groovy .ps1 .pyx .sol .f90"
+
+// cover reports the parts of the change that no check reads.
+func (p *pass) cover(gaps []changes.Gap) {
+	for _, g := range gaps {
+		p.leave(gap{coverage, g.Message, gapDetail{Reason: g.Reason, Fatal: g.Fatal}}, g.Path)
+	}
+	for _, f := range p.pairs {
+		switch extension := strings.ToLower(path.Ext(f.latest().path)); {
+		case f.new == nil || isForeign(f.new.path):
+		case f.old != nil && bytes.Equal(f.old.raw, f.new.raw):
+			if f.old.path == f.new.path {
+				p.skip("mode_only", "only the file's mode changes", f.new.path)
+			}
+		case f.new.isBinary():
+			p.skip("binary", "binary files are not read", f.new.path)
+		case f.new.language == nil && slices.Contains(strings.Fields(unreadCode), extension):
+			p.skip("no_grammar", "there is no grammar for "+extension+" files; to read them as another language, add them to [languages] in winnow.toml", f.new.path)
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package lint
+
+import (
+	"bytes"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/changes"
+	"github.com/patchwinnow/winnow/internal/extract"
+	"github.com/patchwinnow/winnow/internal/facts"
+	"github.com/patchwinnow/winnow/internal/syntax"
+	"github.com/patchwinnow/winnow/internal/textio"
+)
+
+// pair is one file before and after. old is nil for a new file, new for a deleted one, and their paths differ after a rename.
+type pair struct {
+	old, new *side
+}
+
+// latest is the side that names the pair.
+func (f *pair) latest() *side {
+	if f.new != nil {
+		return f.new
+	}
+	return f.old
+}
+
+// side is one text of a file. What it offers is worked out on first use; an old side is shared by all changes to the base.
+type side struct {
+	path     string
+	raw      []byte
+	source   []byte            // as textio.Decode gives it, which is what facts and tree describe
+	language *extract.Language // nil if it has none
+
+	read  func() (*facts.File, error)
+	tree  func() (*syntax.Tree, error)
+	lines func() []string // without their endings
+}
+
+func (l *Linter) newSide(path string, raw []byte) *side {
+	s := &side{path: path, raw: raw, source: textio.Decode(raw), language: l.Base.Languages.Of(path)}
+	s.read = sync.OnceValues(func() (*facts.File, error) {
+		if s.language == nil {
+			return nil, syntax.ErrNoGrammar
+		}
+		return s.language.Read(s.source)
+	})
+	s.tree = sync.OnceValues(func() (*syntax.Tree, error) { return syntax.Parse(syntax.LanguageOf(path), s.source) })
+	s.lines = sync.OnceValue(func() []string {
+		return strings.Split(strings.ReplaceAll(string(s.source), "\r\n", "\n"), "\n")
+	})
+	return s
+}
+
+// facts are empty for a side that is absent or cannot be read. See pass.readable.
+func (s *side) facts() *facts.File {
+	if s != nil {
+		if read, err := s.read(); err == nil {
+			return read
+		}
+	}
+	return &facts.File{}
+}
+
+// line is the text of a line, counted from 1, or "".
+func (s *side) line(number int32) string {
+	if lines := s.lines(); number > 0 && int(number) <= len(lines) {
+		return lines[number-1]
+	}
+	return ""
+}
+
+func (s *side) isBinary() bool { return bytes.IndexByte(s.source[:min(len(s.source), 8000)], 0) >= 0 }
+
+func (p *pass) pairFiles() []*pair {
+	isFile := func(b *candidates.Blob) bool { return b != nil && b.Mode != fs.ModeSymlink }
+	olds := map[string]*side{}
+	for _, f := range p.change.Files {
+		if isFile(f.Old) {
+			olds[f.Path] = once(p.Linter, "side", f.Path, func() *side { return p.newSide(f.Path, f.Old.Content) })
+		}
+	}
+	for to, from := range changes.Renames(p.change) {
+		olds[to], olds[from] = olds[from], nil
+	}
+	var pairs []*pair
+	for _, f := range p.change.Files {
+		if joined := (&pair{old: olds[f.Path]}); isFile(f.New) {
+			joined.new = p.newSide(f.Path, f.New.Content)
+			pairs = append(pairs, joined)
+		} else if joined.old != nil {
+			pairs = append(pairs, joined)
+		}
+	}
+	return pairs
+}
+
+// code lists the pairs of a programming language that a check should judge. It leaves
+// out fixtures, vendored and generated files, and, with a gap, those that cannot be read.
+func (p *pass) code() []*pair {
+	return slices.DeleteFunc(slices.Clone(p.pairs), func(f *pair) bool {
+		s := f.latest()
+		return s.language == nil || !s.language.IsCode() || isForeign(s.path) || !p.readable(f) || s.facts().Traits.Has(facts.Generated)
+	})
+}
+
+// readable reports whether both sides have facts, and leaves a gap if not.
+func (p *pass) readable(f *pair) bool {
+	for _, s := range []*side{f.old, f.new} {
+		if s == nil || s.language == nil {
+			continue
+		}
+		if _, err := s.read(); err != nil {
+			p.leave(gap{check: coverage, message: "not parsed: " + err.Error(), detail: gapDetail{Reason: "unparsable"}}, s.path)
+			return false
+		}
+	}
+	return true
+}
+
+// isForeign recognises fixtures and other people's code, which may be anything.
+func isForeign(name string) bool {
+	return strings.Contains(path.Base(name), ".min.") || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
+		return slices.Contains([]string{"fixtures", "__fixtures__", "testdata", "vendor", "_vendor", "third_party", "node_modules"}, folder)
+	})
+}
+
+// clip makes a line of source fit in a finding.
+func clip(text string) string {
+	const longest = 200
+	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
+}

@@ -1,0 +1,130 @@
+package lint
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+// pass is one change on its way through the checks, which run one after another.
+type pass struct {
+	*Linter
+	ctx    context.Context
+	change *candidates.Change
+	pairs  []*pair // the changed regular files, with renames joined
+	check  Check   // the one that is running
+
+	before, after *index.Snapshot // see snapshots
+	shared        map[string]any  // see share
+
+	findings []verdict.Finding
+	gaps     []gap
+	gapPaths map[gap][]string
+	observed Observed
+	silenced int
+	written  map[string]*side // the new sides, by path
+}
+
+func newPass(ctx context.Context, l *Linter, change *candidates.Change) *pass {
+	p := &pass{Linter: l, ctx: ctx, change: change, findings: []verdict.Finding{}, shared: map[string]any{}, gapPaths: map[gap][]string{}, written: map[string]*side{}}
+	p.pairs = p.pairFiles()
+	for _, f := range p.pairs {
+		if f.new != nil {
+			p.written[f.new.path] = f.new
+		}
+	}
+	return p
+}
+
+// share works something out about the change once, for all the checks that ask for it.
+func share[T any](p *pass, name string, compute func() T) T {
+	if _, known := p.shared[name]; !known {
+		p.shared[name] = compute()
+	}
+	return p.shared[name].(T)
+}
+
+// snapshots returns the whole repository before and after the change. The first call of a run scans it, so
+// a check asks only once it has something to look up. If that fails, the failure is reported and ok is false.
+func (p *pass) snapshots() (before, after *index.Snapshot, ok bool) {
+	if p.check.Input == Pairs {
+		panic("the check says that it reads only the changed files")
+	}
+	if p.before == nil {
+		before, err := p.Base.Snapshot()
+		if err != nil {
+			p.fail(fmt.Errorf("the repository could not be scanned: %w", err))
+			return nil, nil, false
+		}
+		p.before, p.after = before, before.With(p.change)
+	}
+	return p.before, p.after, true
+}
+
+// distrust says so if what the checks read from the snapshots may be wrong.
+func (p *pass) distrust() {
+	if p.before == nil {
+		return
+	}
+	if err := cmp.Or(p.before.Err(), p.after.Err()); err != nil {
+		p.fail(err)
+	}
+}
+
+// finding is what a check has to say. Its place is in the files after the change.
+type finding struct {
+	severity      verdict.Severity
+	path          string
+	line, endLine int32
+	message       string
+	evidence      string
+	detail        any // anything that encodes as a JSON object
+}
+
+// report records a finding of the running check, unless it is silenced.
+func (p *pass) report(f finding) {
+	at := p.sideAt(f.path)
+	if p.isSilenced(f, at) {
+		p.silenced++
+		return
+	}
+	found := newFinding(p.check.Name, f)
+	if at != nil {
+		found.Source = clip(at.line(f.line))
+	}
+	p.findings = append(p.findings, found)
+}
+
+// sideAt is a file after the change, which may be one that the change does not touch.
+func (p *pass) sideAt(path string) *side {
+	if p.written[path] == nil && p.after != nil && p.after.File(path) != nil {
+		if source, err := p.after.File(path).Source(); err == nil {
+			return p.newSide(path, source)
+		}
+	}
+	return p.written[path]
+}
+
+func newFinding(check string, f finding) verdict.Finding {
+	found := verdict.Finding{
+		Check: check, Severity: f.severity, Message: f.message, Evidence: f.evidence,
+		Path: f.path, Line: int(f.line), EndLine: int(f.endLine), Location: f.path,
+	}
+	if f.line > 0 {
+		found.Location = place(f.path, f.line)
+	}
+	if f.detail != nil {
+		var err error
+		if found.Detail, err = json.Marshal(f.detail); err != nil {
+			panic(err)
+		}
+	}
+	return found
+}
+
+func place(path string, line int32) string { return fmt.Sprintf("%s:%d", path, line) }

@@ -1,0 +1,64 @@
+package lint
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/patchwinnow/winnow/internal/config"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+// ignoreComment matches `winnow: ignore` and `winnow: ignore[a, b]` in any language's comment.
+var ignoreComment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:#|//|/\*|--|^\s*\*)\s*winnow:\s*ignore(?:\s*\[([^\]]*)\]|\s|$)`)
+})
+
+func (p *pass) silencedByPath(check, path string) bool {
+	return slices.ContainsFunc(p.Base.Config.Silence, func(s config.Silence) bool {
+		return (len(s.Checks) == 0 || slices.Contains(s.Checks, check)) && config.Matches(s.Paths, path)
+	})
+}
+
+// isSilenced looks for a comment on the finding's line, and among the comments and decorators directly above it.
+func (p *pass) isSilenced(f finding, at *side) bool {
+	if p.silencedByPath(p.check.Name, f.path) {
+		return true
+	} else if at == nil || f.severity == verdict.SeverityError {
+		return false
+	}
+	for number := max(f.line, 1); number > 0; number-- {
+		line := strings.TrimSpace(at.line(number))
+		if number < f.line && !isPreamble(line) {
+			break
+		}
+		if ignores(line, p.check.Name) && (!p.Untrusted || p.baseHasLine(at, line)) {
+			return true
+		}
+	}
+	return false
+}
+
+func isPreamble(line string) bool {
+	return slices.ContainsFunc([]string{"#", "//", "/*", "* ", "*/", "--", "@"}, func(start string) bool { return strings.HasPrefix(line, start) })
+}
+
+func ignores(line, check string) bool {
+	if !strings.Contains(line, "winnow:") {
+		return false
+	}
+	match := ignoreComment().FindStringSubmatch(line)
+	if match == nil {
+		return false
+	}
+	named := strings.FieldsFunc(match[1], func(r rune) bool { return r == ',' || r == ' ' })
+	return !strings.HasSuffix(match[0], "]") || slices.Contains(named, check)
+}
+
+// baseHasLine reports whether the change added no copy of a line to the file.
+func (p *pass) baseHasLine(at *side, line string) bool {
+	i := slices.IndexFunc(p.pairs, func(f *pair) bool { return f.new == at })
+	count := func(s *side) int { return strings.Count(string(s.source), line) }
+	return i < 0 || p.pairs[i].old != nil && count(p.pairs[i].old) >= count(at)
+}
