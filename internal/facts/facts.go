@@ -155,6 +155,7 @@ type Block struct {
 	Key           uint64
 	Line, EndLine int32
 	Tokens        int32
+	SourceLines   int32
 }
 
 // Note is a comment that a reader should see: TODO, FIXME, HACK, XXX, NOTE, WHY, a placeholder, or the citation of an ADR or RFC.

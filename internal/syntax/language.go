@@ -101,6 +101,9 @@ func Languages() []*Language { return slices.Clone(languages) }
 
 // grammar loads the language on first use, so that start-up pays for none.
 func (l *Language) grammar() *grammar {
-	l.once.Do(func() { l.loaded = newGrammar(l.load()) })
+	l.once.Do(func() {
+		l.loaded = newGrammar(l.load())
+		l.loaded.name = l.Name
+	})
 	return l.loaded
 }

@@ -28,6 +28,7 @@ var (
 
 // A grammar is a loaded tree-sitter language.
 type grammar struct {
+	name    string
 	kinds   []string // by symbol
 	fields  []string // by field id; 0 is no field
 	parsers sync.Pool

@@ -3,6 +3,7 @@ package syntax
 import (
 	"iter"
 	"math"
+	"slices"
 )
 
 // A Tree is an immutable syntax tree. It holds no C memory and needs no closing.
@@ -24,6 +25,12 @@ const errorSymbol = math.MaxUint16
 
 // Root returns the node that holds all others.
 func (t *Tree) Root() Node { return Node{t, 0} }
+
+// Language returns the name of the tree's language.
+func (t *Tree) Language() string { return t.grammar.name }
+
+// Kinds lists the grammar's kinds by KindID. One name may have several ids.
+func (t *Tree) Kinds() []string { return append(slices.Clone(t.grammar.kinds), "ERROR") }
 
 // A Node is a comparable handle on one node of a Tree. The zero Node stands for "none":
 // it has no kind, text or relatives, so that look-ups can be chained.
@@ -55,6 +62,12 @@ func (n Node) Kind() string {
 		return n.tree.grammar.kinds[symbol]
 	}
 }
+
+// KindID returns the node's index in Kinds, for tables that are quicker than comparing names.
+func (n Node) KindID() int { return min(int(n.record().symbol), len(n.tree.grammar.kinds)) }
+
+// Order returns the node's position in the root's Preorder.
+func (n Node) Order() int { return int(n.index) }
 
 // Field returns the node's role in its parent, or "".
 func (n Node) Field() string {
