@@ -1,0 +1,3 @@
+package graph
+
+func newCRules(*Graph) rules { return plainRules{} }

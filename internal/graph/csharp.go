@@ -1,0 +1,3 @@
+package graph
+
+func newCSharpRules(*Graph) rules { return plainRules{} }

@@ -1,0 +1,3 @@
+package graph
+
+func newGoRules(*Graph) rules { return plainRules{} }

@@ -1,0 +1,3 @@
+package graph
+
+func newJVMRules(*Graph) rules { return plainRules{} }

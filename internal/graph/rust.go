@@ -1,0 +1,3 @@
+package graph
+
+func newRustRules(*Graph) rules { return plainRules{} }

@@ -1,0 +1,3 @@
+package graph
+
+func newScriptRules(*Graph) rules { return plainRules{} }
