@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/patchwinnow/winnow/navigate"
+)
+
+// A query is a command that asks a repository one question.
+type query struct {
+	*cobra.Command
+	repo    string
+	noCache bool
+	asJSON  bool
+}
+
+type result interface{ Text() string }
+
+// newQuery makes a command with the flags that all queries share. A result may come with an error, such as an answer of no.
+func newQuery[R result](use, short string, args cobra.PositionalArgs, run func(context.Context, *navigate.Repo, []string) (R, error)) *query {
+	q := &query{Command: &cobra.Command{Use: use, Short: short, Args: args}}
+	q.RunE = func(cmd *cobra.Command, args []string) error {
+		repo, err := navigate.Open(q.root(), navigate.Options{NoCache: q.noCache})
+		if err != nil {
+			return err
+		}
+		defer repo.Close()
+		found, err := run(cmd.Context(), repo, args)
+		if errors.Is(err, navigate.ErrNotFound) {
+			return negative{err}
+		}
+		if _, isNo := errors.AsType[negative](err); err != nil && !isNo {
+			return err
+		}
+		if q.asJSON {
+			return cmp.Or(writeJSON(cmd.OutOrStdout(), found), err)
+		}
+		return cmp.Or(answer(cmd, false, nil, found.Text()), err)
+	}
+	q.Flags().StringVar(&q.repo, "repo", "", "the repository's `DIR` (default: the enclosing git root, or else this folder)")
+	q.Flags().BoolVar(&q.noCache, "no-cache", false, "neither read nor write the index")
+	jsonFlag(q.Command, &q.asJSON)
+	return q
+}
+
+func (q *query) root() string { return cmp.Or(q.repo, enclosingRoot()) }
+
+// enclosingRoot is the nearest folder with a .git, found without starting git, or else the working directory.
+func enclosingRoot() string {
+	here, err := os.Getwd()
+	if err != nil {
+		return "."
+	}
+	for folder := here; ; folder = filepath.Dir(folder) {
+		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+			return folder
+		} else if folder == filepath.Dir(folder) {
+			return here
+		}
+	}
+}
+
+// path reads a file argument from the root, or from the working directory if it is only there.
+func (q *query) path(name string) string {
+	if _, err := os.Lstat(filepath.Join(q.root(), name)); err != nil {
+		if _, err := os.Lstat(name); err == nil {
+			if absolute, err := filepath.Abs(name); err == nil {
+				return absolute
+			}
+		}
+	}
+	return name
+}
+
+// count adds a flag for a number from 1, whose default is the method's own.
+func (q *query) count(value *int, name, usage string) { q.Flags().Var(&positive{value}, name, usage) }
