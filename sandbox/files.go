@@ -217,17 +217,6 @@ func within(dir, target string) (string, bool) {
 	return rel, err == nil && filepath.IsLocal(rel)
 }
 
-// resolve follows the symlinks in as much of an absolute path as exists.
-func resolve(target string) string {
-	if resolved, err := filepath.EvalSymlinks(target); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(target); parent != target {
-		return filepath.Join(resolve(parent), filepath.Base(target))
-	}
-	return target
-}
-
 // regularFiles lists the regular files below root that can be reached.
 func regularFiles(root string) (paths []string, err error) {
 	err = filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/cachedir"
 	"github.com/patchwinnow/winnow/internal/shell"
 )
 
@@ -29,7 +30,7 @@ var pathVariables = []string{"PERL5LIB", "PERLLIB", "RUBYLIB", "VIRTUAL_ENV", "B
 func (p *Pool) newRedirect(l *lane) (*redirect, error) {
 	r := &redirect{checkout: p.base.repo().Root, tree: l.root, stay: p.extras.leftBehind(), hook: filepath.Join(l.dir, "python")}
 	spellings := regexp.QuoteMeta(r.checkout)
-	if given, err := filepath.Abs(p.options.Repo); err == nil && resolve(given) == r.checkout {
+	if given, err := filepath.Abs(p.options.Repo); err == nil && cachedir.Resolve(given) == r.checkout {
 		spellings += "|" + regexp.QuoteMeta(given)
 	}
 	// A path that is not UTF-8 does not compile, and is left to the other two means.
@@ -51,7 +52,7 @@ func (r *redirect) path(target string) string {
 	}
 	rel, inside := within(r.checkout, target)
 	if !inside {
-		rel, inside = within(r.checkout, resolve(target))
+		rel, inside = within(r.checkout, cachedir.Resolve(target))
 	}
 	if !inside || covers(r.stay, rel) {
 		return target

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/patchwinnow/winnow/internal/cachedir"
 	"github.com/patchwinnow/winnow/internal/git"
 )
 
@@ -55,7 +55,7 @@ func openStore(cacheDir string, repo *git.Repo) (store, error) {
 		return store{}, fmt.Errorf("cannot make a temporary folder: %w", err)
 	}
 
-	cache, chosen := cacheFolder(cacheDir)
+	cache, chosen := cachedir.Find(cacheDir)
 	root := filepath.Join(cache, "sandboxes")
 	if cache == "" || !outside(root) {
 		root = standIn(s.tempRoot, cache)
@@ -68,22 +68,6 @@ func openStore(cacheDir string, repo *git.Repo) (store, error) {
 	_, _ = sweep(root, false) // another run's leavings must not stop this one
 	s.dir = filepath.Join(root, shortHash(repo.Root))
 	return s, nil
-}
-
-// cacheFolder returns the cache folder, or "" if there is none, and whether the user chose it.
-func cacheFolder(given string) (dir string, chosen bool) {
-	dir = cmp.Or(given, os.Getenv("WINNOW_CACHE_DIR"))
-	if chosen = dir != ""; !chosen {
-		home, err := os.UserCacheDir()
-		if err != nil {
-			return "", false
-		}
-		dir = filepath.Join(home, "winnow")
-	}
-	if absolute, err := filepath.Abs(dir); err == nil {
-		dir = resolve(absolute)
-	}
-	return dir, chosen
 }
 
 // standIn is where sandboxes go when the cache folder cannot hold them.
@@ -101,7 +85,7 @@ func tempRoots() []string {
 		parents = append(parents, own)
 	}
 	for i, parent := range parents {
-		parents[i] = filepath.Join(resolve(parent), "winnow-"+strconv.Itoa(os.Geteuid()))
+		parents[i] = filepath.Join(cachedir.Resolve(parent), "winnow-"+strconv.Itoa(os.Geteuid()))
 	}
 	return parents
 }
@@ -204,7 +188,7 @@ func (s *slot) release() (err error) {
 // unused or whose checkout is gone; with all, every idle tree. It never touches
 // a live run's. cacheDir means what it does in Options.
 func Reclaim(cacheDir string, all bool) (freedBytes int64, err error) {
-	cache, _ := cacheFolder(cacheDir)
+	cache, _ := cachedir.Find(cacheDir)
 	var roots []string
 	if cache != "" {
 		roots = append(roots, filepath.Join(cache, "sandboxes"))

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/patchwinnow/winnow/internal/cachedir"
 	"github.com/patchwinnow/winnow/internal/proc"
 )
 
@@ -93,7 +94,7 @@ func (w *worktree) relocate(name string, n *node) {
 			target = filepath.Join(checkout, path.Dir(name), target)
 		}
 		n.Want.Source = target
-		for _, form := range []string{resolve(target), target} {
+		for _, form := range []string{cachedir.Resolve(target), target} {
 			if rel, inside := within(checkout, form); inside {
 				n.Want.Source = filepath.Join(w.root, rel)
 			}
