@@ -4,23 +4,26 @@ package index
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
-	"io/fs"
-	"maps"
+	"fmt"
 	"os"
+	"path/filepath"
+	"reflect"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 
-	"github.com/patchwinnow/winnow/candidates"
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/patchwinnow/winnow/internal/config"
-	"github.com/patchwinnow/winnow/internal/extract"
-	"github.com/patchwinnow/winnow/internal/facts"
-	"github.com/patchwinnow/winnow/internal/textio"
 )
 
 // ErrChanged says that a file changed after the scan. The caller scans again and repeats its work.
 var ErrChanged = errors.New("a file changed while it was being read")
+
+// MaxFiles is the number of files, not counting ignored ones, beyond which a scan is refused.
+const MaxFiles = 500_000
 
 // Options tune an Index.
 type Options struct {
@@ -28,155 +31,170 @@ type Options struct {
 }
 
 // Index is one repository's. It is safe for concurrent use.
-type Index struct{ root string }
+type Index struct {
+	root     string
+	options  Options
+	maxFiles int
+	store    func() *store
+
+	begun atomic.Uint64 // scans so far
+	turn  chan struct{} // held by the scan under way, and guards the four fields below
+	top   *folder
+	repo  *checkout
+	last  *Snapshot
+	done  uint64 // the number of the scan that gave last
+
+	commitMu sync.Mutex
+	commit   *commit // the one asked for last
+}
 
 // Open returns the index of the folder root, which need not be a git repository. It does no work yet.
-func Open(root string, _ Options) (*Index, error) { return &Index{root}, nil }
+func Open(root string, options Options) (*Index, error) {
+	resolved, err := filepath.Abs(root)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", root)
+	}
+	return newIndex(resolved, options, false), nil
+}
+
+func newIndex(root string, options Options, readOnly bool) *Index {
+	x := &Index{root: root, options: options, maxFiles: MaxFiles, turn: make(chan struct{}, 1)}
+	x.store = sync.OnceValue(func() *store {
+		if options.NoCache {
+			return newStore(&database{})
+		}
+		return newStore(locateDatabase(root, readOnly))
+	})
+	return x
+}
 
 // Close stores what is new and releases the index.
-func (x *Index) Close() error { return nil }
+func (x *Index) Close() error {
+	x.store().close()
+	x.commitMu.Lock()
+	defer x.commitMu.Unlock()
+	if x.commit == nil {
+		return nil
+	}
+	return x.commit.objects.Close()
+}
 
 // Scan returns the files as they are now. While nothing changes it returns the same Snapshot.
-func (x *Index) Scan(context.Context) (*Snapshot, error) {
-	s, err := Of(os.DirFS(x.root))
-	if err == nil {
-		s.State.Root = x.root
+func (x *Index) Scan(ctx context.Context) (*Snapshot, error) {
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		s, err := x.look(ctx)
+		if err == nil {
+			err = s.Complete(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if s.Err() == nil || attempt == attempts {
+			return s, nil
+		}
 	}
-	return s, err
 }
 
-// Commit returns the files of a git revision.
-func (x *Index) Commit(context.Context, string) (*Snapshot, error) { return nil, errors.ErrUnsupported }
-
-// State is where a snapshot came from.
-type State struct {
-	Root       string
-	Head, Tree string // full ids; "" without git or before the first commit
-	Dirty      int    // files that differ from Head
-	Cache      string // none, g:<8 hex> fresh, or g:<8 hex> stale
-	Notes      []string
+// Glance is Scan for a caller that wants few files: a file that is new to the index is parsed only once
+// it is asked for. Its Snapshot is always a new one, and ctx also bounds the parsing that its searches do.
+func (x *Index) Glance(ctx context.Context) (*Snapshot, error) {
+	s, err := x.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.during(ctx), nil
 }
 
-// Skip is a path that has no facts although it might be expected to.
-type Skip struct {
-	Path   string
-	Reason string // binary, too_large, symlink, unreadable, unparsable...
+// takeTurn waits until no scan is under way. The caller ends its turn with the function returned.
+func (x *Index) takeTurn(ctx context.Context) (end func(), err error) {
+	select {
+	case x.turn <- struct{}{}:
+		return func() { <-x.turn }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
-// Snapshot is a set of files at one moment. It never changes, and is safe for concurrent use.
-type Snapshot struct {
-	State     State
-	Config    config.Config
-	Warnings  []string // about the configuration
-	Languages *extract.Table
-
-	files map[string]*File
-	list  []*File
-	tree  fs.FS
+// look lists the files without parsing any. Callers that wait together share the first scan that begins after they came.
+func (x *Index) look(ctx context.Context) (*Snapshot, error) {
+	before := x.begun.Load()
+	end, err := x.takeTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	if x.done > before {
+		return x.last, nil
+	}
+	number := x.begun.Add(1)
+	s, err := x.rescan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if x.last == nil || !s.sameAs(x.last) {
+		x.last = s
+		x.store().dropUnused(s.list)
+	}
+	x.done = number
+	return x.last, nil
 }
 
-// Of reads a tree into memory, with nothing stored.
-func Of(tree fs.FS) (*Snapshot, error) {
-	s := &Snapshot{files: map[string]*File{}, tree: tree, Languages: extract.BuiltIn(), State: State{Cache: "none"}}
-	s.Config, s.Warnings = config.LoadFS(tree)
-	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == ".git" && entry.IsDir() {
-			return fs.SkipDir
+func (x *Index) rescan(ctx context.Context) (*Snapshot, error) {
+	store := x.store()
+	if x.top == nil {
+		x.top, x.repo = store.loadListing()
+		go store.loadSummaries() // while the walk waits for the kernel
+	}
+	if x.repo == nil || !x.repo.current() {
+		repo, err := readCheckout(ctx, x.root)
+		if err != nil {
+			return nil, err
 		}
-		if err == nil && entry.Type().IsRegular() {
-			data, _ := fs.ReadFile(tree, name)
-			s.add(name, data)
-		}
-		return err
-	})
-	s.sort()
-	return s, err
+		x.repo = repo
+		store.saveCheckout(repo)
+	}
+
+	s := &Snapshot{ctx: context.Background()}
+	settings, warnings := config.Load(x.root)
+	s.configure(settings, warnings, x.last)
+	w := walk{root: x.root, maxFiles: x.maxFiles, catalog: s.catalog, store: store}
+	w.repo, w.rules = x.repo.rules()
+	err := w.run(ctx, x.top)
+	store.saveListing(x.top)
+	if err != nil {
+		return nil, err
+	}
+
+	entries := x.top.listed(make([]*entry, 0, w.files.Load()))
+	all := make([]*File, len(entries))
+	for i, e := range entries {
+		all[i] = e.file
+	}
+	s.setFiles(all)
+	s.State = State{Root: x.root, Head: w.repo.Commit, Tree: w.repo.Tree, Dirty: w.repo.dirty(entries)}
+	var trouble string
+	s.State.Cache, trouble = store.state(generation(s.list))
+	s.State.Notes = slices.DeleteFunc([]string{w.repo.trouble, trouble}, func(note string) bool { return note == "" })
+	return s, nil
 }
 
-func (s *Snapshot) add(name string, data []byte) {
-	f := &File{Path: name, Size: int64(len(data)), Language: s.Languages.Of(name), source: textio.Decode(data)}
-	f.facts = sync.OnceValue(func() *facts.File {
+func (s *Snapshot) sameAs(other *Snapshot) bool {
+	return slices.Equal(s.all, other.all) && slices.Equal(s.Warnings, other.Warnings) &&
+		reflect.DeepEqual(s.State, other.State) && reflect.DeepEqual(s.Config, other.Config)
+}
+
+// generation names the paths and contents of the files that have facts.
+func generation(files []*File) string {
+	sum := xxhash.New()
+	for _, f := range files {
 		if f.Language != nil {
-			if read, err := f.Language.Read(f.source); err == nil {
-				return read
-			}
-		}
-		return &facts.File{}
-	})
-	s.files[name] = f
-}
-
-func (s *Snapshot) sort() {
-	s.list = slices.SortedFunc(maps.Values(s.files), func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
-}
-
-// With returns the snapshot as a change would leave it. Files that it does not touch are the same *File in both.
-func (s *Snapshot) With(change *candidates.Change) *Snapshot {
-	after := *s
-	after.files = maps.Clone(s.files)
-	for _, f := range change.Files {
-		if delete(after.files, f.Path); f.New != nil {
-			after.add(f.Path, f.New.Content)
+			_, _ = sum.WriteString(f.Path)
+			_, _ = sum.WriteString(f.id)
 		}
 	}
-	after.sort()
-	return &after
+	return fmt.Sprintf("g:%08x", binary.BigEndian.Uint32(sum.Sum(nil)))
 }
-
-// Files lists every file that is not ignored, with or without a language, sorted by path.
-func (s *Snapshot) Files() []*File { return s.list }
-
-// File returns the file at a slash-separated path, or nil.
-func (s *Snapshot) File(path string) *File { return s.files[path] }
-
-// Under lists the files below a folder, at any depth, sorted by path. The root is ".".
-func (s *Snapshot) Under(folder string) []*File {
-	if folder == "." {
-		return s.list
-	}
-	at := func(bound string) int {
-		i, _ := slices.BinarySearchFunc(s.list, bound, func(f *File, bound string) int { return strings.Compare(f.Path, bound) })
-		return i
-	}
-	return s.list[at(folder+"/"):at(folder+"0")]
-}
-
-// FS serves the snapshot's files byte for byte. Listing and stat cost no system call.
-func (s *Snapshot) FS() fs.FS { return s.tree }
-
-// Skipped lists the paths that were passed over.
-func (s *Snapshot) Skipped() []Skip { return nil }
-
-// Declaring lists the files that may have a symbol with this Name, sorted by path. It may list too many, never too few.
-func (s *Snapshot) Declaring(string) []*File { return s.list }
-
-// DeclaringLike is Declaring for symbols whose Name or Qualified holds text, in any case.
-func (s *Snapshot) DeclaringLike(string) []*File { return s.list }
-
-// Mentioning is Declaring for the files with a Ref, an Export, or an Import's Name or Alias, of this name.
-func (s *Snapshot) Mentioning(string) []*File { return s.list }
-
-// Holding is Declaring for the files with a Block.Key or a Measure.BodyKey of this value.
-func (s *Snapshot) Holding(uint64) []*File { return s.list }
-
-// Load fetches the facts of many files at once, which is quicker than one by one. It fails only when ctx ends.
-func (s *Snapshot) Load(ctx context.Context, _ []*File) error { return ctx.Err() }
-
-// Err reports whether anything that was read from the snapshot cannot be trusted. Callers check it before they answer.
-func (s *Snapshot) Err() error { return nil }
-
-// File is one file of a snapshot.
-type File struct {
-	Path     string
-	Size     int64
-	Language *extract.Language // nil if it has none, or was skipped
-
-	source []byte
-	facts  func() *facts.File
-}
-
-// Facts returns the file's facts, which are empty if it has no language. It never returns nil.
-func (f *File) Facts() *facts.File { return f.facts() }
-
-// Source returns the text that the facts describe, as textio.Decode gives it, or ErrChanged.
-func (f *File) Source() ([]byte, error) { return f.source, nil }

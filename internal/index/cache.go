@@ -1,0 +1,147 @@
+package index
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/patchwinnow/winnow/internal/cachedir"
+)
+
+// The cache folder holds index/REPOSITORY/BUILD.db. A file's time of modification is that of its last use.
+const (
+	indexFolder       = "index"
+	defaultCacheBytes = 5 << 30
+	sparedFor         = 24 * time.Hour
+	buildsKept        = 2 // so that a server which outlives an upgrade and the new command do not undo each other's work
+)
+
+func shortHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+func locateDatabase(root string, readOnly bool) *database {
+	d := &database{readOnly: readOnly}
+	cache, _ := cachedir.Find("")
+	switch {
+	case cache == "":
+		d.complain(errors.New("there is no cache folder; set WINNOW_CACHE_DIR"))
+	case strings.HasPrefix(cache+"/", strings.TrimSuffix(root, "/")+"/"):
+		d.complain(errors.New("the cache folder is inside the repository; set WINNOW_CACHE_DIR"))
+	default:
+		d.path = filepath.Join(cache, indexFolder, shortHash(root), shortHash(thisBuild())+".db")
+	}
+	return d
+}
+
+// thisBuild differs between any two programs that might extract different facts: it is
+// the Go build id or, failing that, the identity of the executable's file.
+var thisBuild = sync.OnceValue(func() string {
+	path := "/proc/self/exe" // the one that runs, even after an upgrade replaced it
+	if _, err := os.Stat(path); err != nil {
+		path, _ = os.Executable()
+	}
+	if id := buildID(path); id != "" {
+		return id
+	}
+	if s, err := stampAt(unix.AT_FDCWD, path, 0); err == nil {
+		return fmt.Sprint(s)
+	}
+	return time.Now().String()
+})
+
+// buildID finds the ELF note, near the start of the file, in which the linker leaves four hashes.
+func buildID(executable string) string {
+	const header, length = "\x04\x00\x00\x00\x53\x00\x00\x00\x04\x00\x00\x00Go\x00\x00", 0x53
+	file, err := os.Open(executable)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start := make([]byte, 8<<10)
+	n, _ := io.ReadFull(file, start)
+	if _, id, found := bytes.Cut(start[:n], []byte(header)); found && len(id) >= length {
+		return string(id[:length])
+	}
+	return ""
+}
+
+func markUsed(path string, readOnly bool) {
+	if now := time.Now(); !readOnly {
+		_ = os.Chtimes(path, now, now) // at worst it is evicted early
+	}
+}
+
+// cacheLimit is 0 for none.
+func cacheLimit() (int64, error) {
+	for _, name := range []string{"WINNOW_MAX_CACHE_BYTES", "AGENTLESS_MCP_MAX_CACHE_BYTES"} {
+		if value := strings.TrimSpace(os.Getenv(name)); value != "" {
+			limit, err := strconv.ParseInt(value, 10, 64)
+			if err != nil || limit < 0 {
+				return 0, fmt.Errorf("%s must be a number of bytes, not %q", name, value)
+			}
+			return limit, nil
+		}
+	}
+	return defaultCacheBytes, nil
+}
+
+// evict removes the indexes that older builds made of own's repository, then
+// the least recently used of any repository until the rest fit the limit.
+func evict(own string, now time.Time) {
+	type stored struct {
+		path string
+		stamp
+	}
+	var indexes []stored
+	var total int64
+	all := filepath.Dir(filepath.Dir(own))
+	for _, name := range storedIndexes(all) {
+		if s, err := stampAt(unix.AT_FDCWD, filepath.Join(all, name), unix.AT_SYMLINK_NOFOLLOW); err == nil && s.mode.IsRegular() {
+			indexes, total = append(indexes, stored{filepath.Join(all, name), s}), total+s.size
+		}
+	}
+	slices.SortFunc(indexes, func(a, b stored) int { return cmp.Compare(b.modified, a.modified) })
+	builds := 1
+	indexes = slices.DeleteFunc(indexes, func(s stored) bool {
+		if s.path == own || filepath.Dir(s.path) != filepath.Dir(own) {
+			return s.path == own
+		}
+		if builds++; builds <= buildsKept || removeDatabase(s.path) != nil {
+			return false
+		}
+		total -= s.size
+		return true
+	})
+	limit, _ := cacheLimit()
+	for _, s := range slices.Backward(indexes) {
+		if limit == 0 || total <= limit || now.Sub(time.Unix(0, s.modified)) < sparedFor {
+			return
+		}
+		if removeDatabase(s.path) == nil {
+			total -= s.size
+			_ = os.Remove(filepath.Dir(s.path)) // only if it is empty
+		}
+	}
+}
+
+// storedIndexes keeps to the names that locateDatabase makes, whatever else the folder holds.
+func storedIndexes(all string) []string {
+	hash := strings.Repeat("[0-9a-f]", len(shortHash("")))
+	names, _ := fs.Glob(os.DirFS(all), hash+"/"+hash+".db")
+	return names
+}
