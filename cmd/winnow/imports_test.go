@@ -21,11 +21,16 @@ var layers = []string{
 	"mcp internal/gate internal/hooks internal/fleet",
 	"internal/install",
 	"internal/cli",
-	"cmd bench",
+	"cmd bench internal/release",
 }
 
 // onlyImporter keeps each of these dependencies behind one package.
-var onlyImporter = map[string]string{"github.com/smacker/go-tree-sitter": "internal/syntax", "github.com/spf13/cobra": "internal/cli"}
+var onlyImporter = map[string]string{
+	"github.com/smacker/go-tree-sitter": "internal/syntax",
+	"github.com/spf13/cobra":            "internal/cli",
+	"go.temporal.io":                    "internal/fleet",
+	"gocloud.dev":                       "internal/fleet",
+}
 
 func layerOf(name string) (layer int, owner string) {
 	for i, row := range layers {
@@ -61,6 +66,19 @@ func TestImportsPointDownwards(t *testing.T) {
 		}
 		if owner == "verdict" && slices.Contains(names, "C") {
 			t.Error("verdict needs cgo")
+		}
+	}
+}
+
+// Each of these would slow the start of every hook.
+func TestWinnowLinksNoFleetOrManual(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", ".").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, unwanted := range []string{"go.temporal.io", "gocloud.dev", "google.golang.org/grpc", "github.com/spf13/cobra/doc"} {
+		if strings.Contains(string(out), unwanted) {
+			t.Errorf("winnow links %s", unwanted)
 		}
 	}
 }
