@@ -1,0 +1,141 @@
+// Command fleet times winnow-fleet beside a plain batch of the same instances, and prints a Markdown table.
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/patchwinnow/winnow/internal/fleet/devserver"
+)
+
+type bench struct {
+	dir, temporal string
+	runs, jobs    int
+	fleetFlags    []string
+}
+
+func main() {
+	b := &bench{}
+	tested := flag.Int("tested", 60, "instances whose candidates are tested")
+	empty := flag.Int("empty", 1000, "instances with next to nothing to do")
+	flag.IntVar(&b.runs, "runs", 3, "runs of each contestant")
+	flag.IntVar(&b.jobs, "jobs", runtime.NumCPU(), "commands at once, for both")
+	flag.StringVar(&b.temporal, "temporal", "temporal", "Temporal's command-line tool")
+	flag.Parse()
+	log.SetFlags(0)
+	if err := b.run([]workload{{instances: *tested, candidates: 40, tested: true}, {instances: *empty, candidates: 1}}); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (b *bench) run(workloads []workload) (err error) {
+	if b.runs < 1 {
+		return errors.New("-runs must be at least 1")
+	}
+	if b.dir, err = os.MkdirTemp("", "winnow-fleet-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	if err := check(exec.Command("go", "build", "-o", b.dir, "github.com/patchwinnow/winnow/cmd/...")); err != nil {
+		return err
+	}
+	base, err := b.makeRepo()
+	if err != nil {
+		return err
+	}
+	server, err := devserver.Start(b.temporal, b.dir)
+	if err != nil {
+		return err
+	}
+	defer server.Kill()
+	b.fleetFlags = []string{"--address", server.Address, "--store", b.dir}
+	worker := b.command("winnow-fleet", []string{"worker"}, b.hostFlags(), b.fleetFlags)
+	if err := worker.Start(); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, worker.Process.Signal(syscall.SIGTERM), worker.Wait()) }()
+
+	fmt.Printf("%d jobs on %d cores, median of %d runs\n\n", b.jobs, runtime.NumCPU(), b.runs)
+	fmt.Println("| Work | `batch`, s | Fleet, s | Overhead for each instance, ms | Fleet's instances a second |\n|---|---|---|---|---|")
+	for _, w := range workloads {
+		if w.instances > 0 {
+			if err := b.race(w, base); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// race has the two take turns to go first, and requires the same picks from both.
+func (b *bench) race(w workload, base string) error {
+	inputs, err := w.write(b.dir, base)
+	if err != nil {
+		return err
+	}
+	var seconds [2][]float64
+	for round := range b.runs {
+		var picks [2][]byte
+		for _, who := range []int{round % 2, 1 - round%2} {
+			out, err := os.MkdirTemp(b.dir, "out-")
+			if err != nil {
+				return err
+			}
+			cmd := []*exec.Cmd{
+				b.command("winnow", []string{"batch", "--out", out}, inputs, b.hostFlags()),
+				b.command("winnow-fleet", []string{"submit", "--out", out}, inputs, b.fleetFlags),
+			}[who]
+			started := time.Now()
+			runErr := check(cmd)
+			seconds[who] = append(seconds[who], time.Since(started).Seconds())
+			if picks[who], err = os.ReadFile(filepath.Join(out, "all_preds.jsonl")); runErr != nil || err != nil {
+				return cmp.Or(runErr, err)
+			}
+		}
+		if !bytes.Equal(picks[0], picks[1]) {
+			return errors.New("the fleet picked other patches than the batch did")
+		}
+	}
+	plain, plainText := median(seconds[0])
+	fleet, fleetText := median(seconds[1])
+	count := float64(w.instances)
+	fmt.Printf("| %s | %s | %s | %.1f | %.0f |\n", w, plainText, fleetText, 1000*(fleet-plain)/count, count/fleet)
+	return nil
+}
+
+func median(seconds []float64) (middle float64, withRange string) {
+	slices.Sort(seconds)
+	last := len(seconds) - 1
+	middle = (seconds[last/2] + seconds[(last+1)/2]) / 2
+	return middle, fmt.Sprintf("%.1f (%.1f–%.1f)", middle, seconds[0], seconds[last])
+}
+
+func (b *bench) hostFlags() []string {
+	return []string{"--repos", b.dir, "--jobs", strconv.Itoa(b.jobs)}
+}
+
+// command keeps the user's Temporal settings and cache folder out of the run.
+func (b *bench) command(program string, args ...[]string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(b.dir, program), slices.Concat(args...)...)
+	cmd.Dir, cmd.Env = b.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir}
+	return cmd
+}
+
+func check(cmd *exec.Cmd) error {
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, out[max(0, len(out)-2000):])
+	}
+	return nil
+}
