@@ -7,15 +7,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
+
+	"github.com/patchwinnow/winnow/internal/testkit"
 )
 
 var update = flag.Bool("update", false, "rewrite the command reference")
 
 func reference(cmd *cobra.Command) string {
 	var page strings.Builder
-	if cmd.HasParent() && !cmd.HasSubCommands() {
+	if cmd.HasParent() && cmd.Runnable() {
 		fmt.Fprintf(&page, "\n## %s\n\n%s.\n\n```\n%s\n", cmd.CommandPath(), cmd.Short, cmd.UseLine())
 		if usage := cmd.NonInheritedFlags().FlagUsagesWrapped(120); usage != "" {
 			page.WriteString("\n" + usage)
@@ -37,12 +38,9 @@ func TestTheCommandReferenceIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	preface, _, _ := strings.Cut(string(stored), marker)
-	want := preface + marker + reference(newRoot())
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if diff := cmp.Diff(want, string(stored)); diff != "" {
-		t.Errorf("docs/commands.md is out of date:\n%s", diff)
+	page := preface + marker
+	for _, program := range Programs() {
+		page += reference(program)
 	}
+	testkit.Snapshot(t, path, page, *update)
 }
