@@ -113,7 +113,7 @@ func (p *pass) sideAt(path string) *side {
 func newFinding(check string, f finding) verdict.Finding {
 	found := verdict.Finding{
 		Check: check, Severity: f.severity, Message: f.message, Evidence: f.evidence,
-		Path: f.path, Line: int(f.line), EndLine: int(f.endLine), Location: f.path,
+		Path: f.path, Line: int(f.line), EndLine: int(f.endLine), Location: cmp.Or(f.path, "(repository)"),
 	}
 	if f.line > 0 {
 		found.Location = place(f.path, f.line)

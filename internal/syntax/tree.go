@@ -29,6 +29,9 @@ func (t *Tree) Root() Node { return Node{t, 0} }
 // Language returns the name of the tree's language.
 func (t *Tree) Language() string { return t.grammar.name }
 
+// Source returns the text that was parsed, which must not be changed.
+func (t *Tree) Source() []byte { return t.src }
+
 // Kinds lists the grammar's kinds by KindID. One name may have several ids.
 func (t *Tree) Kinds() []string { return append(slices.Clone(t.grammar.kinds), "ERROR") }
 
