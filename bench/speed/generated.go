@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/patchwinnow/winnow/bench/internal/race"
 	"github.com/patchwinnow/winnow/internal/git"
 )
 
@@ -126,7 +127,7 @@ func (b *bench) measure(title string, count int, args ...string) error {
 		}
 		times, peak = append(times, time.Since(began).Seconds()), max(peak, peakBytes(cmd))
 	}
-	fmt.Printf("| %s | %.1f | %.1f to %.1f | %.1f | %d |\n", title, median(times), slices.Min(times), slices.Max(times), 1000*median(times)/float64(count), peak/1e6)
+	fmt.Printf("| %s | %.1f | %.1f to %.1f | %.1f | %d |\n", title, race.Median(times), slices.Min(times), slices.Max(times), 1000*race.Median(times)/float64(count), peak/1e6)
 	return nil
 }
 

@@ -13,6 +13,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/patchwinnow/winnow/bench/internal/race"
 )
 
 type bench struct {
@@ -49,9 +51,8 @@ func (b *bench) run(only []string) (err error) {
 	}
 	defer os.RemoveAll(b.dir)
 	if b.winnow == "" {
-		b.winnow = filepath.Join(b.dir, "winnow")
-		if out, err := exec.Command("go", "build", "-o", b.winnow, "github.com/patchwinnow/winnow/cmd/winnow").CombinedOutput(); err != nil {
-			return fmt.Errorf("%w: %s", err, out)
+		if b.winnow, err = race.BuildWinnow(b.dir); err != nil {
+			return err
 		}
 	}
 	fmt.Printf("%d jobs on %d cores, median of %d runs\n", b.jobs, runtime.NumCPU(), b.runs)

@@ -1,0 +1,72 @@
+// Package race times contestants in interleaved runs, so that a machine's moods fall on all alike.
+package race
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// A Contestant prepares without the clock, and returns the work to time.
+type Contestant[T any] struct {
+	Name    string
+	Prepare func() (timed func() (T, error), err error)
+}
+
+// Runs is what one contestant did, a value for each run.
+type Runs[T any] struct {
+	Seconds []float64
+	Results []T
+}
+
+// Run runs the contestants in turn, starting with another each round. The first error ends the race.
+func Run[T any](title string, rounds int, contestants ...Contestant[T]) ([]Runs[T], error) {
+	runs := make([]Runs[T], len(contestants))
+	for round := range rounds {
+		for turn := range contestants {
+			i := (turn + round) % len(contestants)
+			timed, err := contestants[i].Prepare()
+			var result T
+			began := time.Now()
+			if err == nil {
+				result, err = timed()
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", contestants[i].Name, err)
+			}
+			runs[i].Seconds, runs[i].Results = append(runs[i].Seconds, time.Since(began).Seconds()), append(runs[i].Results, result)
+			log.Printf("%s: %s %.3f s", title, contestants[i].Name, runs[i].Seconds[round])
+		}
+	}
+	return runs, nil
+}
+
+// Median is the middle value, or the mean of the middle two.
+func Median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+}
+
+// BuildWinnow builds this checkout's command in dir, and returns its path.
+func BuildWinnow(dir string) (string, error) {
+	path := filepath.Join(dir, "winnow")
+	if out, err := exec.Command("go", "build", "-o", path, "github.com/patchwinnow/winnow/cmd/winnow").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return path, nil
+}
+
+// PeakBytes is the most memory that a finished process, or any one of its children, had resident.
+func PeakBytes(state *os.ProcessState) int64 {
+	peak := state.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "darwin" {
+		return peak
+	}
+	return peak << 10
+}
