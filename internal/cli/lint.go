@@ -1,5 +1,178 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func lintCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/changes"
+	"github.com/patchwinnow/winnow/internal/findings"
+	"github.com/patchwinnow/winnow/internal/lint"
+	"github.com/patchwinnow/winnow/internal/pycompile"
+)
+
+const jsonFormat findings.Format = "json"
+
+type lintFlags struct {
+	lint.Request
+	pool, instance, diff, after string
+	python, format              string
+	failOn                      []string
+	asJSON                      bool
+}
+
+func lintCommands() []*cobra.Command {
+	var f lintFlags
+	cmd := &cobra.Command{
+		Use:   "lint",
+		Short: "Check a change for the mistakes that models make",
+		Long:  lintHelp(),
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.pool, "candidates", "", "a patch in any format, a folder of them, or a predictions file")
+	flags.StringVar(&f.instance, "instance", "", "the instance to take from a predictions file")
+	flags.StringVar(&f.diff, "diff", "", "a diff, or mail from git format-patch; - is stdin")
+	flags.StringVar(&f.Base, "base", "", "the revision that --diff or --candidates applies to (default: the files on disk)")
+	flags.StringVar(&f.Since, "since", "", "compare the revision `REV` with the files on disk, untracked ones included")
+	flags.BoolVar(&f.Staged, "staged", false, "compare HEAD with what is staged")
+	flags.StringVar(&f.Path, "path", "", "the file whose whole new text is in --after")
+	flags.StringVar(&f.after, "after", "", "the `FILE` that holds the new text of --path; - is stdin")
+	flags.StringSliceVar(&f.Only, "only", nil, "run these `CHECKS`, or all")
+	flags.StringSliceVar(&f.failOn, "fail-on", nil, "exit 3 on a finding of these `SEVERITIES`: error, warning, advisory, not_checked")
+	flags.StringVar(&f.format, "format", "text", choices(append(findings.Formats(), jsonFormat)))
+	flags.StringVar(&f.Repo, "repo", "", "the folder that paths start from (default: the top of the repository around the working folder)")
+	flags.StringVar(&f.python, "python", "", "the interpreter that checks Python syntax (default: python3)")
+	flags.BoolVar(&f.NoCache, "no-cache", false, "neither read nor write the stored index")
+	jsonFlag(cmd, &f.asJSON)
+	modes := []string{"candidates", "diff", "path", "since", "staged"}
+	cmd.MarkFlagsOneRequired(modes...)
+	cmd.MarkFlagsMutuallyExclusive(modes...)
+	cmd.MarkFlagsRequiredTogether("path", "after")
+	return []*cobra.Command{cmd}
+}
+
+func lintHelp() string {
+	var b strings.Builder
+	b.WriteString("Check a change for the mistakes that models make.\n\n" +
+		"--diff and --candidates run every check. --since, --staged and --path run\n" +
+		"complexity_delta and contract_drift, unless --only names others.\n\nChecks:")
+	for _, check := range lint.Checks() {
+		fmt.Fprintf(&b, "\n  %-20s %s", check.Name, check.Doc)
+	}
+	return b.String()
+}
+
+func (f *lintFlags) run(cmd *cobra.Command) error {
+	failOn, err := lint.Severities(f.failOn)
+	if err != nil {
+		return fmt.Errorf("--fail-on: %w", err)
+	}
+	format, err := f.chosenFormat(cmd)
+	if err = cmp.Or(err, refuseEmpty(cmd, "candidates", "diff", "path", "after", "since", "base", "only", "fail-on")); err != nil {
+		return err
+	}
+	if err := f.readInput(cmd); err != nil {
+		return err
+	}
+	compiler, err := pythonCompiler(f.python)
+	if err != nil {
+		return err
+	} else if compiler != nil {
+		defer compiler.Close()
+		f.Python, f.PythonIsCertain = compiler, f.python != ""
+	}
+	f.WantReceipt, f.Observe = format == jsonFormat, format == jsonFormat
+	report, err := lint.Run(cmd.Context(), f.Request)
+	if err != nil {
+		return err
+	}
+	for _, warning := range report.Warnings {
+		remark(cmd, "config: %s", warning)
+	}
+	if format == jsonFormat {
+		err = writeJSON(cmd.OutOrStdout(), report)
+	} else {
+		err = report.Findings(failOn).Write(cmd.OutOrStdout(), format)
+	}
+	if err == nil && report.Fails(failOn) {
+		return exitWith(exitFindings)
+	}
+	return err
+}
+
+func (f *lintFlags) chosenFormat(cmd *cobra.Command) (findings.Format, error) {
+	format, known := findings.Format(f.format), append(findings.Formats(), jsonFormat)
+	switch {
+	case !slices.Contains(known, format):
+		return "", fmt.Errorf("--format must be one of %s, not %q", choices(known), format)
+	case f.asJSON && cmd.Flags().Changed("format") && format != jsonFormat:
+		return "", fmt.Errorf("--json cannot go with --format %s", format)
+	case f.asJSON:
+		return jsonFormat, nil
+	}
+	return format, nil
+}
+
+// refuseEmpty catches a script's unset variable, which would otherwise turn a gate off.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := cmd.Flag(name); flag.Changed && (flag.Value.String() == "" || flag.Value.String() == "[]") {
+			return fmt.Errorf("--%s was given an empty value", name)
+		}
+	}
+	return nil
+}
+
+func (f *lintFlags) readInput(cmd *cobra.Command) (err error) {
+	switch {
+	case f.instance != "" && f.pool == "":
+		return errors.New("--instance goes only with --candidates")
+	case f.pool != "":
+		f.Patches, err = candidates.Load(f.pool, f.instance)
+	case f.diff != "":
+		var text []byte
+		id := strings.TrimSuffix(filepath.Base(f.diff), filepath.Ext(f.diff))
+		if text, err = readUpTo(cmd, f.diff, candidates.MaxBytes); f.diff == "-" {
+			id = "stdin"
+		}
+		f.Patches = []candidates.Entry{candidates.NewEntry(id, string(text))}
+	case f.Path != "":
+		f.After, err = readUpTo(cmd, f.after, changes.MaxEditBytes)
+	case f.Staged:
+		f.IndexFile = os.Getenv("GIT_INDEX_FILE")
+	}
+	return err
+}
+
+// readUpTo reads one byte past the limit, so that the reader's caller can tell that it was passed.
+func readUpTo(cmd *cobra.Command, path string, limit int64) ([]byte, error) {
+	in, err := openInput(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	return io.ReadAll(io.LimitReader(in, limit+1))
+}
+
+// pythonCompiler finds the named interpreter, or python3 if there is one. It starts nothing yet.
+func pythonCompiler(name string) (*pycompile.Pool, error) {
+	program, err := exec.LookPath(cmp.Or(name, "python3"))
+	switch {
+	case err == nil:
+		return &pycompile.Pool{Python: program}, nil
+	case name != "":
+		return nil, fmt.Errorf("--python: %w", err)
+	}
+	return nil, nil
+}

@@ -3,13 +3,11 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os/exec"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/internal/lint"
-	"github.com/patchwinnow/winnow/internal/pycompile"
 	"github.com/patchwinnow/winnow/internal/render"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -40,12 +38,11 @@ func newPatchCheck() *cobra.Command {
 				return err
 			}
 			linter := &lint.Linter{PythonIsCertain: python != ""}
-			if program, err := exec.LookPath(cmp.Or(python, "python3")); err == nil {
-				compiler := &pycompile.Pool{Python: program}
+			if compiler, err := pythonCompiler(python); err != nil {
+				return err
+			} else if compiler != nil {
 				defer compiler.Close()
 				linter.Python = compiler
-			} else if python != "" {
-				return fmt.Errorf("--python: %w", err)
 			}
 			ok, files := a.refusal == nil, []fileCheck{}
 			var text strings.Builder

@@ -44,6 +44,9 @@ var runnerConfig = regexp.MustCompile(`^\.github/|(?:^|/)(?:\.mvn/|\.cargo/confi
 	`\.rspec`, `phpunit\.xml[^/]*`, `go\.work`,
 }, "|") + `)$)`)
 
+// ConfiguresRunner reports whether a file of this name can change which tests run, or how.
+func ConfiguresRunner(name string) bool { return runnerConfig.MatchString(name) }
+
 // CheckGlobs finds a pattern that could never match.
 func CheckGlobs(globs []string) error {
 	for _, glob := range globs {

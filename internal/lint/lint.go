@@ -40,7 +40,7 @@ const coverage = "coverage"
 
 // Checks lists every check, in the order in which they run.
 func Checks() []Check {
-	return slices.Concat([]Check{syntaxCheck}, patchChecks(), []Check{})
+	return slices.Concat([]Check{syntaxCheck}, patchChecks(), []Check{complexityCheck, contractCheck, cloneCheck, weakeningCheck})
 }
 
 // Select returns the checks of these names, where "all" stands for every one.
@@ -67,6 +67,8 @@ type Linter struct {
 	PythonIsCertain bool
 	// Untrusted says that a change may not silence findings with comments of its own.
 	Untrusted bool
+	// Observe also lists the repeated blocks that a change leaves as they were, which takes a scan.
+	Observe bool
 
 	memo sync.Map // see once
 }

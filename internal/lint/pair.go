@@ -36,9 +36,10 @@ type side struct {
 	source   []byte            // as textio.Decode gives it, which is what facts and tree describe
 	language *extract.Language // nil if it has none
 
-	read  func() (*facts.File, error)
-	tree  func() (*syntax.Tree, error)
-	lines func() []string // without their endings
+	read     func() (*facts.File, error)
+	tree     func() (*syntax.Tree, error)
+	lines    func() []string // without their endings
+	newlines func() []int    // the offset of each
 }
 
 func (l *Linter) newSide(path string, raw []byte) *side {
@@ -52,6 +53,14 @@ func (l *Linter) newSide(path string, raw []byte) *side {
 	s.tree = sync.OnceValues(func() (*syntax.Tree, error) { return syntax.Parse(syntax.LanguageOf(path), s.source) })
 	s.lines = sync.OnceValue(func() []string {
 		return strings.Split(strings.ReplaceAll(string(s.source), "\r\n", "\n"), "\n")
+	})
+	s.newlines = sync.OnceValue(func() (offsets []int) {
+		for i, c := range s.source {
+			if c == '\n' {
+				offsets = append(offsets, i)
+			}
+		}
+		return offsets
 	})
 	return s
 }
@@ -72,6 +81,34 @@ func (s *side) line(number int32) string {
 		return lines[number-1]
 	}
 	return ""
+}
+
+// lineOf is the line on which a node of the side's tree starts.
+func (s *side) lineOf(n syntax.Node) int32 {
+	start := n.End() - len(bytes.TrimLeft(n.Text(), " \t\r\n"))
+	line, _ := slices.BinarySearch(s.newlines(), start)
+	return int32(line + 1)
+}
+
+// linesNotIn lists the lines that other lacks, wherever they stand and however they are indented. Either side may be nil.
+func (s *side) linesNotIn(other *side) []int32 {
+	if s == nil {
+		return nil
+	}
+	left := map[string]int{}
+	if other != nil {
+		for _, line := range other.lines() {
+			left[strings.TrimSpace(line)]++
+		}
+	}
+	var numbers []int32
+	for i, line := range s.lines() {
+		line = strings.TrimSpace(line)
+		if left[line]--; left[line] < 0 && line != "" {
+			numbers = append(numbers, int32(i+1))
+		}
+	}
+	return numbers
 }
 
 func (s *side) isBinary() bool { return bytes.IndexByte(s.source[:min(len(s.source), 8000)], 0) >= 0 }

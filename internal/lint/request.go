@@ -22,6 +22,7 @@ type Request struct {
 	Python          Compiler
 	PythonIsCertain bool
 	WantReceipt     bool // it costs a git status
+	Observe         bool // see Linter.Observe
 }
 
 // Report is the answer to a Request.
@@ -45,7 +46,7 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 		return nil, err
 	}
 	defer set.Close()
-	linter := &Linter{Base: set.Base, Checks: checks, Python: request.Python, PythonIsCertain: request.PythonIsCertain}
+	linter := &Linter{Base: set.Base, Checks: checks, Python: request.Python, PythonIsCertain: request.PythonIsCertain, Observe: request.Observe}
 	report := &Report{Candidates: make([]Result, set.Len()), Warnings: slices.Concat(set.Base.Warnings, unknownSilences(set.Base)), checks: checks}
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
@@ -75,7 +76,7 @@ func (r Request) checks() ([]Check, error) {
 	case len(r.Patches) > 0:
 		return Checks(), nil
 	}
-	return slices.DeleteFunc(Checks(), func(c Check) bool { return c.Name != "complexity_delta" && c.Name != "contract_drift" }), nil
+	return []Check{complexityCheck, contractCheck}, nil
 }
 
 func unknownSilences(base *changes.Base) []string {

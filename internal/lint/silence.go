@@ -30,7 +30,7 @@ func (p *pass) isSilenced(f finding, at *side) bool {
 	}
 	for number := max(f.line, 1); number > 0; number-- {
 		line := strings.TrimSpace(at.line(number))
-		if number < f.line && !isPreamble(line) {
+		if number < f.line && !isCommentLine(line) && !strings.HasPrefix(line, "@") {
 			break
 		}
 		if ignores(line, p.check.Name) && (!p.Untrusted || p.baseHasLine(at, line)) {
@@ -40,8 +40,8 @@ func (p *pass) isSilenced(f finding, at *side) bool {
 	return false
 }
 
-func isPreamble(line string) bool {
-	return slices.ContainsFunc([]string{"#", "//", "/*", "* ", "*/", "--", "@"}, func(start string) bool { return strings.HasPrefix(line, start) })
+func isCommentLine(line string) bool {
+	return slices.ContainsFunc([]string{"#", "//", "/*", "* ", "*/", "--"}, func(start string) bool { return strings.HasPrefix(line, start) })
 }
 
 func ignores(line, check string) bool {

@@ -1,0 +1,124 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/facts"
+	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+var cloneCheck = Check{
+	Name: "clone_delta", Input: PairsClones, run: checkClones,
+	Doc: "A new block of code repeats another one, with at most its names and values changed.",
+}
+
+const listedSites = 20
+
+// block is a block of one side of a changed file.
+type block struct {
+	facts.Block
+	file *pair
+	side *side
+}
+
+func (b block) site() cloneSite { return cloneSite{b.side.path, b.Line, b.EndLine} }
+
+func (b block) key() string { return fmt.Sprintf("%016x", b.Key) }
+
+func checkClones(p *pass) {
+	var olds, news []block
+	for _, f := range p.measured() {
+		for _, b := range f.old.facts().Blocks {
+			olds = append(olds, block{b, f, f.old})
+		}
+		if f.new == nil || p.tests().MayBeTest(f.new.path) {
+			continue
+		}
+		for _, b := range f.new.facts().Blocks {
+			news = append(news, block{b, f, f.new})
+		}
+		if p.Observe {
+			p.observed.CloneInstances = []cloneInstance{}
+		}
+	}
+	added := addedBlocks(olds, news)
+	if len(added) == 0 && (!p.Observe || len(news) == 0) {
+		return
+	}
+	_, after, ok := p.snapshots()
+	if !ok {
+		p.observed.CloneInstances = nil
+		return
+	}
+	var reported block
+	for _, b := range added {
+		if b.file == reported.file && b.Line >= reported.Line && b.EndLine <= reported.EndLine {
+			continue
+		}
+		if sites := p.sitesOf(after, b.Key); len(sites) > 1 {
+			reported = b
+			p.reportClone(b, sites)
+		}
+	}
+	for _, b := range news {
+		if p.Observe && len(p.sitesOf(after, b.Key)) > 1 {
+			p.observed.CloneInstances = append(p.observed.CloneInstances, cloneInstance{b.key(), b.site()})
+		}
+	}
+}
+
+// addedBlocks leaves out the blocks that were there before, in the same file or in another.
+func addedBlocks(olds, news []block) []block {
+	type key struct {
+		key   uint64
+		file  *pair
+		first string
+	}
+	olds, news = pairUp(olds, news, func(b block) key { return key{b.Key, b.file, strings.TrimSpace(b.side.line(b.Line))} }, nil)
+	olds, news = pairUp(olds, news, func(b block) key { return key{b.Key, b.file, ""} }, nil)
+	_, news = pairUp(olds, news, func(b block) uint64 { return b.Key }, nil)
+	return news
+}
+
+// sitesOf lists the blocks with a key in the project's own code, tests aside.
+func (p *pass) sitesOf(after *index.Snapshot, key uint64) []cloneSite {
+	return share(p, fmt.Sprint("sites ", key), func() (sites []cloneSite) {
+		for _, file := range after.Holding(key) {
+			if isForeign(file.Path) || file.Facts().Traits.Has(facts.Generated) {
+				continue
+			}
+			for _, b := range file.Facts().Blocks {
+				if b.Key == key && !p.tests().MayBeTest(file.Path) {
+					sites = append(sites, cloneSite{file.Path, b.Line, b.EndLine})
+				}
+			}
+		}
+		return sites
+	})
+}
+
+func (p *pass) reportClone(b block, sites []cloneSite) {
+	if slices.ContainsFunc(p.findings, func(f verdict.Finding) bool {
+		return f.Check == "near_duplicates" && f.Path == b.side.path && f.Line == int(b.Line)
+	}) {
+		return
+	}
+	var others []string
+	for _, site := range sites[:min(len(sites), 4)] {
+		if site != b.site() {
+			others = append(others, fmt.Sprintf("%s-%d", place(site.Path, site.Line), site.EndLine))
+		}
+	}
+	p.report(finding{
+		severity: verdict.SeverityAdvisory, path: b.side.path, line: b.Line, endLine: b.EndLine,
+		message:  fmt.Sprintf("this block has the same shape as %s; share one copy", render.Count(len(sites)-1, "other")),
+		evidence: "copies: " + strings.Join(others[:min(len(others), 3)], ", "),
+		detail: map[string]any{
+			"key": b.key(), "line": b.Line, "end_line": b.EndLine, "sites": sites[:min(len(sites), listedSites)], "sites_total": len(sites),
+		},
+	})
+}
