@@ -1,0 +1,108 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/changes"
+	"github.com/patchwinnow/winnow/internal/config"
+	"github.com/patchwinnow/winnow/internal/lint"
+	"github.com/patchwinnow/winnow/internal/pycompile"
+	"github.com/patchwinnow/winnow/internal/syntax"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+// lintSettings defaults to every check, and to failing on warnings.
+func (s Source) lintSettings() ([]lint.Check, []verdict.Severity, error) {
+	only, failOn := s.Only, s.FailOn
+	if len(only) == 0 {
+		only = []string{"all"}
+	}
+	if len(failOn) == 0 {
+		failOn = []string{string(verdict.SeverityWarning)}
+	}
+	checks, checksErr := lint.Select(only...)
+	severities, err := lint.Severities(failOn)
+	return checks, severities, cmp.Or(checksErr, err)
+}
+
+// lint judges just the files that the event records, in this process.
+func (j *job) lint(ctx context.Context) (Result, error) {
+	checks, failOn, err := j.Source.lintSettings()
+	if err != nil || len(j.files) == 0 {
+		return Result{Outcome: Pass, skipped: true}, err
+	}
+	base, change, release, err := j.scope.change(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer release()
+	linter := &lint.Linter{Base: base, Checks: checks}
+	if python, err := exec.LookPath("python3"); err == nil {
+		compiler := &pycompile.Pool{Python: python, Dir: j.dir()}
+		defer compiler.Close()
+		linter.Python = compiler
+	}
+	result := Result{Outcome: Pass}
+	for _, f := range linter.Run(ctx, change.Change, change.Gaps...).Findings {
+		if inSet(j.scope.files, f.Path) && !inSet(j.files, f.Path) {
+			continue // another file of settings governs it
+		}
+		if lint.Fails(f, failOn) {
+			result.Outcome, f.Severity = Fail, verdict.SeverityError
+		} else if f.Severity != verdict.SeverityNotChecked {
+			result.Outcome = result.Outcome.worse(Warn)
+		}
+		result.Findings = append(result.Findings, f)
+	}
+	return result, ctx.Err()
+}
+
+// change reads the index if that is what will be committed, and otherwise the working tree.
+func (s *scope) change(ctx context.Context) (base *changes.Base, change *changes.Change, release func(), err error) {
+	request := changes.Request{Repo: s.repo.Root, Since: s.from}
+	if s.trigger == Commit && len(s.unstaged) == 0 {
+		request = changes.Request{Repo: s.repo.Root, Staged: true, IndexFile: s.index}
+	} else if s.from == "" {
+		base = changes.InMemory(embed.FS{})
+		base.Config, _ = config.Load(s.repo.Root)
+		return base, s.allNew(), base.Close, nil
+	}
+	set, err := changes.Open(ctx, request)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	whole, err := set.Change(0)
+	if err != nil {
+		set.Close()
+		return nil, nil, nil, err
+	}
+	return set.Base, &changes.Change{
+		Change: whole.With(slices.DeleteFunc(slices.Clone(whole.Files), func(f candidates.File) bool { return !inSet(s.files, f.Path) })),
+		Gaps:   slices.DeleteFunc(slices.Clone(whole.Gaps), func(g changes.Gap) bool { return !inSet(s.files, g.Path) }),
+	}, set.Close, nil
+}
+
+// allNew is the change of a first commit or a first push.
+func (s *scope) allNew() *changes.Change {
+	change := &changes.Change{Change: &candidates.Change{}}
+	for _, name := range s.files {
+		path := filepath.Join(s.repo.Root, name)
+		if info, _ := os.Lstat(path); info == nil || !info.Mode().IsRegular() {
+			continue
+		} else if info.Size() > syntax.MaxSize {
+			change.Gaps = append(change.Gaps, changes.Gap{Path: name, Reason: "too_large", Message: "the file is too large to read"})
+		} else if content, err := os.ReadFile(path); err != nil {
+			change.Gaps = append(change.Gaps, changes.Gap{Path: name, Reason: "unreadable", Message: err.Error()})
+		} else {
+			change.Files = append(change.Files, candidates.File{Path: name, New: &candidates.Blob{Content: content, Mode: info.Mode().Perm()}})
+		}
+	}
+	return change
+}
