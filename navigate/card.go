@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/facts"
@@ -114,11 +115,14 @@ func (v *view) one(target string) (graph.Symbol, error) {
 	if err != nil {
 		return graph.Symbol{}, err
 	}
-	last := symbols[len(symbols)-1]
-	if v.Twins(symbols[0])[0] != v.Twins(last)[0] || len(symbols) > len(v.Twins(last)) {
+	if !v.areTwins(symbols) {
 		return graph.Symbol{}, notFoundf("%q may mean %d symbols; give one of: %s", target, len(symbols), render.Some(v.ids(symbols), 10))
 	}
-	return last, nil
+	return symbols[len(symbols)-1], nil
+}
+
+func (v *view) areTwins(symbols []graph.Symbol) bool {
+	return !slices.ContainsFunc(symbols, func(s graph.Symbol) bool { return v.Twins(s)[0] != v.Twins(symbols[0])[0] })
 }
 
 func (v *view) ids(symbols []graph.Symbol) []string {

@@ -34,6 +34,7 @@ type Graph struct {
 
 // A node is what has been worked out about one file.
 type node struct {
+	place    int // in Graph.code, or -1
 	once     sync.Once
 	members  map[memberKey][]Symbol
 	twins    [][]Symbol // by symbol
@@ -50,9 +51,17 @@ func New(snapshot *index.Snapshot) *Graph {
 	g := &Graph{Snapshot: snapshot, Tests: testfiles.New(snapshot.FS()), nodes: make(map[*index.File]*node, len(files))}
 	nodes := make([]node, len(files))
 	for i, f := range files {
-		if g.nodes[f] = &nodes[i]; f.Language != nil && f.Language.IsCode() {
-			g.code = append(g.code, f)
+		if g.nodes[f], nodes[i].place = &nodes[i], -1; f.Language != nil && f.Language.IsCode() {
+			nodes[i].place, g.code = len(g.code), append(g.code, f)
 		}
+	}
+	g.Tests.Imports = func(name string) (paths []string) {
+		if f := g.File(name); f != nil {
+			for _, load := range g.Loads(f) {
+				paths = append(paths, load.To.Path)
+			}
+		}
+		return paths
 	}
 	return g
 }

@@ -17,8 +17,8 @@ var (
 )
 
 // findImported finds the would-be support files that code outside the tests
-// imports, directly or through each other. It reads import lines as text, which
-// is enough to tell a library from a fixture without parsing the whole tree.
+// imports, directly or through each other. Without Imports it reads import lines as
+// text, which is enough to tell a library from a fixture without parsing the whole tree.
 func (x *Index) findImported() map[string]bool {
 	byModule := map[string][]string{}
 	var queue []string
@@ -37,19 +37,35 @@ func (x *Index) findImported() map[string]bool {
 	for len(queue) > 0 && len(byModule) > 0 {
 		name := queue[0]
 		queue = queue[1:]
-		source, err := fs.ReadFile(x.tree, name)
-		if err != nil {
-			continue
-		}
-		for _, module := range importsOf(name, relevantLines(string(source), imported[name])) {
-			for _, target := range byModule[module] {
-				if !imported[target] {
-					imported[target], queue = true, append(queue, target)
-				}
+		for _, target := range x.supportImportedBy(name, byModule, imported[name]) {
+			if !imported[target] {
+				imported[target], queue = true, append(queue, target)
 			}
 		}
 	}
 	return imported
+}
+
+func (x *Index) supportImportedBy(name string, byModule map[string][]string, isSupport bool) (targets []string) {
+	if x.Imports != nil {
+		return slices.DeleteFunc(x.Imports(name), func(target string) bool { return !slices.Contains(byModule["/"+moduleOf(target)], target) })
+	}
+	source, err := fs.ReadFile(x.tree, name)
+	if err != nil {
+		return nil
+	}
+	for _, module := range importsOf(name, relevantLines(string(source), isSupport)) {
+		targets = append(targets, byModule[module]...)
+	}
+	return targets
+}
+
+func moduleOf(name string) string {
+	module := strings.TrimSuffix(name, path.Ext(name))
+	if base := path.Base(module); base == "__init__" || base == "index" || path.Ext(name) == ".go" {
+		return path.Dir(module)
+	}
+	return module
 }
 
 // relevantLines keeps the regular expressions away from the bulk of a file: an
@@ -73,10 +89,7 @@ func relevantLines(source string, inside bool) string {
 // moduleNames are the ways to name a file in an import: "/" and its whole path,
 // or any tail of that path that still shows the test folder.
 func (x *Index) moduleNames(name string) []string {
-	module := strings.TrimSuffix(name, path.Ext(name))
-	if base := path.Base(module); base == "__init__" || base == "index" || path.Ext(name) == ".go" {
-		module = path.Dir(module)
-	}
+	module := moduleOf(name)
 	parts := strings.Split(module, "/")
 	deepest := max(0, len(parts)-2)
 	if folder := x.supportFolder(name); folder != "" {

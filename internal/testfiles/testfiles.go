@@ -13,6 +13,9 @@ import (
 
 // Index classifies the paths of one tree, and paths that a patch would add to it. It is safe for concurrent use.
 type Index struct {
+	// Imports lists the files that a file imports, if the caller knows. It must be set before any other use.
+	Imports func(name string) []string
+
 	tree     fs.FS
 	listing  func() listing
 	imported func() map[string]bool
