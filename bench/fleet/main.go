@@ -28,8 +28,8 @@ type bench struct {
 
 func main() {
 	b := &bench{}
-	tested := flag.Int("tested", 60, "instances whose candidates are tested")
-	empty := flag.Int("empty", 1000, "instances with next to nothing to do")
+	tested := flag.Int("tested", 30, "instances whose candidates are tested")
+	empty := flag.Int("empty", 400, "instances with next to nothing to do")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each contestant")
 	flag.IntVar(&b.jobs, "jobs", runtime.NumCPU(), "commands at once, for both")
 	flag.StringVar(&b.temporal, "temporal", "temporal", "Temporal's command-line tool")
