@@ -134,7 +134,7 @@ func (v *view) users(name string) (paths []string) {
 }
 
 var kinds = strings.Fields(`function method class dataclass protocol struct interface enum type type_alias constant variable property module macro
-	decorator key object array string number bool null table element attr column heading code_block landmark const var handler`)
+	decorator key object array string number bool null table element attr column heading code_block landmark const var handler rule view index block stage`)
 
 func checkKind(kind string) error {
 	if kind != "" && !slices.Contains(kinds, kind) {

@@ -14,6 +14,7 @@ import (
 const (
 	maxDepth     = 50_000 // readers recurse, and a goroutine's stack is not endless
 	maxSignature = 400
+	maxQualified = 1000
 )
 
 // A reader gathers one file's facts while a language's own code walks the tree.
@@ -37,8 +38,8 @@ func newReader(lang *Language, like string, source []byte) (*reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{source: source, tree: tree, lines: indexLines(source), within: facts.Top, scope: &scope{}, interned: map[string]string{}}
-	r.file = &facts.File{Language: lang.Name, Lines: int32(len(r.lines))}
+	r := newTextReader(lang, source)
+	r.tree = tree
 	if len(source) > maxDepth && tooDeep(tree.Root()) {
 		return nil, syntax.ErrTooComplex
 	}
@@ -49,8 +50,19 @@ func newReader(lang *Language, like string, source []byte) (*reader, error) {
 			r.comments = append(r.comments, spanOf(n))
 		}
 	}
-	r.file.ErrorLines = slices.Compact(r.file.ErrorLines)
 	return r, nil
+}
+
+// newTextReader is for a language that is read without a tree. Its own code finds the comments.
+func newTextReader(lang *Language, source []byte) *reader {
+	r := &reader{source: source, lines: indexLines(source), within: facts.Top, scope: &scope{}, interned: map[string]string{}}
+	r.file = &facts.File{Language: lang.Name, Lines: int32(len(r.lines))}
+	return r
+}
+
+// errorAt records that the text at offset could not be read.
+func (r *reader) errorAt(offset int) {
+	r.file.ErrorLines = append(r.file.ErrorLines, r.lines.at(int32(offset)))
 }
 
 func (r *reader) inComment(n syntax.Node) bool {
@@ -74,7 +86,11 @@ func tooDeep(root syntax.Node) bool {
 func (r *reader) finish() (*facts.File, error) {
 	r.bindNames()
 	readComments(r.file, r.source, r.lines, r.comments)
-	measure.Fill(r.file, r.tree, r.units)
+	slices.Sort(r.file.ErrorLines)
+	r.file.ErrorLines = slices.Compact(r.file.ErrorLines)
+	if r.tree != nil {
+		measure.Fill(r.file, r.tree, r.units)
+	}
 	return r.file, nil
 }
 
@@ -111,26 +127,45 @@ func (r *reader) addSymbol(d declaration) int32 {
 	if !d.outer.Exists() {
 		d.outer = d.node
 	}
-	s := facts.Symbol{Name: r.text(d.name), Kind: d.kind, Traits: d.traits, Parent: r.within, Span: spanOf(d.outer), Body: spanOf(d.body)}
-	if s.Qualified = s.Name; r.within != facts.Top {
-		s.Qualified = r.symbol(r.within).Qualified + "." + s.Name
-	}
-	for s.Span.End > s.Span.Start && (r.source[s.Span.End-1] == '\n' || r.source[s.Span.End-1] == '\r') {
-		s.Span.End--
-	}
-	s.StartLine, s.Line, s.EndLine = r.line(d.outer), r.line(d.name), r.lines.at(max(s.Span.End-1, s.Span.Start))
-	s.Doc = r.commentAbove(s.Span.Start)
+	s := facts.Symbol{Name: r.text(d.name), Kind: d.kind, Traits: d.traits, Span: spanOf(d.outer), Body: spanOf(d.body)}
 	header := spanOf(d.node)
 	if d.body.Exists() {
 		header.End = max(header.Start, s.Body.Start)
 	}
 	s.Signature = r.signature(header)
-	index := int32(len(r.file.Symbols))
-	r.file.Symbols = append(r.file.Symbols, s)
+	index := r.place(s, int32(d.name.Start()))
 	if d.kind.IsFunction() && d.body.Exists() {
 		r.units = append(r.units, measure.Unit{Symbol: index, Node: d.node, Body: d.body})
 	}
 	return index
+}
+
+// place records a symbol inside the one being read. It fills in its lines, and its doc and qualified name unless it has them.
+func (r *reader) place(s facts.Symbol, nameAt int32) int32 {
+	if s.Parent = r.within; s.Qualified == "" {
+		s.Qualified = r.qualify(".", s.Name)
+	}
+	for s.Span.End > s.Span.Start && (r.source[s.Span.End-1] == '\n' || r.source[s.Span.End-1] == '\r') {
+		s.Span.End--
+	}
+	s.StartLine, s.Line, s.EndLine = r.lines.at(s.Span.Start), r.lines.at(nameAt), r.lines.at(max(s.Span.End-1, s.Span.Start))
+	if s.Doc == (facts.Span{}) {
+		s.Doc = r.commentAbove(s.Span.Start)
+	}
+	r.file.Symbols = append(r.file.Symbols, s)
+	return int32(len(r.file.Symbols) - 1)
+}
+
+// qualify puts the name of the symbol being read before name. Endless nesting does not make it endless.
+func (r *reader) qualify(separator, name string) string {
+	if r.within == facts.Top {
+		return name
+	}
+	outer := r.symbol(r.within).Qualified
+	if len(outer) > maxQualified {
+		outer = "..."
+	}
+	return outer + separator + name
 }
 
 // symbol returns a pointer that holds until the next addSymbol.

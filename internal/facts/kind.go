@@ -22,6 +22,15 @@ const (
 	Macro     Kind = "macro"
 )
 
+// The kinds of style sheets, SQL and infrastructure, besides Table and Column.
+const (
+	Rule     Kind = "rule"
+	View     Kind = "view"
+	Index    Kind = "index"
+	Resource Kind = "block" // of HCL
+	Stage    Kind = "stage"
+)
+
 // The kinds of data.
 const (
 	Object    Kind = "object"
