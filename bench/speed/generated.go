@@ -3,13 +3,10 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/patchwinnow/winnow/bench/internal/race"
@@ -125,16 +122,8 @@ func (b *bench) measure(title string, count int, args ...string) error {
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, out)
 		}
-		times, peak = append(times, time.Since(began).Seconds()), max(peak, peakBytes(cmd))
+		times, peak = append(times, time.Since(began).Seconds()), max(peak, race.PeakBytes(cmd.ProcessState))
 	}
 	fmt.Printf("| %s | %.1f | %.1f to %.1f | %.1f | %d |\n", title, race.Median(times), slices.Min(times), slices.Max(times), 1000*race.Median(times)/float64(count), peak/1e6)
 	return nil
-}
-
-func peakBytes(cmd *exec.Cmd) int64 {
-	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS == "darwin" {
-		return peak
-	}
-	return peak << 10
 }

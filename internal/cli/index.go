@@ -1,5 +1,69 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
 
-func indexCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/patchwinnow/winnow/navigate"
+)
+
+func indexCommands() []*cobra.Command { return []*cobra.Command{newIndex(), newStatus()} }
+
+func newIndex() *cobra.Command {
+	var request navigate.IndexRequest
+	var check bool
+	q := newQuery("index", "Bring the stored index up to date", cobra.NoArgs,
+		func(ctx context.Context, repo *navigate.Repo, _ []string) (result, error) {
+			if check {
+				status, err := repo.Status(ctx)
+				if err == nil && !status.Current {
+					err = negative{}
+				}
+				return status, err
+			}
+			var indexed *navigate.Indexed
+			err := interruptible(ctx, func(ctx context.Context) (err error) {
+				indexed, err = repo.Index(ctx, request)
+				return err
+			})
+			if err == nil && indexed.Errors > 0 {
+				err = negative{}
+			}
+			return indexed, err
+		})
+	q.Long = "Parse the files that are new to the stored index. Every query does that too, so this only pays the cost early.\n" +
+		"Exits 1 if a file could not be read or parsed, or if another process is indexing the same repository."
+	q.Flags().BoolVar(&request.Force, "force", false, "parse every file again")
+	q.Flags().BoolVar(&request.Force, "rebuild", false, "the same as --force")
+	q.Flags().BoolVar(&check, "check", false, "write nothing; name the unindexed, changed and deleted files, and exit 1 if there are any")
+	q.MarkFlagsMutuallyExclusive("check", "force")
+	q.MarkFlagsMutuallyExclusive("check", "rebuild")
+	run := aboutIndex(q).RunE
+	q.RunE = func(cmd *cobra.Command, args []string) error {
+		err := run(cmd, args)
+		if errors.Is(err, navigate.ErrIndexBusy) {
+			return negative{err}
+		}
+		return err
+	}
+	return q.Command
+}
+
+func newStatus() *cobra.Command {
+	return aboutIndex(newQuery("status", "Describe the stored index and what it lacks", cobra.NoArgs,
+		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.IndexStatus, error) {
+			return repo.Status(ctx)
+		}))
+}
+
+// aboutIndex hides the flag that would leave a query nothing to speak of, and adds ast-mcp's ways to name the root.
+func aboutIndex(q *query) *cobra.Command {
+	q.Flags().Lookup("no-cache").Hidden = true
+	q.Flags().StringVar(&q.repo, "root", "", "the same as --repo (default: $AST_MCP_ROOT)")
+	q.PreRun = func(*cobra.Command, []string) { q.repo = cmp.Or(q.repo, os.Getenv("AST_MCP_ROOT")) }
+	return q.Command
+}

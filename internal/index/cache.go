@@ -100,9 +100,15 @@ func cacheLimit() (int64, error) {
 	return defaultCacheBytes, nil
 }
 
+// Evicted counts the indexes that were removed to make room.
+type Evicted struct {
+	Databases int
+	Bytes     int64
+}
+
 // evict removes the indexes that older builds made of own's repository, then
 // the least recently used of any repository until the rest fit the limit.
-func evict(own string, now time.Time) {
+func (e *Evicted) evict(own string, now time.Time) {
 	type stored struct {
 		path string
 		stamp
@@ -116,25 +122,26 @@ func evict(own string, now time.Time) {
 		}
 	}
 	slices.SortFunc(indexes, func(a, b stored) int { return cmp.Compare(b.modified, a.modified) })
+	remove := func(s stored) bool {
+		if removeDatabase(s.path) != nil {
+			return false
+		}
+		_ = os.Remove(filepath.Dir(s.path)) // only if it is empty
+		total, e.Bytes, e.Databases = total-s.size, e.Bytes+s.size, e.Databases+1
+		return true
+	}
 	builds := 1
 	indexes = slices.DeleteFunc(indexes, func(s stored) bool {
 		if s.path == own || filepath.Dir(s.path) != filepath.Dir(own) {
 			return s.path == own
 		}
-		if builds++; builds <= buildsKept || removeDatabase(s.path) != nil {
-			return false
-		}
-		total -= s.size
-		return true
+		builds++
+		return builds > buildsKept && remove(s)
 	})
-	limit, _ := cacheLimit()
+	limit, _ := cacheLimit() // Build reports a bad one
 	for _, s := range slices.Backward(indexes) {
-		if limit == 0 || total <= limit || now.Sub(time.Unix(0, s.modified)) < sparedFor {
-			return
-		}
-		if removeDatabase(s.path) == nil {
-			total -= s.size
-			_ = os.Remove(filepath.Dir(s.path)) // only if it is empty
+		if limit > 0 && total > limit && now.Sub(time.Unix(0, s.modified)) >= sparedFor {
+			remove(s)
 		}
 	}
 }

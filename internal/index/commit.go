@@ -44,6 +44,7 @@ func (x *Index) Commit(ctx context.Context, rev string) (*Snapshot, error) {
 		c := &commit{objects: objects, prefix: prefix}
 		runtime.AddCleanup(c, func(objects *git.Snapshot) { _ = objects.Close() }, objects) // its files may be in use long after the next call
 		c.list(x.store(), State{Root: x.root, Head: revision.Commit, Tree: revision.Tree})
+		x.store().dropUnused(c.snapshot.list, 20*spareSummaries) // the work tree may be much larger
 		x.commit = c
 	}
 	return x.commit.snapshot.during(ctx), nil

@@ -36,12 +36,13 @@ type database struct {
 	path     string // "" if there is none
 	readOnly bool
 	trouble  atomic.Pointer[string] // why there is none, or why the last write failed
+	isNew    atomic.Bool            // it was made, and no room has been made for it
 
 	mu                   sync.Mutex
 	db                   *sql.DB
 	closed               bool
 	noReading, noWriting time.Time // until then
-	wantsEviction        bool
+	evicted              Evicted
 }
 
 func (d *database) usable() bool { return d.path != "" && !d.closed }
@@ -136,7 +137,8 @@ func (d *database) transact(statements []statement) error {
 		if err := create(d.path); err != nil {
 			return err
 		}
-		fresh, d.wantsEviction = true, true
+		fresh = true
+		d.isNew.Store(true)
 	}
 	if err := d.connect(); err != nil {
 		return err
@@ -223,15 +225,12 @@ func (d *database) discard() error {
 	return removeDatabase(d.path)
 }
 
-// evictIfNew makes room among the other indexes once this one has been added to them.
-func (d *database) evictIfNew() {
+// makeRoom evicts other indexes, and returns all that it has evicted so far.
+func (d *database) makeRoom() Evicted {
 	d.mu.Lock()
-	wanted := d.wantsEviction
-	d.wantsEviction = false
-	d.mu.Unlock()
-	if wanted {
-		evict(d.path, time.Now())
-	}
+	defer d.mu.Unlock()
+	d.evicted.evict(d.path, time.Now())
+	return d.evicted
 }
 
 func (d *database) close() {

@@ -137,18 +137,23 @@ func (x *Index) look(ctx context.Context) (*Snapshot, error) {
 	}
 	if x.last == nil || !s.sameAs(x.last) {
 		x.last = s
-		x.store().dropUnused(s.list)
+		x.store().dropUnused(s.list, spareSummaries)
 	}
 	x.done = number
 	return x.last, nil
 }
 
+// recall takes up what an earlier process stored.
+func (x *Index) recall() {
+	if x.top == nil {
+		x.top, x.repo = x.store().loadListing()
+		go x.store().loadSummaries() // while the walk waits for the kernel
+	}
+}
+
 func (x *Index) rescan(ctx context.Context) (*Snapshot, error) {
 	store := x.store()
-	if x.top == nil {
-		x.top, x.repo = store.loadListing()
-		go store.loadSummaries() // while the walk waits for the kernel
-	}
+	x.recall()
 	if x.repo == nil || !x.repo.current() {
 		repo, err := readCheckout(ctx, x.root)
 		if err != nil {
@@ -196,5 +201,5 @@ func generation(files []*File) string {
 			_, _ = sum.WriteString(f.id)
 		}
 	}
-	return fmt.Sprintf("g:%08x", binary.BigEndian.Uint32(sum.Sum(nil)))
+	return fmt.Sprintf("%08x", binary.BigEndian.Uint32(sum.Sum(nil)))
 }

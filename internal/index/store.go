@@ -213,10 +213,9 @@ func (s *store) add(known *summary, parsed *facts.File) {
 		return
 	}
 	var data string
-	if parsed != nil {
-		if s.parsed.Add(1); known.reason == "" {
-			data = facts.Encode(parsed, known.key.seal)
-		}
+	if parsed != nil && known.reason == "" {
+		s.parsed.Add(1)
+		data = facts.Encode(parsed, known.key.seal)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -256,12 +255,14 @@ func (s *store) flush() {
 	s.mu.Lock()
 	s.writePending()
 	s.mu.Unlock()
-	s.db.evictIfNew()
+	if s.db.isNew.Swap(false) {
+		s.db.makeRoom()
+	}
 }
 
-// dropUnused forgets the facts of old contents once there are as many as files. The newest
-// half stay, for they may be those of another branch, or of the commit that changes are compared with.
-func (s *store) dropUnused(files []*File) {
+// dropUnused forgets the facts of old contents once there are as many as files, and at least spare.
+// The newest half stay, for they may be those of another branch, or of the commit that changes are compared with.
+func (s *store) dropUnused(files []*File, spare int) {
 	if s.db.path == "" || s.db.readOnly {
 		return
 	}
@@ -274,7 +275,7 @@ func (s *store) dropUnused(files []*File) {
 	s.loadSummaries()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	spare := max(used, spareSummaries)
+	spare = max(used, spare)
 	if !s.summaryLog.overgrown(used+spare) && len(s.history) <= used+spare {
 		return
 	}
@@ -319,9 +320,9 @@ func (s *store) state(generation string) (cache, note string) {
 	case s.db.path == "":
 		return noCache, note
 	case note != "":
-		return generation + " stale", note
+		return "g:" + generation + " stale", note
 	}
-	return generation + " fresh", ""
+	return "g:" + generation + " fresh", ""
 }
 
 func (s *store) close() {

@@ -123,7 +123,7 @@ func TestBuildAndCheck(t *testing.T) {
 		t.Error("a check wrote")
 	}
 	r = must(x.Build(t.Context(), false))
-	equal(t, "built", fmt.Sprint(r.Parsed, r.Languages), "2 map[python:{2 3}]")
+	equal(t, "built", fmt.Sprint(r.Parsed, r.Languages), "2 map[python:{2 3 0 0}]")
 	equal(t, "current", must(x.Check(t.Context())).Current(), true)
 	equal(t, "forced", must(x.Build(t.Context(), true)).Parsed, 2)
 
@@ -133,6 +133,7 @@ func TestBuildAndCheck(t *testing.T) {
 		r = must(x.Check(t.Context()))
 		equal(t, "after", fmt.Sprint(r.Unindexed, r.Changed, r.Deleted), "[new.py] [a.py] [d/b.py]")
 	}
+	equal(t, "pruned", build(t, root).Deleted, []string{"d/b.py"})
 	defer must(lockFolder(filepath.Dir(r.Path))).Close()
 	if _, err := x.Build(t.Context(), false); !errors.Is(err, ErrBusy) {
 		t.Errorf("a second build: %v", err)
@@ -161,7 +162,7 @@ func TestEviction(t *testing.T) {
 			write(t, "/", path(i), strings.Repeat("x", 100))
 			check(os.Chtimes(path(i), now, now.Add(-index.hours*time.Hour)))
 		}
-		evict(path(0), now)
+		new(Evicted).evict(path(0), now)
 		for i, index := range indexes {
 			if _, err := os.Stat(path(i)); err == nil {
 				left = append(left, index.name)

@@ -14,17 +14,19 @@ import (
 
 // summary is enough of a file's facts to tell whether a search needs the rest.
 type summary struct {
-	key            key
-	symbols        int32
-	names          string // of the symbols, folded, one a line
-	marks          filter
-	reason, detail string // if the file was skipped
+	key                    key
+	symbols, imports, refs int32
+	names                  string // of the symbols, folded, one a line
+	marks                  filter
+	reason, detail         string // if the file was skipped
 }
 
 func (s *summary) code(c *wire.Coder) {
 	wire.Int(c, &s.key.row)
 	wire.Uint(c, &s.key.seal)
 	wire.Int(c, &s.symbols)
+	wire.Int(c, &s.imports)
+	wire.Int(c, &s.refs)
 	c.String(&s.names)
 	c.String((*string)(&s.marks))
 	c.String(&s.reason)
@@ -53,7 +55,10 @@ func summarize(key key, f *facts.File) *summary {
 	for _, block := range f.Blocks {
 		marks = append(marks, blockMark(block.Key))
 	}
-	return &summary{key: key, symbols: int32(len(f.Symbols)), names: fold(strings.Join(longest(names), "\n")), marks: newFilter(marks)}
+	return &summary{
+		key: key, symbols: int32(len(f.Symbols)), imports: int32(len(f.Imports)), refs: int32(len(f.Refs)),
+		names: fold(strings.Join(longest(names), "\n")), marks: newFilter(marks),
+	}
 }
 
 // longest drops the names that begin another, as a class's begins those of its methods.

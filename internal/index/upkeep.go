@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,20 +17,22 @@ var ErrBusy = errors.New("another process is indexing this repository")
 
 // Report describes the stored index beside the files as they are now.
 type Report struct {
-	Snapshot  *Snapshot
-	Path      string // of the database; "" if there can be none
-	Bytes     int64
-	Languages map[string]Count // of the files whose facts are stored, by language
-	Parsed    int              // files that Build had to parse
+	Snapshot   *Snapshot
+	Path       string // of the database; "" if there can be none
+	Bytes      int64
+	Languages  map[string]Count // of the files whose facts are stored, by language
+	Generation string           // names the paths and contents of the files
+	Parsed     int              // files that Build had to parse
+	Evicted    Evicted
 
-	// What the stored index lacks, each sorted by path.
+	// What the stored index lacked before the call, each sorted by path.
 	Unindexed, Changed, Deleted []string
 }
 
 // Count is an amount of facts.
-type Count struct{ Files, Symbols int }
+type Count struct{ Files, Symbols, Imports, Refs int }
 
-// Current reports whether the stored index is that of the files as they are.
+// Current reports whether the stored index was that of the files as they are.
 func (r *Report) Current() bool { return len(r.Unindexed)+len(r.Changed)+len(r.Deleted) == 0 }
 
 // Build brings the stored index up to date, from nothing if force is set. Unlike a Scan it fails if it cannot store it.
@@ -50,10 +51,9 @@ func (x *Index) Build(ctx context.Context, force bool) (*Report, error) {
 		return nil, err
 	}
 	defer lock.Close()
-	if force {
-		if err := x.forget(ctx); err != nil {
-			return nil, err
-		}
+	stored, err := x.storedIDs(ctx, force)
+	if err != nil {
+		return nil, err
 	}
 	before := store.parsed.Load()
 	s, err := x.Scan(ctx)
@@ -63,9 +63,8 @@ func (x *Index) Build(ctx context.Context, force bool) (*Report, error) {
 	if trouble := store.db.trouble.Load(); trouble != nil {
 		return nil, errors.New(*trouble)
 	}
-	evict(store.db.path, time.Now())
-	r := newReport(s, store)
-	r.Parsed = int(store.parsed.Load() - before)
+	r := newReport(s, store, stored)
+	r.Parsed, r.Evicted = int(store.parsed.Load()-before), store.db.makeRoom()
 	return r, s.Err()
 }
 
@@ -84,64 +83,70 @@ func lockFolder(dir string) (*os.File, error) {
 	return lock, nil // where nothing can be locked, two builds only repeat each other's work
 }
 
-func (x *Index) forget(ctx context.Context) error {
+// storedIDs gives the content that each path was last seen with, and then forgets everything if discard is set.
+func (x *Index) storedIDs(ctx context.Context, discard bool) (map[string]string, error) {
 	end, err := x.takeTurn(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer end()
+	x.recall()
+	ids := map[string]string{}
+	x.top.each(func(d *folder) {
+		for _, e := range d.entries {
+			if e.digest.id != "" && e.stamp.mode.IsRegular() {
+				ids[e.path] = e.digest.id
+			}
+		}
+	})
+	if !discard {
+		return ids, nil
+	}
 	x.top, x.repo, x.last, x.done = nil, nil, nil, 0
-	return x.store().discard()
+	return ids, x.store().discard()
 }
 
 // Check compares the stored index with the files. It parses nothing and writes nothing.
 func (x *Index) Check(ctx context.Context) (*Report, error) {
 	reader := newIndex(x.root, x.options, true)
 	defer reader.Close()
-	store := reader.store()
-	reader.top, reader.repo = store.loadListing()
-	stored := map[string]string{}
-	reader.top.each(func(d *folder) {
-		for _, e := range d.entries {
-			if e.digest.id != "" && e.stamp.mode.IsRegular() {
-				stored[e.path] = e.digest.id
-			}
-		}
-	})
+	stored, err := reader.storedIDs(ctx, false)
+	if err != nil {
+		return nil, err
+	}
 	s, err := reader.Glance(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r := newReport(s, store)
-	for _, f := range s.list {
-		id, listed := stored[f.Path]
-		switch delete(stored, f.Path); {
-		case f.Language == nil:
-		case listed && id != f.id:
-			r.Changed = append(r.Changed, f.Path)
-		case !listed || f.knownSummary() == nil:
-			r.Unindexed = append(r.Unindexed, f.Path)
-		}
-	}
-	r.Deleted = slices.DeleteFunc(slices.Sorted(maps.Keys(stored)), func(path string) bool { return s.Languages.Of(path) == nil })
+	r := newReport(s, reader.store(), stored)
 	if r.Bytes == 0 {
 		s.State.Cache = noCache
 	} else if !r.Current() {
-		s.State.Cache = generation(s.list) + " stale"
+		s.State.Cache = "g:" + r.Generation + " stale"
 	}
 	return r, nil
 }
 
-func newReport(s *Snapshot, store *store) *Report {
-	r := &Report{Snapshot: s, Path: store.db.path, Languages: map[string]Count{}}
+func newReport(s *Snapshot, store *store, stored map[string]string) *Report {
+	r := &Report{Snapshot: s, Path: store.db.path, Generation: generation(s.list), Languages: map[string]Count{}}
 	if info, err := os.Stat(r.Path); err == nil {
 		r.Bytes = info.Size()
 	}
 	for _, f := range s.list {
-		if known := f.knownSummary(); known != nil && known.reason == "" {
-			count := r.Languages[f.Language.Name]
-			r.Languages[f.Language.Name] = Count{count.Files + 1, count.Symbols + int(known.symbols)}
+		id, listed := stored[f.Path]
+		known := f.knownSummary()
+		switch delete(stored, f.Path); {
+		case f.Language == nil:
+		case listed && id != f.id:
+			r.Changed = append(r.Changed, f.Path)
+		case !listed || known == nil:
+			r.Unindexed = append(r.Unindexed, f.Path)
+		}
+		if known != nil && known.reason == "" {
+			c := r.Languages[f.Language.Name]
+			r.Languages[f.Language.Name] = Count{c.Files + 1, c.Symbols + int(known.symbols), c.Imports + int(known.imports), c.Refs + int(known.refs)}
 		}
 	}
+	r.Deleted = slices.DeleteFunc(slices.Sorted(maps.Keys(stored)), func(path string) bool { return s.Languages.Of(path) == nil })
 	return r
 }
