@@ -48,7 +48,7 @@ func (t tree) ReadFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !found.hasContent() {
+	if !hasContent(found.Mode()) {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: fs.ErrInvalid}
 	}
 	content, err := found.file.content()
@@ -63,7 +63,7 @@ func (t tree) Open(name string) (fs.File, error) {
 	opened := &openNode{node: found}
 	if found.IsDir() {
 		opened.unlisted = t.children(name)
-	} else if found.hasContent() {
+	} else if hasContent(found.Mode()) {
 		content, err := found.file.content()
 		if err != nil {
 			return nil, err
@@ -97,7 +97,6 @@ func (n node) ModTime() time.Time         { return time.Time{} }
 func (n node) IsDir() bool                { return n.Mode().IsDir() }
 func (n node) Sys() any                   { return nil }
 func (n node) Info() (fs.FileInfo, error) { return n, nil }
-func (n node) hasContent() bool           { return n.Type()&^fs.ModeSymlink == 0 }
 
 func (n node) Size() int64 {
 	if n.file == nil {

@@ -253,7 +253,9 @@ func (w *walk) examine(ctx context.Context, p place) {
 
 	f := w.catalog.describe(p.path, now.mode, now.size)
 	var content []byte
-	if readable := now.mode.Type()&^fs.ModeSymlink == 0; readable && p.digest.id == "" && (f.Language != nil || !judged || !p.settled && now.size <= maxDataSize) {
+	// Without a language a file is read only if its stamp cannot tell it from git's copy, or from the last or the next scan's.
+	wanted := f.Language != nil || !judged || (!p.settled || before.digest.id != "") && now.size <= maxDataSize
+	if wanted && p.digest.id == "" && hasContent(now.mode) {
 		if content, err = w.read(ctx, p.entry); content != nil {
 			f.Size = int64(len(content))
 		}
