@@ -114,7 +114,7 @@ func (r *reader) addRef(ref facts.Ref, offset int32, in *scope) facts.Value {
 // ref returns the reference that a value came from, or a spare one if it came from none.
 // The pointer holds until the next reference is added.
 func (r *reader) ref(value facts.Value) *facts.Ref {
-	if value.Form != facts.OfRef {
+	if value.Form != facts.OfRef || value.Depth != 0 {
 		return &facts.Ref{}
 	}
 	return &r.file.Refs[value.Index]
@@ -126,7 +126,22 @@ func resultOf(callee facts.Value) facts.Value { return derive(facts.ResultOf, ca
 // instanceOf is a value of the given type.
 func instanceOf(typ facts.Value) facts.Value { return derive(facts.InstanceOf, typ) }
 
+// collectionOf is a list, map or channel of such values, and elementOf is what one holds.
+func collectionOf(element facts.Value) facts.Value { return nested(element, 1) }
+func elementOf(collection facts.Value) facts.Value { return nested(collection, -1) }
+
+func nested(value facts.Value, by int8) facts.Value {
+	const deepest = 16
+	if value.Depth += by; value.Form == facts.Unknown || value.Depth > deepest || value.Depth < -deepest {
+		return facts.Value{}
+	}
+	return value
+}
+
 func derive(form facts.Form, from facts.Value) facts.Value {
+	if from.Depth != 0 {
+		return facts.Value{}
+	}
 	switch from.Form {
 	case facts.OfRef:
 		return facts.Value{Form: form, Index: from.Index}
@@ -188,8 +203,8 @@ func withoutLocals(value facts.Value, locals []*binding, depth int) facts.Value 
 		return facts.Value{}
 	}
 	held := withoutLocals(locals[value.Index].value, locals, depth+1)
-	if value.Form == facts.OfRef {
-		return held
+	if value.Form != facts.OfRef {
+		held = derive(value.Form, held)
 	}
-	return derive(value.Form, held)
+	return nested(held, value.Depth)
 }

@@ -130,6 +130,7 @@ func (r Role) String() string {
 // The zero Value is one about which nothing is known.
 type Value struct {
 	Form  Form
+	Depth int8 // 1 for a collection of what the rest describes, as []T is; -1 for one of its elements
 	Index int32
 }
 

@@ -29,6 +29,7 @@ type Target struct {
 	Module  *Module
 
 	super bool // look members up in the bases alone
+	depth int8 // how many collections lie around it
 }
 
 // Module is what an import names: a file, a package or a namespace.
@@ -153,7 +154,7 @@ func (w *walk) ref(f *index.File, i int32) Target {
 	var t Target
 	switch {
 	case ref.Traits.Has(facts.Member):
-		t = w.member(f, w.value(f, ref.From), ref.Name)
+		t = rules.selected(w, f, ref)
 	case ref.From.Form == facts.Unknown:
 		t = rules.free(w, f, ref)
 	default:
@@ -166,6 +167,10 @@ func (w *walk) ref(f *index.File, i int32) Target {
 }
 
 func (w *walk) value(f *index.File, v facts.Value) Target {
+	if depth := v.Depth; depth != 0 {
+		v.Depth = 0
+		return w.nested(w.held(w.value(f, v)), depth)
+	}
 	switch v.Form {
 	case facts.OfSymbol:
 		return found(w.g.Twins(Symbol{f, v.Index}))
@@ -187,6 +192,20 @@ func (w *walk) value(f *index.File, v facts.Value) Target {
 	return Target{}
 }
 
+// nested is a collection of such values or, for a negative depth, an element of one.
+func (w *walk) nested(t Target, depth int8) Target {
+	if t.depth += depth; !t.Instance {
+		return Target{}
+	} else if t.depth >= 0 {
+		return t
+	}
+	if t.Status != Found || t.main().Facts().Kind != facts.Type || !w.enter() {
+		return Target{}
+	}
+	defer w.leave()
+	return w.nested(w.held(w.value(t.main().File, t.main().Facts().Type)), t.depth) // as in Go's `type List []T`
+}
+
 func (w *walk) imported(f *index.File, i int32) Target {
 	kept := &w.g.node(f).imports[i]
 	if t := kept.Load(); t != nil {
@@ -205,7 +224,10 @@ func (w *walk) imported(f *index.File, i int32) Target {
 }
 
 func (w *walk) member(f *index.File, from Target, name string) Target {
-	switch from = w.held(from); from.Status {
+	if from = w.held(from); from.depth > 0 {
+		return Target{Status: External}
+	}
+	switch from.Status {
 	case InModule:
 		return w.g.rulesOf(f).inModule(w, from.Module, name)
 	case Found:

@@ -20,6 +20,8 @@ type rules interface {
 	inModule(w *walk, m *Module, name string) Target
 	// free binds a bare name that its own file's scopes do not.
 	free(w *walk, from *index.File, ref *facts.Ref) Target
+	// selected binds a reference of the form x.name.
+	selected(w *walk, from *index.File, ref *facts.Ref) Target
 	// detached lists the members of a type that are declared outside its body, and detachedBases such bases.
 	detached(w *walk, typ Symbol, name string) []Symbol
 	detachedBases(w *walk, typ Symbol) []Target
@@ -130,6 +132,10 @@ func (p plainRules) free(w *walk, from *index.File, ref *facts.Ref) Target {
 		}
 	}
 	return Target{}
+}
+
+func (plainRules) selected(w *walk, from *index.File, ref *facts.Ref) Target {
+	return w.member(from, w.value(from, ref.From), ref.Name)
 }
 
 func (plainRules) detached(*walk, Symbol, string) []Symbol          { return nil }
