@@ -132,7 +132,7 @@ func (r *run) declareBlind(touched []string) {
 	record.BaselineDetail = fmt.Sprintf("the run is blind: the results are the same with %s made unusable. Likely cause: %s", listOf(touched), cause)
 	r.repros = nil
 	for _, c := range r.changes {
-		if c.rejection() == "" {
+		if c.rejection == "" {
 			r.assign(c, skipped("the tests do not see the patched files"))
 		}
 	}

@@ -91,6 +91,7 @@ func (r *run) describe() {
 		"--setup-cmd":          r.SetupCommand,
 		"set of reproductions": fmt.Sprintf("%.8x", reproductions.Sum(nil)),
 		"--pass-env":           fmt.Sprintf("%.4x", variables.Sum(nil)),
+		"--lint-fail-on":       fmt.Sprint(r.LintFailOn),
 		"--report":             r.spec.String(),
 		"--carry":              strings.Join(r.Carry, " "),
 		"--isolate-net":        strconv.FormatBool(r.IsolateNet),

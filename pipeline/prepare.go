@@ -25,11 +25,12 @@ type change struct {
 	members []int // indexes of candidates, in order
 	paths   []string
 
-	analyse  sync.Once
-	voteKey  *string
-	diff     string
-	edits    []verdict.FileEdit
-	findings []verdict.Finding
+	analyse   sync.Once
+	voteKey   *string
+	diff      string
+	edits     []verdict.FileEdit
+	findings  []verdict.Finding
+	rejection string // why the change needs no sandbox, or ""
 
 	result *result // nil until it is settled
 }
@@ -54,8 +55,13 @@ func (r *run) prepare(ctx context.Context) error {
 		return err
 	}
 	defer endLinter()
-	linter.Base, linter.Checks, linter.Untrusted = changes.AtCommit(ctx, r.repo.Root, r.file.Run.Base, r.base), lint.Checks()[:1], true
+	// The stored index is in the usual cache folder, which a caller who names another does not want written.
+	linter.Base = changes.AtCommit(ctx, r.repo.Root, r.file.Run.Base, r.base, r.CacheDir != "")
+	linter.Checks, linter.ForPool = lint.Checks(), true
 	defer linter.Base.Close()
+	for _, warning := range linter.Base.Warnings {
+		r.say(Progress{Message: "config: " + warning, Warning: true})
+	}
 	if len(r.Candidates) >= noticeablePool {
 		r.say(Progress{Message: fmt.Sprintf("applying and checking %d candidates", len(r.Candidates))})
 	}
@@ -129,7 +135,9 @@ func (p *preparer) candidate(ctx context.Context, index int) error {
 const storedTokens = 2000
 
 func (p *preparer) analyse(ctx context.Context, c *change, judged *candidates.Change) {
+	defer lint.KeepTrees(judged)()
 	c.diff, c.findings = judged.Diff(), p.linter.Run(ctx, judged).Findings
+	c.rejection = verdict.Rejection(c.findings, p.LintFailOn)
 	normal := p.normalizer.Normalize(judged)
 	if normal.Key != "" {
 		c.voteKey = new(string(normal.Key))
@@ -151,16 +159,6 @@ func (p *preparer) analyse(ctx context.Context, c *change, judged *candidates.Ch
 		}
 		c.edits = append(c.edits, edit)
 	}
-}
-
-// rejection says why the change needs no sandbox, or is "".
-func (c *change) rejection() string {
-	for _, finding := range c.findings {
-		if finding.Severity == verdict.SeverityError {
-			return fmt.Sprintf("it does not compile: %s: %s", finding.Location, finding.Message)
-		}
-	}
-	return ""
 }
 
 // judged applies the change again, for the moment when its files are needed.

@@ -23,7 +23,7 @@ func (r *run) fillTests() {
 	touched := map[string]bool{}
 	for _, c := range r.changes {
 		for _, edit := range c.edits {
-			if edit.Role == verdict.RoleCode && c.rejection() == "" {
+			if edit.Role == verdict.RoleCode && c.rejection == "" {
 				touched[edit.Path] = true
 			}
 		}

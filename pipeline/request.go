@@ -13,8 +13,10 @@ import (
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/guard"
+	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/internal/testreport"
 	"github.com/patchwinnow/winnow/sandbox"
+	"github.com/patchwinnow/winnow/verdict"
 )
 
 const (
@@ -80,6 +82,8 @@ type Options struct {
 	Report         string // auto (or ""), none, tap, go-json or junit:GLOB
 	Python         string // the interpreter that checks syntax; "" is the test command's
 	PassEnv        []string
+	// LintFailOn are the severities of lint findings that keep a candidate from its tests, as a certain syntax error always does.
+	LintFailOn []verdict.Severity
 
 	Sandbox    sandbox.Backend
 	CacheDir   string
@@ -123,6 +127,10 @@ func (o *Options) settle() (testreport.Spec, error) {
 		if name == "" || strings.ContainsAny(name, "= \x00") {
 			err = fmt.Errorf("--pass-env takes the name of a variable, not %q", name)
 		}
+	}
+	var unknown error
+	if o.LintFailOn, unknown = lint.Severities(o.LintFailOn); unknown != nil {
+		err = fmt.Errorf("--lint-fail-on: %w", unknown)
 	}
 	return spec, cmp.Or(err, guard.CheckGlobs(o.Protect))
 }

@@ -86,8 +86,8 @@ func (r *run) settleKnown() (pending []*change) {
 	for _, c := range r.changes {
 		earlier := r.journal.results[c.key]
 		switch {
-		case c.rejection() != "":
-			r.assign(c, skipped(c.rejection()))
+		case c.rejection != "":
+			r.assign(c, skipped(c.rejection))
 		case r.NoTests:
 			r.assign(c, skipped("no test was run, as asked"))
 		case r.file.Run.Baseline != verdict.BaselineOK:

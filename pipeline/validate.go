@@ -93,7 +93,7 @@ func (r *run) openBase(ctx context.Context) (err error) {
 		Receipt: verdict.Receipt{Repo: r.repo.Root, Head: revision.Commit[:8], Tree: revision.Tree[:8], Cache: "none"},
 		Timeout: int(cmp.Or(r.Timeout, DefaultTimeout).Seconds() + 0.999), Jobs: r.Jobs, Candidates: len(r.Candidates),
 		Baseline: verdict.BaselineUnverified, RepeatBaseline: r.RepeatBaseline, ReproVerdict: verdict.ReproNotGiven,
-		AllowTestConfigEdits: r.AllowTestConfigEdits, AllowTestEdits: r.AllowTestEdits, NoTests: r.NoTests,
+		AllowTestConfigEdits: r.AllowTestConfigEdits, AllowTestEdits: r.AllowTestEdits, NoTests: r.NoTests, LintFailOn: r.LintFailOn,
 		FormatVersion: verdict.FormatVersion, Winnow: version.String(), Instance: r.Instance, Base: revision.Commit,
 	}
 	var both errgroup.Group

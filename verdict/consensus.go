@@ -22,7 +22,7 @@ func consensus(f *File, voters []*Candidate) ([]Cluster, string) {
 		}
 		return rounded(sum)
 	}
-	kept := best(best(fewestRegressions(voters), evidence), func(c *Candidate) int { return -c.warnings() })
+	kept := best(best(fewestRegressions(voters), evidence), func(c *Candidate) int { return -len(c.Doubts()) })
 
 	pool := newAgreement(voters)
 	clusters := clusterBy(kept, (*Candidate).codeKey)
@@ -58,14 +58,13 @@ func reproductionWeights(voters []*Candidate) map[string]float64 {
 	return weights
 }
 
-func (c *Candidate) warnings() int {
-	count := 0
-	for _, finding := range c.Findings {
-		if finding.Severity == SeverityWarning && slices.ContainsFunc(c.codeEdits(), func(e FileEdit) bool { return e.Path == finding.Path }) {
-			count++
-		}
-	}
-	return count
+// Doubts are the lint warnings that Consensus holds against a candidate: those that suggest that its code is broken.
+// A right fix often adds a branch or a default, so the checks of upkeep say nothing about which candidate works.
+func (c *Candidate) Doubts() []Finding {
+	return slices.DeleteFunc(slices.Clone(c.Findings), func(f Finding) bool {
+		return f.Severity != SeverityWarning || slices.Contains([]string{"complexity_delta", "contract_drift", "test_weakening"}, f.Check) ||
+			slices.ContainsFunc(c.Edits, func(e FileEdit) bool { return e.Path == f.Path && e.Role != RoleCode })
+	})
 }
 
 func (c *Candidate) codeEdits() []FileEdit {

@@ -34,14 +34,15 @@ type Finding struct {
 }
 
 // Rejection says why lint keeps a candidate with these findings from its tests and from the vote, or is "".
-func (r *Run) Rejection(findings []Finding) string {
+// An error always does, and so does a severity in failOn, which is a run's LintFailOn.
+func Rejection(findings []Finding, failOn []Severity) string {
 	for _, f := range findings {
 		if f.Severity == SeverityError {
 			return fmt.Sprintf("it does not compile: %s: %s", f.Location, f.Message)
 		}
 	}
 	for _, f := range findings {
-		if slices.Contains(r.LintFailOn, f.Severity) {
+		if slices.Contains(failOn, f.Severity) {
 			return fmt.Sprintf("--lint-fail-on %s: %s at %s: %s", f.Severity, f.Check, f.Location, f.Message)
 		}
 	}

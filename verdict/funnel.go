@@ -19,7 +19,7 @@ func (f *File) Funnel() Funnel {
 		if c.Apply.Status != ApplyOK {
 			continue
 		}
-		if funnel.Applied++; c.Key() == "" || c.rejected() {
+		if funnel.Applied++; c.Key() == "" || Rejection(c.Findings, f.Run.LintFailOn) != "" {
 			continue
 		}
 		funnel.Changed++

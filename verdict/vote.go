@@ -152,8 +152,8 @@ func (f *File) exclusion(c *Candidate) string {
 		return "it changes no code beyond its edits that were set aside"
 	case c.Key() == "":
 		return "it changes no code"
-	case c.rejected():
-		return cmp.Or(c.Reason, "it does not compile")
+	case Rejection(c.Findings, f.Run.LintFailOn) != "":
+		return Rejection(c.Findings, f.Run.LintFailOn)
 	case f.Run.NoTests:
 		return ""
 	case f.Run.Baseline != BaselineOK:
@@ -162,10 +162,6 @@ func (f *File) exclusion(c *Candidate) string {
 		return cmp.Or(c.Reason, "its tests did not run")
 	}
 	return ""
-}
-
-func (c *Candidate) rejected() bool {
-	return slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Severity == SeverityError })
 }
 
 func (f *File) tier(c *Candidate) Tier {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/patchwinnow/winnow/internal/config"
 	"github.com/patchwinnow/winnow/internal/extract"
@@ -37,8 +38,8 @@ func InMemory(files fs.FS) *Base {
 }
 
 // AtCommit is a base for a caller that has already opened the commit's files. Its settings are the commit's.
-func AtCommit(ctx context.Context, root, commit string, files fs.FS) *Base {
-	return newBase(files, files).indexed(ctx, root, commit, Request{})
+func AtCommit(ctx context.Context, root, commit string, files fs.FS, noCache bool) *Base {
+	return newBase(files, files).indexed(ctx, root, commit, Request{NoCache: noCache})
 }
 
 func newBase(files, settings fs.FS) *Base {
@@ -59,16 +60,28 @@ func (b *Base) indexed(ctx context.Context, root, commit string, request Request
 			}
 			b.opened = x
 		}
-		if commit == "" {
-			return x.Scan(ctx)
+		switch {
+		case commit != "":
+			return x.Commit(ctx, commit)
+		case request.Path != "":
+			return scanBriefly(ctx, x)
 		}
-		snapshot, err := x.Commit(ctx, commit)
-		if errors.Is(err, errors.ErrUnsupported) {
-			return index.Of(b.Files)
-		}
-		return snapshot, err
+		return x.Scan(ctx)
 	})
 	return b
+}
+
+// ErrNotIndexed is Snapshot's answer for a single edit, if the scan would keep its author waiting.
+var ErrNotIndexed = errors.New("the repository is not indexed yet; run winnow index")
+
+func scanBriefly(ctx context.Context, x *index.Index) (*index.Snapshot, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*time.Second, ErrNotIndexed)
+	defer cancel()
+	snapshot, err := x.Scan(ctx)
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return snapshot, err
 }
 
 // Snapshot scans the base, once. A change's own files are then in Snapshot().With(change).

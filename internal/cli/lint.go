@@ -18,6 +18,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/findings"
 	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/internal/pycompile"
+	"github.com/patchwinnow/winnow/verdict"
 )
 
 const jsonFormat findings.Format = "json"
@@ -26,7 +27,7 @@ type lintFlags struct {
 	lint.Request
 	pool, instance, diff, after string
 	python, format              string
-	failOn                      []string
+	failOn                      []verdict.Severity
 	asJSON                      bool
 }
 
@@ -49,7 +50,7 @@ func lintCommands() []*cobra.Command {
 	flags.StringVar(&f.Path, "path", "", "the file whose whole new text is in --after")
 	flags.StringVar(&f.after, "after", "", "the `FILE` that holds the new text of --path; - is stdin")
 	flags.StringSliceVar(&f.Only, "only", nil, "run these `CHECKS`, or all")
-	flags.StringSliceVar(&f.failOn, "fail-on", nil, "exit 3 on a finding of these `SEVERITIES`: error, warning, advisory, not_checked")
+	flags.Var((*severitiesValue)(&f.failOn), "fail-on", "exit 3 on a finding of these severities: error, warning, advisory, not_checked")
 	flags.StringVar(&f.format, "format", "text", choices(append(findings.Formats(), jsonFormat)))
 	flags.StringVar(&f.Repo, "repo", "", "the folder that paths start from (default: the top of the repository around the working folder)")
 	flags.StringVar(&f.python, "python", "", "the interpreter that checks Python syntax (default: python3)")
@@ -74,12 +75,8 @@ func lintHelp() string {
 }
 
 func (f *lintFlags) run(cmd *cobra.Command) error {
-	failOn, err := lint.Severities(f.failOn)
-	if err != nil {
-		return fmt.Errorf("--fail-on: %w", err)
-	}
 	format, err := f.chosenFormat(cmd)
-	if err = cmp.Or(err, refuseEmpty(cmd, "candidates", "diff", "path", "after", "since", "base", "only", "fail-on")); err != nil {
+	if err = cmp.Or(err, refuseEmpty(cmd, "candidates", "diff", "path", "after", "since", "base", "only")); err != nil {
 		return err
 	}
 	if err := f.readInput(cmd); err != nil {
@@ -103,9 +100,9 @@ func (f *lintFlags) run(cmd *cobra.Command) error {
 	if format == jsonFormat {
 		err = writeJSON(cmd.OutOrStdout(), report)
 	} else {
-		err = report.Findings(failOn).Write(cmd.OutOrStdout(), format)
+		err = report.Findings(f.failOn).Write(cmd.OutOrStdout(), format)
 	}
-	if err == nil && report.Fails(failOn) {
+	if err == nil && report.Fails(f.failOn) {
 		return exitWith(exitFindings)
 	}
 	return err

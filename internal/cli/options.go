@@ -10,7 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
+	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/pipeline"
+	"github.com/patchwinnow/winnow/verdict"
 )
 
 // optionFlags are the flags that validate and batch share.
@@ -23,6 +25,7 @@ func optionFlags(flags *pflag.FlagSet, o *pipeline.Options) {
 	flags.Var(&positive{&o.RepeatBaseline}, "repeat-baseline", "run the baseline this often, to find flaky tests (default 1)")
 	flags.StringVar(&o.Report, "report", "auto", "per-test results: auto, junit:GLOB, tap, go-json or none")
 	flags.StringVar(&o.Python, "python", "", "the interpreter that checks Python syntax (default: the test command's)")
+	flags.Var((*severitiesValue)(&o.LintFailOn), "lint-fail-on", "keep a candidate from its tests for a lint finding of these severities: warning, advisory, not_checked")
 	flags.StringArrayVar(&o.PassEnv, "pass-env", nil, "pass the variable `NAME` on, besides PATH, HOME, LANG and TMPDIR (repeatable)")
 	flags.StringVar((*string)(&o.Sandbox), "sandbox", "auto", "auto, worktree or overlay")
 	flags.StringArrayVar(&o.Carry, "carry", nil, "bring ignored files that match `GLOB` into the sandboxes (repeatable)")
@@ -48,6 +51,17 @@ func (p *positive) Set(text string) (err error) {
 		return errors.New("expected a whole number from 1")
 	}
 	return nil
+}
+
+// severitiesValue takes a list with commas, and may be repeated.
+type severitiesValue []verdict.Severity
+
+func (*severitiesValue) Type() string     { return "SEVERITIES" }
+func (s *severitiesValue) String() string { return choices(*s) }
+func (s *severitiesValue) Set(text string) error {
+	severities, err := lint.Severities(strings.Split(text, ","))
+	*s = append(*s, severities...)
+	return err
 }
 
 // secondsValue takes a number of seconds, or a duration such as 5m.

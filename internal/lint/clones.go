@@ -45,7 +45,7 @@ func checkClones(p *pass) {
 			p.observed.CloneInstances = []cloneInstance{}
 		}
 	}
-	added := addedBlocks(olds, news)
+	added := p.addedBlocks(olds, news)
 	if len(added) == 0 && (!p.Observe || len(news) == 0) {
 		return
 	}
@@ -72,7 +72,7 @@ func checkClones(p *pass) {
 }
 
 // addedBlocks leaves out the blocks that were there before, in the same file or in another.
-func addedBlocks(olds, news []block) []block {
+func (p *pass) addedBlocks(olds, news []block) []block {
 	type key struct {
 		key   uint64
 		file  *pair
@@ -80,14 +80,17 @@ func addedBlocks(olds, news []block) []block {
 	}
 	olds, news = pairUp(olds, news, func(b block) key { return key{b.Key, b.file, strings.TrimSpace(b.side.line(b.Line))} }, nil)
 	olds, news = pairUp(olds, news, func(b block) key { return key{b.Key, b.file, ""} }, nil)
-	_, news = pairUp(olds, news, func(b block) uint64 { return b.Key }, nil)
+	olds, news = pairUp(olds, news, func(b block) uint64 { return b.Key }, nil)
+	if p.ForPool { // nearly every fix edits a block in place, and hardly any makes a copy that way
+		_, news = pairUp(olds, news, func(b block) key { return key{0, b.file, strings.TrimSpace(b.side.line(b.Line))} }, nil)
+	}
 	return news
 }
 
 // sitesOf lists the blocks with a key in the project's own code, tests aside.
 func (p *pass) sitesOf(after *index.Snapshot, key uint64) []cloneSite {
 	return share(p, fmt.Sprint("sites ", key), func() (sites []cloneSite) {
-		for _, file := range after.Holding(key) {
+		for _, file := range p.holding(after, key) {
 			if isForeign(file.Path) || file.Facts().Traits.Has(facts.Generated) {
 				continue
 			}

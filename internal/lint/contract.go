@@ -30,7 +30,9 @@ type lapse struct {
 func checkContracts(p *pass) {
 	globs := p.Base.Config.BoundaryGlobs
 	if len(globs) == 0 {
-		p.skip("no_boundary_globs", "no file is marked as a boundary; list them as boundary_globs in winnow.toml, or leave this check out")
+		if !p.ForPool {
+			p.skip("no_boundary_globs", "no file is marked as a boundary; list them as boundary_globs in winnow.toml, or leave this check out")
+		}
 		return
 	}
 	atBoundary := func(s *side) bool { return s != nil && config.Matches(globs, s.path) && !p.tests().MayBeTest(s.path) }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/changes"
+	"github.com/patchwinnow/winnow/internal/syntax"
 	"github.com/patchwinnow/winnow/internal/testfiles"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -65,8 +66,9 @@ type Linter struct {
 	Python Compiler
 	// PythonIsCertain says that it is the interpreter that the tests use.
 	PythonIsCertain bool
-	// Untrusted says that a change may not silence findings with comments of its own.
-	Untrusted bool
+	// ForPool says that the changes are rival candidates. They may not silence findings with comments
+	// of their own, and a large repository is not parsed just to advise them of copies.
+	ForPool bool
 	// Observe also lists the repeated blocks that a change leaves as they were, which takes a scan.
 	Observe bool
 
@@ -103,6 +105,7 @@ type Result struct {
 
 // Run checks one change. Its findings come gravest first, then by place.
 func (l *Linter) Run(ctx context.Context, change *candidates.Change, gaps ...changes.Gap) Result {
+	defer KeepTrees(change)()
 	p := newPass(ctx, l, change)
 	p.guarded(Check{Name: coverage, run: func(p *pass) { p.cover(gaps) }})
 	for _, check := range l.Checks {
@@ -120,6 +123,21 @@ func (l *Linter) Run(ctx context.Context, change *candidates.Change, gaps ...cha
 		result.Observed = &p.observed
 	}
 	return result
+}
+
+// KeepTrees has a change's files parsed once for all their readers, until release is called.
+func KeepTrees(change *candidates.Change) (release func()) {
+	const mostBytes = 4 << 20 // trees take about ten times as much
+	var texts [][]byte
+	room := mostBytes
+	for _, f := range change.Files {
+		for _, blob := range []*candidates.Blob{f.New, f.Old} {
+			if blob != nil && len(blob.Content) <= room {
+				texts, room = append(texts, blob.Content), room-len(blob.Content)
+			}
+		}
+	}
+	return syntax.Keep(texts...)
 }
 
 // guarded keeps one check's panic from the others, and from passing for silence.
@@ -148,10 +166,10 @@ func Fails(f verdict.Finding, severities []verdict.Severity) bool {
 }
 
 // Severities reads the names that a gate may fail on.
-func Severities(names []string) ([]verdict.Severity, error) {
+func Severities[T ~string](names []T) ([]verdict.Severity, error) {
 	var severities []verdict.Severity
 	for _, name := range names {
-		switch severity := verdict.Severity(strings.TrimSpace(name)); severity {
+		switch severity := verdict.Severity(strings.TrimSpace(string(name))); severity {
 		case verdict.SeverityError, verdict.SeverityWarning, verdict.SeverityAdvisory, verdict.SeverityNotChecked:
 			severities = append(severities, severity)
 		default:

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/changes"
 	"github.com/patchwinnow/winnow/internal/index"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -57,13 +59,43 @@ func (p *pass) snapshots() (before, after *index.Snapshot, ok bool) {
 	}
 	if p.before == nil {
 		before, err := p.Base.Snapshot()
-		if err != nil {
+		if errors.Is(err, changes.ErrNotIndexed) {
+			p.skip("no_tag_cache", err.Error())
+			return nil, nil, false
+		} else if err != nil {
 			p.fail(fmt.Errorf("the repository could not be scanned: %w", err))
 			return nil, nil, false
 		}
 		p.before, p.after = before, before.With(p.change)
 	}
 	return p.before, p.after, true
+}
+
+// poolSearchBytes is the most code that is parsed to find copies of a pool's blocks.
+const poolSearchBytes = 1 << 20
+
+// holding is Snapshot.Holding, which must parse every file that is new to the index. A pool's run does not wait for that.
+func (p *pass) holding(snapshot *index.Snapshot, key uint64) []*index.File {
+	if !p.ForPool || once(p.Linter, "small", "", func() bool { return codeBytes(p.before) <= poolSearchBytes }) {
+		return snapshot.Holding(key)
+	}
+	p.leave(gap{coverage, "in a repository of this size, only the changed files were searched for copies; winnow lint searches all", gapDetail{Reason: "large_repository"}})
+	var files []*index.File
+	for _, f := range p.change.Files {
+		if file := snapshot.File(f.Path); file != nil {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func codeBytes(snapshot *index.Snapshot) (total int64) {
+	for _, file := range snapshot.Files() {
+		if file.Language != nil && file.Language.IsCode() {
+			total += file.Size
+		}
+	}
+	return total
 }
 
 // distrust says so if what the checks read from the snapshots may be wrong.

@@ -94,8 +94,8 @@ func Shortfall(c *verdict.Candidate, strategy verdict.Strategy) string {
 		return "reproduction " + string(*c.Reproduction)
 	case strategy == verdict.CodeT:
 		return "its group has a lower score"
-	case len(c.Findings) > 0:
-		return c.Findings[0].Location + ": " + c.Findings[0].Message
+	case len(c.Doubts()) > 0:
+		return c.Doubts()[0].Location + ": " + c.Doubts()[0].Message
 	}
 	return "it changes only docs or scratch files"
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/render"
@@ -69,7 +68,7 @@ func (b *builder) cluster(cluster verdict.Cluster) Cluster {
 	}
 	first := b.byID[cluster.Representative]
 	var reason string
-	if fate := fateOf(first); fate != fateOutranked && fate != fateNotTested {
+	if fate := fateOf(&b.file.Run, first); fate != fateOutranked && fate != fateNotTested {
 		reason = render.Shortfall(first, b.ranking.Strategy)
 	}
 	return Cluster{
@@ -92,13 +91,13 @@ const (
 
 var fates = []string{fateOutranked, fateReproduction, fateRegression, fateTimeout, fateNotTested, fateRejected, fateUnchanged, fateRefused}
 
-func fateOf(c *verdict.Candidate) string {
+func fateOf(run *verdict.Run, c *verdict.Candidate) string {
 	switch {
 	case c.Apply.Status == verdict.ApplyFailed:
 		return fateRefused
 	case c.Apply.Status != verdict.ApplyOK:
 		return fateNotTested
-	case slices.ContainsFunc(c.Findings, func(f verdict.Finding) bool { return f.Severity == verdict.SeverityError }):
+	case verdict.Rejection(c.Findings, run.LintFailOn) != "":
 		return fateRejected
 	case c.Key() == "":
 		return fateUnchanged
@@ -137,7 +136,7 @@ func (b *builder) others() map[string][]standing {
 		if ranked[c.ID] {
 			continue
 		}
-		fate, reason := fateOf(c), excluded[c.ID]
+		fate, reason := fateOf(&b.file.Run, c), excluded[c.ID]
 		switch {
 		case fate == fateRefused && len(c.Apply.Reasons) > 0:
 			reason, _, _ = strings.Cut(c.Apply.Reasons[0], "; the nearest lines")

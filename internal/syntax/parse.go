@@ -53,6 +53,9 @@ func newGrammar(lang *sitter.Language) *grammar {
 // Parse returns the tree of src, which the caller must not change afterwards.
 // Syntax errors are nodes of the tree. JSON has no tree: it gives ErrNoGrammar, as a nil language does.
 func Parse(lang *Language, src []byte) (*Tree, error) {
+	if text := findKept(src); text != nil {
+		return text.parse(lang)
+	}
 	return parseWithin(timeLimit, lang, src)
 }
 
