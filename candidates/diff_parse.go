@@ -242,6 +242,7 @@ func (p *filePatch) readExtended(extended, binary []string) *fault {
 	}
 	p.onSymlink = header.OldMode&kindBits == symlink
 	p.oldID = header.OldOIDPrefix
+	p.newID = header.NewOIDPrefix
 	if header.IsBinary {
 		p.binary = header
 	}

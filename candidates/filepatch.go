@@ -29,6 +29,7 @@ type filePatch struct {
 	mode      fs.FileMode
 	onSymlink bool   // the diff says that the old file is a symlink
 	oldID     string // the start of the old content's object id, if the diff gives it
+	newID     string
 	hunks     []placedHunk
 	binary    *gitdiff.File
 	isDiff    bool // it speaks of bytes, not of text

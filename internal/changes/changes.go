@@ -15,12 +15,14 @@ import (
 	"github.com/patchwinnow/winnow/internal/index"
 )
 
-// Request names the changes. Exactly one of Patches, Since, Staged and Path is set.
+// Request names the changes. Exactly one of Patches, DiffID, Since, Staged and Path is set.
 type Request struct {
 	Repo string // the folder that paths start from; "" is the top of the repository around the working folder
 
 	Patches []candidates.Entry // in any format, each applied by itself
-	Base    string             // the revision that Patches apply to; "" is the files on disk
+	Diff    []byte             // one patch, whose changes to submodules are gaps and no reason to refuse it
+	DiffID  string             // its name
+	Base    string             // the revision that patches apply to; "" is the files on disk
 
 	Since string // a revision, against the files on disk, untracked ones included
 
@@ -41,7 +43,7 @@ type Set struct {
 	request Request
 	root    string
 	repo    *git.Repo // nil until it is needed
-	only    *Change   // nil for patches
+	only    *Change   // nil for Patches
 	closers []func() error
 }
 
@@ -91,6 +93,8 @@ func Open(ctx context.Context, request Request) (*Set, error) {
 	}
 	if err == nil && request.Path != "" {
 		s.only, err = s.edit()
+	} else if err == nil && request.DiffID != "" {
+		s.only, err = s.applyDiff()
 	}
 	if err != nil {
 		s.Close()
@@ -99,9 +103,12 @@ func Open(ctx context.Context, request Request) (*Set, error) {
 	return s, nil
 }
 
+// IsPatch reports whether the changes are given as patches.
+func (r Request) IsPatch() bool { return len(r.Patches) > 0 || r.DiffID != "" }
+
 func (r Request) check() error {
 	modes := 0
-	for _, given := range []bool{len(r.Patches) > 0, r.Since != "", r.Staged, r.Path != ""} {
+	for _, given := range []bool{len(r.Patches) > 0, r.DiffID != "", r.Since != "", r.Staged, r.Path != ""} {
 		if given {
 			modes++
 		}
@@ -109,7 +116,7 @@ func (r Request) check() error {
 	switch {
 	case modes != 1:
 		return errors.New("name the change in exactly one way: patches, a revision, what is staged, or a file's new text")
-	case r.Base != "" && len(r.Patches) == 0:
+	case r.Base != "" && !r.IsPatch():
 		return errors.New("--base goes only with a diff or candidates")
 	}
 	return nil
@@ -144,7 +151,7 @@ func (s *Set) Change(i int) (*Change, error) {
 	if s.only != nil {
 		return s.only, nil
 	}
-	return s.apply(s.request.Patches[i])
+	return s.apply(s.request.Patches[i].ID, s.request.Patches[i].Parse(), nil)
 }
 
 // Close releases the base. Nothing may be read from it afterwards.

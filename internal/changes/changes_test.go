@@ -154,3 +154,39 @@ func TestRenames(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestAnAppliedDiffIsRecognised(t *testing.T) {
+	for name, edit := range map[string]texts{
+		"inserted": {"a": "1\n1\n2\n3\n"}, "removed": {"a": "1\n3\n"}, "replaced": {"a": "1\n4\n3\n"},
+		"created": {"b": "5\n"}, "deleted": {"a": ""}, "renamed": {"a": "", "b": "1\n2\n3\n"},
+	} {
+		repo := testkit.Repo(t, texts{"a": "1\n2\n3\n"})
+		if testkit.WriteFiles(t, repo, edit); edit["a"] == "" && name != "created" {
+			testkit.Git(t, repo, "rm", "-qf", "a")
+		}
+		testkit.Git(t, repo, "add", "-A")
+		for _, context := range []string{"-U0", "-U3"} {
+			request := changes.Request{Repo: repo, DiffID: name, Diff: []byte(testkit.Git(t, repo, "diff", "--no-ext-diff", "--cached", context) + "\n")}
+			expect(t, request, "already_applied()")
+			if request.Base = "HEAD"; strings.Contains(described(t, request), "(") {
+				t.Errorf("%s %s: against its base, got %s", name, context, described(t, request))
+			}
+		}
+	}
+	repo := testkit.Repo(t, texts{"a": "1\n2\n"})
+	expect(t, changes.Request{Repo: repo, DiffID: "no ids", Diff: []byte("--- a/a\n+++ b/a\n@@ -1,0 +2 @@\n+2\n")}, "already_applied()")
+}
+
+func TestASubmoduleDoesNotCostTheRestOfADiff(t *testing.T) {
+	repo := testkit.Repo(t, texts{"a": "1\n"})
+	diff := func() changes.Request {
+		return changes.Request{Repo: repo, Base: "HEAD", DiffID: "d", Diff: []byte(testkit.Git(t, repo, "diff", "--no-ext-diff", "--cached") + "\n")}
+	}
+	testkit.Git(t, repo, "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",Lib")
+	expect(t, diff(), "submodule(Lib)")
+	testkit.Git(t, repo, "commit", "-qm", "add")
+	testkit.Git(t, repo, "update-index", "--cacheinfo", "160000,"+strings.Repeat("2", 40)+",Lib")
+	testkit.WriteFiles(t, repo, texts{"a": "2\n"})
+	testkit.Git(t, repo, "add", "a")
+	expect(t, diff(), "a:1>2 submodule(Lib)")
+}

@@ -48,7 +48,7 @@ func (s *Set) compareWithGit(ctx context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(differences)) {
 		switch d := differences[name]; {
 		case d.module:
-			c.Gaps = append(c.Gaps, Gap{Path: name, Reason: "submodule", Message: "a submodule's changes are not read; run the command inside it"})
+			c.Gaps = append(c.Gaps, submoduleGap(name))
 		case d.unmerged:
 			c.Gaps = append(c.Gaps, Gap{Path: name, Reason: "unmerged", Message: "a path is unmerged; resolve its conflict first", Fatal: true})
 		default:

@@ -138,12 +138,10 @@ func (f *lintFlags) readInput(cmd *cobra.Command) (err error) {
 	case f.pool != "":
 		f.Patches, err = candidates.Load(f.pool, f.instance)
 	case f.diff != "":
-		var text []byte
-		id := strings.TrimSuffix(filepath.Base(f.diff), filepath.Ext(f.diff))
-		if text, err = readUpTo(cmd, f.diff, candidates.MaxBytes); f.diff == "-" {
-			id = "stdin"
+		f.DiffID = cmp.Or(strings.TrimSuffix(filepath.Base(f.diff), filepath.Ext(f.diff)), f.diff)
+		if f.Diff, err = readUpTo(cmd, f.diff, candidates.MaxBytes); f.diff == "-" {
+			f.DiffID = "stdin"
 		}
-		f.Patches = []candidates.Entry{candidates.NewEntry(id, string(text))}
 	case f.Path != "":
 		f.After, err = readUpTo(cmd, f.after, changes.MaxEditBytes)
 	case f.Staged:

@@ -73,7 +73,7 @@ func (r Request) checks() ([]Check, error) {
 	switch {
 	case len(r.Only) > 0:
 		return Select(r.Only...)
-	case len(r.Patches) > 0:
+	case r.IsPatch():
 		return Checks(), nil
 	}
 	return []Check{complexityCheck, contractCheck}, nil
