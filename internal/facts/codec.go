@@ -5,7 +5,7 @@ import "github.com/patchwinnow/winnow/internal/facts/wire"
 // Encode returns the facts in binary form. The seal says whose they are: Decode needs the same.
 func Encode(f *File, seal uint64) string {
 	return wire.Encode(seal, func(c *wire.Coder) {
-		(&codec{Coder: c, numbers: map[string]uint32{"": 1}}).file(f)
+		(&codec{Coder: c, numbers: make(map[string]uint32, 3*len(f.Symbols)+len(f.Refs)/4)}).file(f)
 	})
 }
 
@@ -13,13 +13,16 @@ func Encode(f *File, seal uint64) string {
 func Decode(data string, seal uint64) (*File, error) {
 	f := new(File)
 	err := wire.Decode(data, seal, func(c *wire.Coder) {
-		(&codec{Coder: c, texts: make([]string, 2, 8+len(data)/48)}).file(f)
+		(&codec{Coder: c, texts: make([]string, empty+1, 8+len(data)/48)}).file(f)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return f, nil
 }
+
+// empty is the number of the empty string.
+const empty = 1
 
 // codec spells out a string at its first use, after a zero, and gives its number from then on.
 type codec struct {
@@ -31,9 +34,11 @@ type codec struct {
 func (c *codec) text(text *string) {
 	var number uint32
 	if !c.Reading() {
-		number = c.numbers[*text]
+		if number = empty; *text != "" {
+			number = c.numbers[*text]
+		}
 		if wire.Uint(c.Coder, &number); number == 0 {
-			c.numbers[*text] = uint32(len(c.numbers)) + 1
+			c.numbers[*text] = empty + 1 + uint32(len(c.numbers))
 			c.String(text)
 		}
 		return

@@ -141,6 +141,17 @@ func TestALinkedWorktreeOfASHA256Repository(t *testing.T) {
 	equal(t, "parsed", x.store().parsed.Load(), 1)
 }
 
+func TestASubmoduleIsOnePath(t *testing.T) {
+	root := testkit.Repo(t, map[string]string{"lib.py": def("a")})
+	testkit.Git(t, root, "-c", "protocol.file.allow=always", "submodule", "add", "-q", testkit.Repo(t, map[string]string{"b.py": ""}), "lib")
+	x := open(t, root)
+	for _, step := range []string{"commit -qm add", "submodule deinit -q lib"} {
+		testkit.Git(t, root, strings.Fields(step)...)
+		agreeWithGit(t, x, step)
+		equal(t, step, slices.Concat(scan(t, root).Skipped(), must(x.Commit(t.Context(), "HEAD")).Skipped()), slices.Repeat([]Skip{{"lib", Repository, ""}}, 2))
+	}
+}
+
 func TestAnIgnoredRootIsAFolderWithoutGit(t *testing.T) {
 	top := testkit.Repo(t, map[string]string{".gitignore": "build/\n", "build/x/a.py": def("a")})
 	s := scan(t, filepath.Join(top, "build", "x"))

@@ -22,12 +22,14 @@ type folder struct {
 type entry struct {
 	path    string // that of a folder ends in a slash, so a walk in depth meets files in the order of their paths
 	ignored bool
+	counts  bool // it is tracked or not ignored, and no other repository's
 	stamp   stamp
 	settled bool // the digest holds for as long as the stamp does
 	digest  digest
 
-	folder *folder // if the walk went into it
-	file   *File   // if it is part of the snapshot
+	folder    *folder   // if the walk went into it
+	file      *File     // if it is part of the snapshot
+	judgedFor *checkout // the stamp and digest suffice to compare the file with this one's index
 }
 
 func (e *entry) isFolder() bool { return strings.HasSuffix(e.path, "/") }
@@ -42,7 +44,8 @@ func (d *folder) code(c *wire.Coder) {
 	for i := range wire.Slice(c, &d.entries) {
 		e := &d.entries[i]
 		c.String(&e.path)
-		if c.Bool(&e.ignored); !e.isFolder() {
+		c.Bool(&e.ignored)
+		if c.Bool(&e.counts); !e.isFolder() {
 			e.stamp.code(c)
 			c.Bool(&e.settled)
 			c.String(&e.digest.id)
@@ -78,6 +81,15 @@ func (d *folder) relist(found []fs.DirEntry) {
 	d.entries = slices.CompactFunc(entries, func(a, b entry) bool { return a.path == b.path }) // a rename may show a name twice
 }
 
+// admit says which entries count, and forgets what is behind the others.
+func (d *folder) admit(counts func(*entry) bool) {
+	for i := range d.entries {
+		if e := &d.entries[i]; e.counts != counts(e) {
+			*e, d.unsaved = entry{path: e.path, ignored: e.ignored, counts: !e.counts}, true
+		}
+	}
+}
+
 // each visits the folder and all below it.
 func (d *folder) each(visit func(*folder)) {
 	visit(d)
@@ -111,7 +123,7 @@ func (d *folder) listed(entries []*entry) []*entry {
 // link joins stored folders to the entries that name them.
 func (d *folder) link(stored map[string]*folder) {
 	for i := range d.entries {
-		if e := &d.entries[i]; e.isFolder() {
+		if e := &d.entries[i]; e.isFolder() && e.counts {
 			if e.folder = stored[e.path]; e.folder != nil {
 				e.folder.link(stored)
 			}

@@ -140,6 +140,15 @@ func TestBuildAndCheck(t *testing.T) {
 	}
 }
 
+func TestWhatStopsCountingLeavesTheStoredIndex(t *testing.T) {
+	root := manyFiles(t, 3)
+	build(t, root)
+	write(t, root, ".gitignore", "d0\nf1.py\n")
+	testkit.Git(t, filepath.Join(root, "d2"), "init", "-q")
+	equal(t, "pruned", build(t, root).Deleted, []string{"d0/f0.py", "d1/f1.py", "d2/f2.py"})
+	equal(t, "current", must(open(t, root).Check(t.Context())).Current(), true)
+}
+
 func TestEviction(t *testing.T) {
 	now := time.Now()
 	for _, c := range []struct{ ours, theirs, want string }{

@@ -107,26 +107,29 @@ func (w *walk) visit(p place, found *findings) {
 		p.folder = &folder{prefix: p.path}
 	}
 	d := p.folder
-	switch err := w.list(d); {
+	err := w.list(d)
+	switch {
 	case gone(err):
 		p.folder, p.file = nil, nil
 		return
 	case err != nil:
 		p.standAs(fs.ModeDir, Skip{p.name(), Unreadable, cause(err)})
-		return
 	case d.prefix != "" && w.isRepository(d):
 		p.standAs(fs.ModeIrregular, Skip{Path: p.name(), Reason: Repository})
+	default:
+		p.file = nil
+	}
+	if p.file != nil {
+		d.admit(func(*entry) bool { return false })
 		return
 	}
-	p.file = nil
 	rules := w.applyRules(d, p.rules)
+	d.admit(func(e *entry) bool {
+		return e.name()[len(d.prefix):] != ".git" && (!e.ignored || w.repo.tracksAny(e.path))
+	})
 	for i := range d.entries {
-		e := &d.entries[i]
-		switch name := e.name()[len(d.prefix):]; {
-		case name == ".git", e.ignored && !w.repo.tracksAny(e.path):
-			if e.folder, e.file = nil, nil; e.stamp != (stamp{}) {
-				*e, d.unsaved = entry{path: e.path, ignored: e.ignored}, true
-			}
+		switch e := &d.entries[i]; {
+		case !e.counts:
 		case !e.isFolder():
 			found.files = append(found.files, place{entry: e, parent: d})
 		case e.ignored:
@@ -246,7 +249,8 @@ func (w *walk) examine(ctx context.Context, p place) {
 	if !unchanged {
 		p.stamp, p.settled, p.digest = now, now.settledBy(w.began), digest{}
 	}
-	judged := p.digest.id != "" || !w.repo.needsID(p.entry)
+	judged := p.digest.id != "" || unchanged && p.judgedFor == w.repo || !w.repo.needsID(p.entry)
+	p.judgedFor = w.repo
 	if unchanged && judged && old != nil && old.catalog == w.catalog {
 		return
 	}

@@ -101,6 +101,10 @@ func (p pattern) matches(names []string, caseless bool) bool {
 }
 
 func matchName(glob, name string, caseless bool) bool {
+	// Most globs are ruled out by their last letter, in either case.
+	if glob == "" || !strings.Contains("*?]", glob[len(glob)-1:]) && glob[len(glob)-1]|0x20 != name[len(name)-1]|0x20 {
+		return false
+	}
 	return matchAll(len(glob), len(name),
 		func(g int) bool { return glob[g] == '*' },
 		func(g, n int) (int, bool) {
