@@ -62,6 +62,7 @@ func (c *codec) ints(values ...*int32) {
 
 func (c *codec) value(v *Value) {
 	wire.Uint(c.Coder, &v.Form)
+	wire.Int(c.Coder, &v.Depth)
 	wire.Int(c.Coder, &v.Index)
 }
 

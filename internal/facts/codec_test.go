@@ -35,7 +35,7 @@ func fill(random *rand.Rand, v reflect.Value) {
 		v.SetString([]string{"", "repeated", "\x00\xff", strconv.Itoa(random.Int())}[random.IntN(4)])
 	case reflect.Bool:
 		v.SetBool(random.IntN(2) == 0)
-	case reflect.Int, reflect.Int32, reflect.Int64:
+	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
 		v.SetInt(int64(random.Uint64()) >> random.IntN(64))
 	default:
 		v.SetUint(random.Uint64() >> random.IntN(64))

@@ -89,6 +89,16 @@ func TestRandomEditsAndIgnoreFilesAgreeWithGit(t *testing.T) {
 	}
 }
 
+func TestOddPatternsAgreeWithGit(t *testing.T) {
+	root := testkit.Repo(t, nil)
+	testkit.WriteFiles(t, root, map[string]string{"a/b/c": "", "a/c": "", "b": "", "-": "", "]": "", `x\`: "", strings.Repeat("a", 60): ""})
+	x := open(t, root)
+	for _, pattern := range []string{"[/b]", `a\/c`, "a/**/c", "a/**\n!a/c", "**/b/", "***/c", "[b-]", "[]-b]", `x\`, `x\\`, "[[:no:]b]", "/", strings.Repeat("*a", 25) + "b*"} {
+		write(t, root, ".gitignore", pattern)
+		agreeWithGit(t, x, pattern)
+	}
+}
+
 func TestEveryKindOfCheckoutAgreesWithGit(t *testing.T) {
 	for name, steps := range map[string][]string{
 		"packed refs":      {"pack-refs --all", "commit -q --allow-empty -m next", "pack-refs --all", "reset -q --soft HEAD~", "checkout -q --detach"},

@@ -72,7 +72,7 @@ func Uint[T ~uint8 | ~uint32 | ~uint64](c *Coder, value *T) {
 }
 
 // Int codes a signed number.
-func Int[T ~int32 | ~int64](c *Coder, value *T) {
+func Int[T ~int8 | ~int32 | ~int64](c *Coder, value *T) {
 	if c.reading {
 		folded := c.read()
 		*value = T(int64(folded>>1) ^ -int64(folded&1))

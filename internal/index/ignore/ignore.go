@@ -68,7 +68,7 @@ func parse(text string) (patterns []pattern) {
 		line, p.negated = strings.CutPrefix(line, "!")
 		line, p.foldersOnly = strings.CutSuffix(line, "/")
 		p.anchored = strings.Contains(line, "/")
-		p.globs = strings.Split(strings.TrimPrefix(line, "/"), "/")
+		p.globs = split(strings.TrimPrefix(line, "/"))
 		for i, glob := range p.globs {
 			if len(glob) > 1 && strings.Trim(glob, "*") == "" {
 				p.globs[i] = anyFolders
@@ -80,6 +80,19 @@ func parse(text string) (patterns []pattern) {
 		patterns = append(patterns, p)
 	}
 	return patterns
+}
+
+// split cuts a pattern at the slashes that are not inside brackets.
+func split(pattern string) (globs []string) {
+	start := 0
+	for at := 0; at < len(pattern); {
+		width, slash := matchByte(pattern[at:], '/')
+		if slash && (pattern[at] == '/' || pattern[at] == '\\') {
+			globs, start = append(globs, pattern[start:at]), at+width
+		}
+		at += max(width, 1)
+	}
+	return append(globs, pattern[start:])
 }
 
 // trimSpaces drops the trailing spaces that no backslash protects.
