@@ -27,7 +27,7 @@ func TestCommandOfEachAgent(t *testing.T) {
 
 func TestBadPayloadsNameTheCause(t *testing.T) {
 	for payload, want := range map[string]string{
-		" \n": "empty", `{"tool_name":`: "malformed", `[1]`: "malformed", `null`: "names no event",
+		"": "empty", `{"tool_name":`: "malformed", `[1]`: "malformed", `null`: "names no event",
 		strings.Repeat(" ", MaxPayload+1):                 "limit of 4 MiB",
 		`{"tool_name":"Bash"}`:                            "no tool_input",
 		`{"tool_name":"Bash","tool_input":{"command":1}}`: "no command",

@@ -13,7 +13,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/testkit"
 )
 
-// scriptedModel answers every request with an edit of note.txt, and with a commit message when it is asked for one.
+// scriptedModel gives note.txt each text in turn, and writes commit messages.
 func scriptedModel(t *testing.T, edits ...string) *httptest.Server {
 	next := make(chan string, len(edits))
 	for _, edit := range edits {

@@ -40,7 +40,12 @@ func newGate() *cobra.Command {
 Without --trigger or --git-hook, it reads an agent's hook JSON on stdin and does
 nothing unless the shell line in it commits or pushes.`,
 		Example: "  winnow gate --trigger commit\n  winnow gate --trigger push --format sarif --output gate.sarif",
-		Args:    cobra.NoArgs,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if o.trigger != "" || o.gitHook != "" {
+				return nil // a hook script may pass on git's arguments
+			}
+			return cobra.NoArgs(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if o.asJSON {
 				o.format = string(gate.JSON)

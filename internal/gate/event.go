@@ -25,6 +25,7 @@ type Event struct {
 	index   string    // the index that git will commit, if it has named one
 	staging []staging // what the shell line will have staged by then
 	only    bool      // the commit takes just the last staging, whatever is in the index
+	follows bool      // the push comes after a commit in the same line
 	tip     string    // the revision that is pushed; "" for HEAD
 	remote  string    // the commit that the remote has, if git has said so
 	doubt   string    // why dir may be the wrong folder

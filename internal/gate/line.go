@@ -232,7 +232,12 @@ func (r *lineReader) push(args []string, dir string) {
 	if o.has("-h --help -n --dry-run -d --delete") {
 		return
 	}
-	event := Event{trigger: Push, dir: dir, doubt: r.doubt, staging: slices.Clone(r.staged)}
+	event := Event{trigger: Push, dir: dir, doubt: r.doubt}
+	for _, earlier := range r.events {
+		if earlier.trigger == Commit {
+			event.follows, event.staging = true, earlier.staging
+		}
+	}
 	if len(o.operands) < 2 {
 		r.events = append(r.events, event)
 		return

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,9 +56,12 @@ func (j *job) lint(ctx context.Context) (Result, error) {
 		if inSet(j.scope.files, f.Path) && !inSet(j.files, f.Path) {
 			continue // another file of settings governs it
 		}
-		if lint.Fails(f, failOn) {
+		switch gap, fails := f.Severity == verdict.SeverityNotChecked, lint.Fails(f, failOn); {
+		case fails && gap && !slices.Contains(failOn, f.Severity): // lint itself broke down
+			result.Outcome, result.degraded = result.Outcome.worse(Warn), errors.New(f.Message)
+		case fails:
 			result.Outcome, f.Severity = Fail, verdict.SeverityError
-		} else if f.Severity != verdict.SeverityNotChecked {
+		case !gap:
 			result.Outcome = result.Outcome.worse(Warn)
 		}
 		result.Findings = append(result.Findings, f)
@@ -69,10 +74,13 @@ func (s *scope) change(ctx context.Context) (base *changes.Base, change *changes
 	request := changes.Request{Repo: s.repo.Root, Since: s.from}
 	if s.trigger == Commit && len(s.unstaged) == 0 {
 		request = changes.Request{Repo: s.repo.Root, Staged: true, IndexFile: s.index}
-	} else if s.from == "" {
-		base = changes.InMemory(embed.FS{})
+	} else if s.from == "" { // a first commit or a first push
+		base, change = changes.InMemory(embed.FS{}), &changes.Change{Change: &candidates.Change{}}
 		base.Config, _ = config.Load(s.repo.Root)
-		return base, s.allNew(), base.Close, nil
+		for _, name := range s.files {
+			s.addFromDisk(change, base.Files, name)
+		}
+		return base, change, base.Close, nil
 	}
 	set, err := changes.Open(ctx, request)
 	if err != nil {
@@ -83,26 +91,36 @@ func (s *scope) change(ctx context.Context) (base *changes.Base, change *changes
 		set.Close()
 		return nil, nil, nil, err
 	}
-	return set.Base, &changes.Change{
-		Change: whole.With(slices.DeleteFunc(slices.Clone(whole.Files), func(f candidates.File) bool { return !inSet(s.files, f.Path) })),
-		Gaps:   slices.DeleteFunc(slices.Clone(whole.Gaps), func(g changes.Gap) bool { return !inSet(s.files, g.Path) }),
-	}, set.Close, nil
-}
-
-// allNew is the change of a first commit or a first push.
-func (s *scope) allNew() *changes.Change {
-	change := &changes.Change{Change: &candidates.Change{}}
-	for _, name := range s.files {
-		path := filepath.Join(s.repo.Root, name)
-		if info, _ := os.Lstat(path); info == nil || !info.Mode().IsRegular() {
-			continue
-		} else if info.Size() > syntax.MaxSize {
-			change.Gaps = append(change.Gaps, changes.Gap{Path: name, Reason: "too_large", Message: "the file is too large to read"})
-		} else if content, err := os.ReadFile(path); err != nil {
-			change.Gaps = append(change.Gaps, changes.Gap{Path: name, Reason: "unreadable", Message: err.Error()})
-		} else {
-			change.Files = append(change.Files, candidates.File{Path: name, New: &candidates.Blob{Content: content, Mode: info.Mode().Perm()}})
+	change = &changes.Change{Change: whole.With(slices.DeleteFunc(slices.Clone(whole.Files), func(f candidates.File) bool { return !inSet(s.files, f.Path) }))}
+	for _, gap := range whole.Gaps {
+		if gap.Reason == "unmerged" && inSet(s.unstaged, gap.Path) { // `git add` is about to resolve it
+			s.addFromDisk(change, set.Base.Files, gap.Path)
+		} else if inSet(s.files, gap.Path) {
+			change.Gaps = append(change.Gaps, gap)
 		}
 	}
-	return change
+	slices.SortFunc(change.Files, func(a, b candidates.File) int { return cmp.Compare(a.Path, b.Path) })
+	return set.Base, change, set.Close, nil
+}
+
+func (s *scope) addFromDisk(change *changes.Change, base fs.FS, name string) {
+	path := filepath.Join(s.repo.Root, name)
+	info, _ := os.Lstat(path)
+	if info == nil || !info.Mode().IsRegular() {
+		return
+	}
+	if info.Size() > syntax.MaxSize {
+		change.Gaps = append(change.Gaps, changes.Gap{Path: name, Reason: "too_large", Message: "the file is too large to read"})
+		return
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		change.Gaps = append(change.Gaps, changes.Gap{Path: name, Reason: "unreadable", Message: err.Error(), Fatal: true})
+		return
+	}
+	file := candidates.File{Path: name, New: &candidates.Blob{Content: content, Mode: 0o644}}
+	if old, err := fs.ReadFile(base, name); err == nil {
+		file.Old = &candidates.Blob{Content: old, Mode: 0o644}
+	}
+	change.Files = append(change.Files, file)
 }

@@ -107,6 +107,11 @@ type runner struct {
 }
 
 func (r *runner) event(ctx context.Context, event Event, root string) {
+	defer func() {
+		if cause := recover(); cause != nil { // a panic's exit code is the one that blocks
+			r.report.Degrade(fmt.Errorf("internal error: %v", cause))
+		}
+	}()
 	// Past the deadline the checks must still be found, so that they can fail.
 	s, err := newScope(context.WithoutCancel(ctx), event, root)
 	if err != nil {

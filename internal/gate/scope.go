@@ -107,13 +107,18 @@ func (s *scope) findPushed(ctx context.Context, head string) (err error) {
 	default:
 		s.files, err = s.diff(ctx, s.repo.Root, s.from, s.tip, "--")
 	}
+	if err == nil && s.follows {
+		var staged []string
+		staged, err = s.diff(ctx, s.repo.Root, "--cached")
+		s.files = append(s.files, staged...)
+	}
 	return err
 }
 
 // noteDifferences catches the fix that was made but never staged.
 func (s *scope) noteDifferences(ctx context.Context) error {
 	args, what := []string{"--"}, "staged"
-	if s.trigger == Push && s.tip != "" && len(s.staging) == 0 {
+	if s.trigger == Push && s.tip != "" && !s.follows {
 		args, what = []string{"HEAD", "--"}, "committed"
 	}
 	dirty, err := s.diff(ctx, s.repo.Root, args...)
