@@ -135,15 +135,10 @@ func (v *view) coverage(a *Answer, s graph.Symbol) Verdict {
 		a.note("references to keys and headings are not tracked")
 		return Verdict{"not_checked"}
 	}
-	var doubtful []string
+	doubtful := v.skippedCode(s.File.Language.Family)
 	for _, f := range v.Mentioning(s.Facts().Name) {
 		if f.Language != nil && f.Language.Family == s.File.Language.Family && len(f.Facts().ErrorLines) > 0 {
 			doubtful = append(doubtful, f.Path)
-		}
-	}
-	for _, skip := range v.Skipped() {
-		if lang := v.Languages.Of(skip.Path); lang != nil && lang.Family == s.File.Language.Family && !strings.Contains(skip.Reason, "link") {
-			doubtful = append(doubtful, skip.Path)
 		}
 	}
 	if len(doubtful) == 0 {

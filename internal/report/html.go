@@ -2,9 +2,7 @@ package report
 
 import (
 	"bufio"
-	"crypto/sha256"
 	_ "embed" // the page and its style sheet
-	"encoding/base64"
 	"html/template"
 	"io"
 
@@ -23,7 +21,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"count": render.Count, "duration": duration, "number": number, "stretches": stretches,
 		"style":  func() template.CSS { return template.CSS(styleSheet) },
-		"policy": contentPolicy,
+		"policy": func() string { return render.ContentPolicy(styleSheet, "") },
 	}).Parse(pageSource)
 	if err != nil {
 		return err
@@ -33,10 +31,4 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		return err
 	}
 	return out.Flush()
-}
-
-// contentPolicy allows the page's own style sheet and nothing else.
-func contentPolicy() string {
-	sum := sha256.Sum256([]byte(styleSheet))
-	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; base-uri 'none'; form-action 'none'"
 }

@@ -1,0 +1,107 @@
+package navigate
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/graph"
+	"github.com/patchwinnow/winnow/internal/index"
+)
+
+// Companions is the tests that use a map's files, directly or through one other file.
+type Companions struct {
+	Limited
+	Rows []Companion `json:"rows"`
+}
+
+// Companion is one test file, with the lines of its first test that uses what it covers.
+type Companion struct {
+	Path   string   `json:"path"`
+	Start  int      `json:"start"`
+	End    int      `json:"end"`
+	Covers []string `json:"covers"`
+	Depth  int      `json:"depth"`
+	Weight float64  `json:"weight"`
+
+	namesake int // the place on the map of the first file that it is named after, counted from the end
+}
+
+const (
+	companionsShown = 5
+	companionHops   = 2
+)
+
+func (v *view) companions(r *ranking, files []*index.File) (c Companions) {
+	users := make([][]graph.FileLink, len(v.Code()))
+	for _, link := range r.links {
+		if link.Bound {
+			users[link.To] = append(users[link.To], link)
+		}
+	}
+	tests, isTest := map[int32]*Companion{}, map[int32]bool{}
+	for i, f := range files {
+		if v.Place(f) < 0 {
+			continue
+		}
+		seen, frontier := map[int32]bool{}, []int32{int32(v.Place(f))}
+		for depth := 1; depth <= companionHops; depth++ {
+			var next []int32
+			for _, place := range frontier {
+				for _, link := range users[place] {
+					user := v.Code()[link.From]
+					if _, known := isTest[link.From]; !known {
+						isTest[link.From] = v.Tests.Collected(user.Path) && !slices.Contains(files, user)
+					}
+					if seen[link.From] {
+						continue
+					}
+					if seen[link.From] = true; !isTest[link.From] {
+						next = append(next, link.From)
+						continue
+					}
+					tests[link.From] = cmp.Or(tests[link.From], &Companion{Path: user.Path, Depth: depth})
+					tests[link.From].cover(f, len(files)-i, depth, link.Weight)
+				}
+			}
+			frontier = next
+		}
+	}
+	sorted := slices.SortedFunc(maps.Values(tests), func(a, b *Companion) int {
+		return cmp.Or(b.namesake-a.namesake, a.Depth-b.Depth, len(b.Covers)-len(a.Covers), cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.Path, b.Path))
+	})
+	sorted, c.Limited = limited(sorted, companionsShown)
+	c.Rows = []Companion{}
+	for _, row := range sorted {
+		row.Start, row.End = v.firstUse(v.File(row.Path), row.Covers)
+		c.Rows = append(c.Rows, *row)
+	}
+	return c
+}
+
+func (c *Companion) cover(f *index.File, priority, depth int, weight float64) {
+	stem := func(file string) string {
+		name, _, _ := strings.Cut(strings.ToLower(path.Base(file)), ".")
+		return strings.Trim(strings.NewReplacer("tests", "", "test", "", "spec", "").Replace(name), "_-")
+	}
+	if stem(c.Path) == stem(f.Path) {
+		c.namesake = max(c.namesake, priority)
+	}
+	if depth < c.Depth {
+		c.Depth, c.Covers, c.Weight = depth, nil, 0
+	}
+	if depth == c.Depth {
+		c.Covers, c.Weight = append(c.Covers, f.Path), rounded(c.Weight+weight)
+	}
+}
+
+func (v *view) firstUse(test *index.File, covered []string) (start, end int) {
+	for i, target := range v.Bindings(test) {
+		if holder := (graph.Symbol{File: test, Index: test.Facts().Refs[i].Within}); !holder.IsTop() && len(target.Symbols) > 0 && slices.Contains(covered, target.Symbols[0].File.Path) {
+			return linesOf(holder)[0], linesOf(holder)[1]
+		}
+	}
+	return 1, int(test.Facts().Lines)
+}
