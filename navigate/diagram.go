@@ -36,8 +36,8 @@ type Diagram struct {
 // A drawing is the part of the graph of files that is shown.
 type drawing struct {
 	*ranking
-	places        []int            // sorted
-	arrows        []graph.FileLink // between positions in places
+	places          []int            // sorted
+	arrows          []graph.FileLink // between positions in places
 	elided, undrawn int
 }
 
@@ -156,7 +156,9 @@ func (d *drawing) mermaid(v *view, groups []Community) string {
 func mermaidLabel(label string) string {
 	var text strings.Builder
 	runes := []rune(label)
-	isWord := func(i int) bool { return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i])) }
+	isWord := func(i int) bool {
+		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
+	}
 	for i, r := range runes {
 		if isWord(i) || strings.ContainsRune("/.-() ", r) || r == '_' && isWord(i-1) && isWord(i+1) {
 			text.WriteRune(r)

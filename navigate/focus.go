@@ -62,7 +62,9 @@ func (v *view) filesNamed(name string) []*index.File {
 	module := "/" + strings.ReplaceAll(name, ".", "/")
 	_, installed, _ := strings.Cut(name, "-packages/")
 	for _, fits := range []func(string) bool{
-		func(file string) bool { return strings.HasSuffix(file, "/"+name) || installed != "" && strings.HasSuffix(file, "/"+installed) },
+		func(file string) bool {
+			return strings.HasSuffix(file, "/"+name) || installed != "" && strings.HasSuffix(file, "/"+installed)
+		},
 		func(file string) bool { return strings.HasPrefix(file, "/"+name+"/") && strings.Contains(name, "/") },
 		func(file string) bool {
 			stem := strings.TrimSuffix(file, path.Ext(file))

@@ -57,7 +57,9 @@ func newPath() *cobra.Command {
 func newCycles() *cobra.Command {
 	var request navigate.CyclesRequest
 	q := newQuery("cycles", "List import cycles", cobra.NoArgs,
-		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.Cycles, error) { return repo.Cycles(ctx, request) })
+		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.Cycles, error) {
+			return repo.Cycles(ctx, request)
+		})
 	q.count(&request.Limit, "limit", "cycles to show (default 20)")
 	q.Flags().BoolVar(&request.AtStart, "at-start", false, "ignore imports that are only for types, or inside functions")
 	return q.Command
@@ -82,7 +84,9 @@ func newCommunities() *cobra.Command {
 func newHealth() *cobra.Command {
 	var request navigate.HealthRequest
 	q := newQuery("health", "List orphans, unused exports, hubs and complex functions", cobra.NoArgs,
-		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.Health, error) { return repo.Health(ctx, request) })
+		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.Health, error) {
+			return repo.Health(ctx, request)
+		})
 	q.count(&request.Limit, "limit", "rows for each section (default 20)")
 	return q.Command
 }
@@ -163,5 +167,7 @@ func savePage(page *navigate.HTML, name string) (string, error) {
 
 func newCapabilities() *cobra.Command {
 	return newQuery("capabilities", "Show the languages, checks, limits and settings", cobra.NoArgs,
-		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.Capabilities, error) { return repo.Capabilities(ctx) }).Command
+		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.Capabilities, error) {
+			return repo.Capabilities(ctx)
+		}).Command
 }
