@@ -19,7 +19,7 @@ import (
 // Tracked is an entry of git's index.
 type Tracked struct {
 	Path string
-	ID   string // the object id's bytes
+	ID   string // the object id's bytes; none after `git add -N`
 	Mode fs.FileMode
 	// What git saw of the file when it last had this content, or zero. The times are in nanoseconds.
 	Size              uint32
@@ -87,6 +87,7 @@ func (r *Repo) Checkout(ctx context.Context, prefix string) (*Checkout, error) {
 
 // parseTracked reads records such as "H 100644 ID 0\tPATH\0", each followed by indented lines of what git last saw.
 func parseTracked(out string) (tracked []Tracked) {
+	const intentToAdd = 1 << 29
 	for out != "" {
 		var record string
 		record, out, _ = strings.Cut(out, "\x00")
@@ -97,7 +98,10 @@ func parseTracked(out string) (tracked []Tracked) {
 		for strings.HasPrefix(out, "  ") {
 			var line string
 			line, out, _ = strings.Cut(out, "\n")
-			line, _, _ = strings.Cut(line[2:], "\t")
+			line, flags, _ := strings.Cut(line[2:], "\tflags: ")
+			if bits, _ := strconv.ParseUint(flags, 16, 32); bits&intentToAdd != 0 {
+				t.ID = ""
+			}
 			switch key, value, _ := strings.Cut(line, ": "); key {
 			case "ctime":
 				t.Changed = nanoseconds(value)

@@ -106,6 +106,7 @@ func TestEveryKindOfCheckoutAgreesWithGit(t *testing.T) {
 		"autocrlf":         {"config core.autocrlf true", "rm -q a.py", "reset -q --hard", "touch a.py"},
 		"assume unchanged": {"update-index --assume-unchanged a.py", "edit a.py"},
 		"sparse":           {"sparse-checkout set elsewhere"},
+		"intent to add":    {"rm -q --cached empty", "add -N empty"},
 		"no file mode":     {"chmod a.py", "config core.fileMode false"},
 		"ignore case":      {"edit x.LOG", "config core.ignoreCase true"},
 		"conflict":         {"checkout -qb side", "edit a.py", "commit -qam side", "checkout -q -", "rm -q a.py", "commit -qm gone", "merge side"},
@@ -113,7 +114,7 @@ func TestEveryKindOfCheckoutAgreesWithGit(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			root := testkit.Repo(t, map[string]string{"a.py": def("a"), "d/b.py": def("b"), ".gitignore": "*.log\n"})
+			root := testkit.Repo(t, map[string]string{"a.py": def("a"), "d/b.py": def("b"), "empty": "", ".gitignore": "*.log\n"})
 			x := open(t, root)
 			for _, step := range steps {
 				switch verb, path, _ := strings.Cut(step, " "); verb {
