@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -56,6 +57,9 @@ func (j *job) lint(ctx context.Context) (Result, error) {
 		if inSet(j.scope.files, f.Path) && !inSet(j.files, f.Path) {
 			continue // another file of settings governs it
 		}
+		if len(j.Source.Only) == 0 && wantsSettings(f) {
+			continue // nobody asked for that check by name, and it would say so on every commit
+		}
 		switch gap, fails := f.Severity == verdict.SeverityNotChecked, lint.Fails(f, failOn); {
 		case fails && gap && !slices.Contains(failOn, f.Severity): // lint itself broke down
 			result.Outcome, result.degraded = result.Outcome.worse(Warn), errors.New(f.Message)
@@ -67,6 +71,11 @@ func (j *job) lint(ctx context.Context) (Result, error) {
 		result.Findings = append(result.Findings, f)
 	}
 	return result, ctx.Err()
+}
+
+func wantsSettings(f verdict.Finding) bool {
+	var detail struct{ Reason string }
+	return json.Unmarshal(f.Detail, &detail) == nil && detail.Reason == "no_boundary_globs"
 }
 
 // change reads the index if that is what will be committed, and otherwise the working tree.

@@ -40,3 +40,12 @@ func TestAPushCoversTheCommitBeforeIt(t *testing.T) {
 		}
 	}
 }
+
+func TestDefaultLintIsSilentOnAHarmlessCommit(t *testing.T) {
+	t.Setenv("WINNOW_CACHE_DIR", t.TempDir())
+	repo := testkit.Repo(t, map[string]string{OwnFile: "[[checks]]\nname = 'lint'\nsource = { type = 'lint' }", "a.go": "package a\n\nconst N = 1\n"})
+	testkit.WriteFiles(t, repo, map[string]string{"a.go": "package a\n\nconst N = 20\n"})
+	if text := Run(t.Context(), eventsOf(t, repo, "git commit -am x")).Text(); text != "winnow gate: passed.\nPASS  lint\n" {
+		t.Error(text)
+	}
+}

@@ -47,7 +47,7 @@ func surfaceOf(agent string) surface {
 		},
 		aider:    {sign: aiderFile, gitHooks: true},
 		cursor:   {sign: ".cursor", guide: ".cursor/rules/winnow.mdc", gitHooks: true},
-		plainGit: {sign: ".git", gitHooks: true},
+		plainGit: {gitHooks: true},
 	}[agent]
 }
 
@@ -207,12 +207,16 @@ func pick(what string, names, all, known []string) ([]string, error) {
 	return slices.DeleteFunc(slices.Clone(known), func(name string) bool { return !chosen[name] }), nil
 }
 
-// wantedAgents are those that the settings declare, or else those whose files are here.
+// wantedAgents are those that the settings declare, or else those whose files are here, or else Claude Code.
 func wantedAgents(root string, config *gate.Config) []string {
 	if declared := config.Agents(); len(declared) > 0 {
 		return declared
 	}
-	return slices.DeleteFunc(Agents(), func(agent string) bool { return !exists(root, surfaceOf(agent).sign) })
+	found := slices.DeleteFunc(Agents(), func(agent string) bool { return agent == plainGit || !exists(root, surfaceOf(agent).sign) })
+	if len(found) == 0 {
+		found = []string{claude}
+	}
+	return append(found, plainGit)
 }
 
 func exists(root string, names ...string) bool {
