@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/patchwinnow/winnow/internal/graph"
 	"github.com/patchwinnow/winnow/internal/render"
@@ -84,7 +85,7 @@ func (v *view) communities(links []graph.FileLink, resolution float64) (groups [
 				commonest = path.Dir(name)
 			}
 		}
-		group.Label = fmt.Sprintf("%s (%s)", commonest, path.Base(group.Members[0]))
+		group.Label = fmt.Sprintf("%s (%s)", commonest, strings.TrimPrefix(group.Members[0], commonest+"/"))
 		groups = append(groups, group)
 	}
 	slices.SortFunc(groups, func(a, b Community) int { return cmp.Or(b.Size-a.Size, cmp.Compare(a.Members[0], b.Members[0])) })

@@ -149,6 +149,21 @@ func (b *bones) showImport(line int) {
 		}
 	}
 	b.show(first, last)
+	b.showCondition(first)
+}
+
+func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+
+// showCondition shows the if or try that indents a line of the top level.
+func (b *bones) showCondition(line int) {
+	indent := len(indentOf(b.lines[line]))
+	for above := line - 1; above > 0 && indent > 0; above-- {
+		if text := b.lines[above]; strings.TrimSpace(text) != "" && len(indentOf(text)) < indent {
+			b.shown[above], indent = true, len(indentOf(text))
+		} else if b.shown[above] && len(indentOf(text)) == indent {
+			return
+		}
+	}
 }
 
 func (b *bones) showSymbol(s graph.Symbol, docs bool) {
@@ -170,8 +185,10 @@ func (b *bones) showSymbol(s graph.Symbol, docs bool) {
 	} else if last-first < shortValue && s.File.Language.IsCode() || d.Kind.IsFunction() && d.Traits.Has(facts.Abstract) {
 		header = last
 	}
-	b.show(first, header)
-	indent := b.lines[first][:len(b.lines[first])-len(strings.TrimLeft(b.lines[first], " \t"))]
+	if b.show(first, header); d.Traits.Has(facts.Conditional) {
+		b.showCondition(first)
+	}
+	indent := indentOf(b.lines[first])
 	if docs && d.Doc != (facts.Span{}) {
 		doc := clip(strings.Join(strings.Fields(string(d.Doc.In(b.source))), " "), longestDoc) + "\n"
 		if d.Doc.Start < d.Span.Start {

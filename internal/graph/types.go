@@ -74,18 +74,23 @@ func (w *walk) inType(from Target, name string) Target {
 	if kind := typ.Facts().Kind; !kind.IsType() && kind != facts.Module {
 		return Target{}
 	}
-	if !from.super {
-		for _, part := range from.Symbols { // usually the answer, so ancestors' files stay unread
-			if members := w.own(part, name); len(members) > 0 {
-				return found(members)
-			}
+	// A field that a method assigns may be one that an ancestor declares, so the search goes on past it.
+	var members []Symbol
+	declares := func(typ Symbol) bool {
+		own := w.own(typ, name)
+		if members == nil {
+			members = own
+		} else {
+			members = slices.Concat(members, own)
 		}
+		return len(own) > 0 && !own[0].Facts().Traits.Has(facts.Assigned)
+	}
+	if !from.super && slices.ContainsFunc(from.Symbols, declares) { // usually so, and ancestors' files stay unread
+		return found(members)
 	}
 	l := w.lineage(typ)
-	for _, ancestor := range l.types[1:] {
-		if members := w.own(ancestor, name); len(members) > 0 {
-			return found(members)
-		}
+	if slices.ContainsFunc(l.types[1:], declares) || len(members) > 0 {
+		return found(members)
 	}
 	if l.open || l.alien {
 		return Target{}

@@ -1,20 +1,14 @@
 package report
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"html"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
-	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/patchwinnow/winnow/internal/testkit"
 )
@@ -43,36 +37,17 @@ type inspection struct {
 	Active, Overflow int
 }
 
-func inspect(t *testing.T, chromium string, pages map[string]string) []inspection {
+func inspect(t *testing.T, pages map[string]string) []inspection {
 	t.Helper()
-	dir := t.TempDir()
-	pages["inspector.html"] = inspector
-	testkit.WriteFiles(t, dir, pages)
-	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--user-data-dir=" + t.TempDir(),
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--allow-file-access-from-files", "--dump-dom",
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // Chromium does not start as root without it
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	defer cancel()
-	out, err := exec.CommandContext(ctx, chromium, append(args, "file://"+filepath.Join(dir, "inspector.html"))...).Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, printed, _ := strings.Cut(string(out), `<pre id="found">`)
-	printed, _, _ = strings.Cut(printed, "</pre>")
+	printed := testkit.Browse(t, inspector, pages)
 	var found []inspection
 	if err := json.Unmarshal([]byte(html.UnescapeString(printed)), &found); err != nil {
-		t.Fatalf("%v in:\n%s", err, out)
+		t.Fatalf("%v in:\n%s", err, printed)
 	}
 	return found
 }
 
 func TestBrowserShowsHostileTextAsText(t *testing.T) {
-	chromium := testkit.Need(t, "chromium")
 	var requested sync.Map
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { requested.Store(r.URL.Path, true) }))
 	defer server.Close()
@@ -87,7 +62,7 @@ func TestBrowserShowsHostileTextAsText(t *testing.T) {
 	wantIn(t, html.UnescapeString(page), `content="default-src 'none';`)
 
 	// The escaping must hold without the policy, and the unescaped text shows that the checks can fail.
-	found := inspect(t, chromium, map[string]string{
+	found := inspect(t, map[string]string{
 		"page.html":      page,
 		"no-policy.html": regexp.MustCompile(`<meta http-equiv[^>]*>`).ReplaceAllString(page, ""),
 		"unescaped.html": hostile("/control"),
