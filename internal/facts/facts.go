@@ -95,6 +95,9 @@ type Export struct {
 	Line  int32
 }
 
+// GlobalUsing is the Export of a C# file that has global usings, by which the index finds such files.
+const GlobalUsing = "global using"
+
 // Ref is one use of a name that is not a local variable.
 type Ref struct {
 	Name         string
@@ -200,6 +203,7 @@ const (
 	Member  // selected from a value: x.name
 	Spread  // a call whose arguments cannot be counted
 	Written // assigned to
+	OfMacro // it can only name a macro
 
 	// Of parameters.
 	Optional
