@@ -104,6 +104,8 @@ func dottedPath(f *index.File, from facts.Value) string {
 	return ""
 }
 
+func isCapitalised(name string) bool { return name != "" && 'A' <= name[0] && name[0] <= 'Z' }
+
 func joinNames(outer, inner string) string {
 	if outer == "" || inner == "" {
 		return outer + inner

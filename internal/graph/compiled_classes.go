@@ -79,7 +79,7 @@ func (c classRules) single(from *index.File, symbols []Symbol) Target {
 
 // undeclared is the verdict on a name that is not in scope: a type that the repository has nowhere is from outside it.
 func (c classRules) undeclared(w *walk, ref *facts.Ref) Target {
-	isTypeName := 'A' <= ref.Name[0] && ref.Name[0] <= 'Z' && (ref.Traits.Has(facts.TypeOnly) || c.family == "jvm")
+	isTypeName := isCapitalised(ref.Name) && (ref.Traits.Has(facts.TypeOnly) || c.family == "jvm")
 	if isTypeName && len(w.g.containers(c.family, ref.Name)) == 0 {
 		return Target{Status: External}
 	}

@@ -109,11 +109,11 @@ func rustUses(g *Graph, f *index.File) map[memberKey][]*facts.Import {
 }
 
 // inScope is declared with globs. Missing only means that the search may go on.
-func (r *rustRules) inScope(w *walk, in Symbol, name string, space rustSpace) Target {
+func (r *rustRules) inScope(w *walk, in Symbol, name string, space rustSpace, modulesOnly bool) Target {
 	if len(rustUses(w.g, in.File)[memberKey{in.Index, "*"}]) == 0 && len(rustUses(w.g, in.File)[memberKey{in.Index, name}]) == 0 {
 		return r.declared(w, in, name, space, false)
 	}
-	return w.remembered(lookup{string(space), rustPlace(in), name}, func() Target {
+	return w.remembered(lookup{string(space), rustPlace(in) + strconv.FormatBool(modulesOnly), name}, func() Target {
 		around, queue := r.ancestry(w.g, in), []Symbol{in}
 		for i := 0; i < len(queue); i++ {
 			at := queue[i]
@@ -122,6 +122,9 @@ func (r *rustRules) inScope(w *walk, in Symbol, name string, space rustSpace) Ta
 				return t
 			}
 			for _, glob := range rustUses(w.g, at.File)[memberKey{at.Index, "*"}] {
+				if modulesOnly && isCapitalised(glob.Module[strings.LastIndex(glob.Module, ":")+1:]) {
+					continue
+				}
 				if next, ok := r.globbed(w, at.File, glob); ok && (!publicOnly || glob.Traits.Has(facts.Exported)) && !slices.Contains(queue, next) {
 					queue = append(queue, next)
 				}
@@ -142,7 +145,8 @@ func (r *rustRules) globbed(w *walk, from *index.File, glob *facts.Import) (Symb
 	return Symbol{}, false
 }
 
-// bare looks a name up from a symbol outward. The path of a glob is not looked up through its neighbours, which would be circular.
+// bare looks a name up from a symbol outward. Globs must not depend on each other in a circle,
+// so an enum's is looked up only through those of modules, and a module's through none beside it.
 func (r *rustRules) bare(w *walk, at Symbol, name string, space rustSpace, forGlob bool) Target {
 	if name == "self" || name == "super" || name == "crate" {
 		modules := r.ancestry(w.g, at)
@@ -153,10 +157,10 @@ func (r *rustRules) bare(w *walk, at Symbol, name string, space rustSpace, forGl
 	}
 	for around := at; ; around = around.Parent() {
 		t := Target{Status: Missing}
-		if forGlob && around == at {
+		if forGlob && around == at && !isCapitalised(name) {
 			t = r.declared(w, around, name, space, false)
 		} else if isRustModule(around) || isFunctionSymbol(around) || around.Facts().Kind.IsData() {
-			t = r.inScope(w, around, name, space)
+			t = r.inScope(w, around, name, space, forGlob)
 		}
 		if t.Status != Missing {
 			return t
@@ -222,7 +226,7 @@ func (r *rustRules) within(w *walk, of Target, name string, space rustSpace) Tar
 		if name == "super" {
 			return r.bare(w, module, name, space, false)
 		}
-		t := r.inScope(w, module, name, space)
+		t := r.inScope(w, module, name, space, false)
 		if t.Status == Missing && space == rustMacros { // #[macro_export] puts it at the root
 			if exported := r.macro(w, module, name); exported.exists() {
 				return exported
