@@ -43,7 +43,7 @@ func connect(ctx context.Context, f settings.Fleet, progress func(pipeline.Progr
 		options.Credentials = client.NewAPIKeyStaticCredentials(f.APIKey)
 	}
 	if l.store, err = openStore(ctx, f.Store); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("--store: %w", err)
 	}
 	if l.temporal, err = client.DialContext(ctx, options); err != nil {
 		_ = l.store.bucket.Close()
@@ -114,12 +114,12 @@ func (r *reporter) WithAttrs([]slog.Attr) slog.Handler               { return r 
 func (r *reporter) WithGroup(string) slog.Handler                    { return r }
 
 func (r *reporter) Handle(_ context.Context, record slog.Record) error {
-	message := record.Message
+	cause := ""
 	for attribute := range record.Attrs {
 		if attribute.Key == "Error" {
-			message += " " + attribute.Value.String()
+			cause = fmt.Sprintf(" (%s)", attribute.Value)
 		}
 	}
-	r.warn("Temporal: %s", message)
+	r.warn("Temporal: %s%s", record.Message, cause)
 	return nil
 }

@@ -27,6 +27,7 @@ func TestAKilledWorkerAndARestartedServerChangeNothing(t *testing.T) {
 	workers := []*process{s.worker(), s.worker(), s.worker()}
 	submit := s.submit("--lost-after", "3", "--attempts", "20")
 	s.waitHeld(3)
+	waitFor(t, "each worker to save its verdicts so far", func() bool { return s.saved() >= 3 })
 	workers[0].stop(syscall.SIGKILL)
 	must(t, server.Restart())
 	s.openGate()
@@ -172,7 +173,7 @@ func testDamage(t *testing.T, server *devserver.Server) {
 		must(t, err)
 		must(t, os.WriteFile(blob, []byte(strings.ReplaceAll(string(data), `"failed"`, `"passed"`)), 0o644))
 	}
-	s.submit().exits(1, "FAILED calc-0: its result is damaged in the store")
+	s.submit().exits(1, "FAILED calc-0: its result is damaged or missing in the store")
 	s.submit().exits(0)
 }
 
@@ -212,14 +213,14 @@ func testHistory(t *testing.T, server *devserver.Server) {
 func testBadSettings(t *testing.T, server *devserver.Server) {
 	s := newStory(t, server.Address, 1)
 	for want, flags := range map[string][]string{
-		"--store must be a folder or an s3:// URL": {"--store", "ftp://127.0.0.1/patches"},
-		"no such file or directory":                {"--store", filepath.Join(s.dir, "unmounted")},
-		"Namespace misspelt is not found":          {"--namespace", "misspelt"},
-		"--tls-cert and --tls-key go together":     {"--tls-cert", s.Envs},
-		"holds no PEM certificate":                 {"--tls-ca", s.Envs},
-		"must hold the key and nothing else":       {"--api-key-file", s.Envs},
-		"--attempts must be from 1":                {"--attempts", "0"},
-		"each worker's own setting":                {"--jobs", "2"},
+		"neither a folder nor an s3:// URL":    {"--store", "ftp://127.0.0.1/patches"},
+		"no such file or directory":            {"--store", filepath.Join(s.dir, "unmounted")},
+		"Namespace misspelt is not found":      {"--namespace", "misspelt"},
+		"--tls-cert and --tls-key go together": {"--tls-cert", s.Envs},
+		"holds no PEM certificate":             {"--tls-ca", s.Envs},
+		"must hold the key and nothing else":   {"--api-key-file", s.Envs},
+		"--attempts must be from 1":            {"--attempts", "0"},
+		"each worker's own setting":            {"--jobs", "2"},
 	} {
 		s.submit(flags...).exits(2, want)
 	}

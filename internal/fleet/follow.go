@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
+	"gocloud.dev/gcerrors"
 	"google.golang.org/grpc/codes"
 
 	"github.com/patchwinnow/winnow/internal/render"
@@ -66,19 +67,27 @@ func (s *submission) conclude(ctx context.Context, err error, gaveUp faults) err
 	} else if err != nil {
 		return fmt.Errorf("lost sight of the workflow %s, which the same command takes up again: %w", s.run, err)
 	}
-	for n, collected := range s.collected {
-		if collected {
-			continue
-		}
-		failure := "no worker finished it in " + render.Count(s.request.Attempts, "attempt")
-		if gaveUp[n] != "" {
-			failure += ": " + gaveUp[n]
-		}
-		if err := s.jobs.Finish(n, failure, 0); err != nil {
-			return err
-		}
+	if err := forEach(ctx, len(s.collected), func(ctx context.Context, n int) error { return s.settle(ctx, n, gaveUp[n]) }); err != nil {
+		return err
 	}
 	return os.Remove(s.pendingPath())
+}
+
+// settle asks for a result by name before calling it missing, since a network folder's listing may be stale.
+func (s *submission) settle(ctx context.Context, n int, fault string) error {
+	if s.collected[n] {
+		return nil
+	}
+	if exists, err := s.store.bucket.Exists(ctx, resultKey(s.run, n)); err != nil {
+		return err
+	} else if exists {
+		return s.take(ctx, n)
+	}
+	failure := "no worker finished it in " + render.Count(s.request.Attempts, "attempt")
+	if fault != "" {
+		failure += ": " + fault
+	}
+	return s.jobs.Finish(n, failure, 0)
 }
 
 // collect takes each instance's result once, however many attempts wrote one.
@@ -88,20 +97,22 @@ func (s *submission) collect(ctx context.Context) error {
 		return err
 	}
 	finished = slices.DeleteFunc(finished, func(n int) bool { return n < 0 || n >= len(s.collected) || s.collected[n] })
-	return forEach(ctx, len(finished), func(ctx context.Context, i int) error {
-		n := finished[i]
-		var r result
-		err := s.store.read(ctx, resultKey(s.run, n), &r)
-		if err == nil {
-			err = s.store.download(ctx, s.request.Out, s.filesOf(n, r.Files))
-		}
-		if errors.Is(err, errDamaged) {
-			r.Failure, err = "its result "+errDamaged.Error(), nil
-		}
-		if err == nil {
-			err = s.jobs.Finish(n, r.Failure, r.Took)
-		}
-		s.collected[n] = err == nil
-		return err
-	})
+	return forEach(ctx, len(finished), func(ctx context.Context, i int) error { return s.take(ctx, finished[i]) })
+}
+
+func (s *submission) take(ctx context.Context, n int) error {
+	var r result
+	err := s.store.read(ctx, resultKey(s.run, n), &r)
+	if err == nil {
+		err = s.store.download(ctx, s.request.Out, s.filesOf(n, r.Files))
+	}
+	// No retry would bring these back. Submitting again runs the instance anew.
+	if errors.Is(err, errDamaged) || gcerrors.Code(err) == gcerrors.NotFound {
+		r.Failure, err = "its result is damaged or missing in the store", nil
+	}
+	if err == nil {
+		err = s.jobs.Finish(n, r.Failure, r.Took)
+	}
+	s.collected[n] = err == nil
+	return err
 }

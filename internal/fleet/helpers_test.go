@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -113,6 +114,17 @@ func (s *story) held() (count int) {
 func (s *story) waitHeld(count int) {
 	s.Helper()
 	waitFor(s.T, fmt.Sprint(count, " commands at the gate"), func() bool { return s.held() == count })
+}
+
+// saved counts the tasks that have a verdict file to resume from.
+func (s *story) saved() (count int) {
+	tasks, _ := filepath.Glob(filepath.Join(s.store, "runs", "*", "tasks", "*"))
+	for _, task := range tasks {
+		if data, _ := os.ReadFile(task); regexp.MustCompile(`\.jsonl":"\w`).Match(data) {
+			count++
+		}
+	}
+	return count
 }
 
 // runs counts the test commands whose line in the log holds text.

@@ -24,7 +24,10 @@ import (
 
 // store holds blobs/HASH, and small records that name them: runs/RUN/tasks/N and runs/RUN/results/N.
 // Each is written whole or not at all.
-type store struct{ bucket *blob.Bucket }
+type store struct {
+	bucket *blob.Bucket
+	dir    string // "" unless it is a folder
+}
 
 // hash is the SHA-256 of a blob, in hexadecimal.
 type hash string
@@ -51,25 +54,27 @@ func resultsPrefix(run string) string    { return "runs/" + run + "/results/" }
 func resultKey(run string, n int) string { return resultsPrefix(run) + strconv.Itoa(n) }
 
 func openStore(ctx context.Context, location string) (*store, error) {
-	var bucket *blob.Bucket
-	var err error
-	switch {
-	case strings.HasPrefix(location, "s3://"):
-		bucket, err = blob.OpenBucket(ctx, location)
-	case location == "" || strings.Contains(location, "://"):
-		return nil, fmt.Errorf("--store must be a folder or an s3:// URL, not %q", location)
-	default:
-		// A temporary file elsewhere could not be renamed into a shared folder.
-		bucket, err = fileblob.OpenBucket(location, &fileblob.Options{NoTempDir: true, Metadata: fileblob.MetadataDontWrite})
+	if strings.HasPrefix(location, "s3://") {
+		return openBucket(ctx, location)
+	} else if location == "" || strings.Contains(location, "://") {
+		return nil, fmt.Errorf("%q is neither a folder nor an s3:// URL", location)
 	}
+	// A temporary file elsewhere could not be renamed into a shared folder.
+	bucket, err := fileblob.OpenBucket(location, &fileblob.Options{NoTempDir: true, Metadata: fileblob.MetadataDontWrite})
+	return &store{bucket: bucket, dir: location}, err
+}
+
+func openBucket(ctx context.Context, url string) (*store, error) {
+	bucket, err := blob.OpenBucket(ctx, url)
 	if err != nil {
-		return nil, fmt.Errorf("--store: %w", err)
+		return nil, err
 	}
-	if _, _, err := bucket.ListPage(ctx, blob.FirstPageToken, 1, &blob.ListOptions{Delimiter: "/"}); err != nil {
+	// Opening sends no request, so it cannot find a wrong name or key.
+	if _, _, err := bucket.ListPage(ctx, blob.FirstPageToken, 1, nil); err != nil {
 		_ = bucket.Close()
-		return nil, fmt.Errorf("--store: %w", err)
+		return nil, err
 	}
-	return &store{bucket}, nil
+	return &store{bucket: bucket}, nil
 }
 
 func hashOf(data []byte) hash { return hash(fmt.Sprintf("%x", sha256.Sum256(data))) }
@@ -109,16 +114,35 @@ func (s *store) read(ctx context.Context, key string, record any) error {
 
 // finished lists the tasks of a run that have a result.
 func (s *store) finished(ctx context.Context, run string) (numbers []int, err error) {
-	for list := s.bucket.List(&blob.ListOptions{Prefix: resultsPrefix(run)}); ; {
-		object, err := list.Next(ctx)
+	names, err := s.list(ctx, resultsPrefix(run))
+	for _, name := range names {
+		if n, err := strconv.Atoi(name); err == nil { // others are still being written
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers, err
+}
+
+func (s *store) list(ctx context.Context, prefix string) (names []string, err error) {
+	// fileblob's own listing fails when a temporary file is renamed under it.
+	if s.dir != "" {
+		entries, err := os.ReadDir(filepath.Join(s.dir, prefix))
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, nil
+		}
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+		return names, err
+	}
+	for objects := s.bucket.List(&blob.ListOptions{Prefix: prefix}); ; {
+		object, err := objects.Next(ctx)
 		if errors.Is(err, io.EOF) {
-			return numbers, nil
+			return names, nil
 		} else if err != nil {
 			return nil, err
 		}
-		if n, err := strconv.Atoi(path.Base(object.Key)); err == nil { // others are still being written
-			numbers = append(numbers, n)
-		}
+		names = append(names, path.Base(object.Key))
 	}
 }
 

@@ -12,8 +12,10 @@ import (
 // executable names this program even after its file is replaced or removed.
 func executable() (string, error) {
 	const self = "/proc/self/exe"
-	_, err := os.Stat(self)
-	return self, err
+	if _, err := os.Stat(self); err != nil {
+		return "", fmt.Errorf("running commands needs /proc to be mounted: %w", err)
+	}
+	return self, nil
 }
 
 // supervisorAttributes start a new session, so that a signal to this process's
