@@ -12,17 +12,6 @@ import (
 	"github.com/patchwinnow/winnow/internal/testkit"
 )
 
-func run(t *testing.T, dir string, args ...string) string {
-	t.Helper()
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v: %v\n%s", args, err, out)
-	}
-	return string(out)
-}
-
 func contains(t *testing.T, what, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -41,16 +30,16 @@ func TestAReleaseWorksOutsideTheCheckout(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	run(t, dist, "sha256sum", "--check", "--strict", sumsName)
+	testkit.Output(t, dist, "sha256sum", "--check", "--strict", sumsName)
 	for _, name := range names {
-		run(t, dist, "tar", "-xzf", name, "-C", prefix, "--strip-components=1")
+		testkit.Output(t, dist, "tar", "-xzf", name, "-C", prefix, "--strip-components=1")
 		program, version := strings.Split(name, "_")[0], strings.Split(name, "_")[1]
-		contains(t, "the version", run(t, prefix, "bin/"+program, "version"), " "+version+"\n")
-		contains(t, "bash", run(t, prefix, "bash", "-c", ". share/bash-completion/completions/"+program+"; complete -p"), " "+program+"\n")
-		contains(t, "the licence", run(t, prefix, "cat", "share/doc/"+program+"/LICENSE"), "The winnow authors", "The Go Authors", "spf13/cobra v", "Apache License", "Rob Rix")
+		contains(t, "the version", testkit.Output(t, prefix, "bin/"+program, "version"), " "+version+"\n")
+		contains(t, "bash", testkit.Output(t, prefix, "bash", "-c", ". share/bash-completion/completions/"+program+"; complete -p"), " "+program+"\n")
+		contains(t, "the licence", testkit.Output(t, prefix, "cat", "share/doc/"+program+"/LICENSE"), "The winnow authors", "The Go Authors", "spf13/cobra v", "Apache License", "Rob Rix")
 	}
-	contains(t, "a man page", run(t, prefix, "cat", "share/man/man1/winnow-batch.1"), "--shard", "OWNER__NAME")
-	contains(t, "a man page", run(t, prefix, "cat", "share/man/man1/winnow-fleet-submit.1"), "--store")
+	contains(t, "a man page", testkit.Output(t, prefix, "cat", "share/man/man1/winnow-batch.1"), "--shard", "OWNER__NAME")
+	contains(t, "a man page", testkit.Output(t, prefix, "cat", "share/man/man1/winnow-fleet-submit.1"), "--store")
 
 	t.Run("the demo needs only git and a shell", func(t *testing.T) {
 		if exec.Command("bwrap", "--dev-bind", "/", "/", "true").Run() != nil {
@@ -61,11 +50,11 @@ func TestAReleaseWorksOutsideTheCheckout(t *testing.T) {
 		for _, tool := range []string{"git", "sh"} {
 			path := testkit.Need(t, tool)
 			args = append(args, "--ro-bind", path, "/bin/"+tool)
-			for _, library := range regexp.MustCompile(`/\S+`).FindAllString(run(t, "", "ldd", path), -1) {
+			for _, library := range regexp.MustCompile(`/\S+`).FindAllString(testkit.Output(t, "", "ldd", path), -1) {
 				args = append(args, "--ro-bind", library, library)
 			}
 		}
-		contains(t, "the demo", run(t, "", append(args, "winnow", "demo")...), "regression+reproduction")
+		contains(t, "the demo", testkit.Output(t, "", append(args, "winnow", "demo")...), "regression+reproduction")
 	})
 }
 

@@ -2,7 +2,6 @@ package version
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -24,19 +23,9 @@ func TestTheVersionIsTrue(t *testing.T) {
 	}
 	repo := testkit.Repo(t, files)
 	commit := testkit.Git(t, repo, "rev-parse", "HEAD")
-	run := func(dir string, args ...string) string {
-		t.Helper()
-		cmd := exec.Command(args[0], args[1:]...)
-		cmd.Dir = dir
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("%v: %v\n%s", args, err, out)
-		}
-		return string(out)
-	}
 	check := func(from, dir, stamping, want string) {
 		t.Helper()
-		if got := run(dir, "go", "run", "-buildvcs="+stamping, "."); !regexp.MustCompile("^" + want + "$").MatchString(got) {
+		if got := testkit.Output(t, dir, "go", "run", "-buildvcs="+stamping, "."); !regexp.MustCompile("^" + want + "$").MatchString(got) {
 			t.Errorf("from %s the version is %q, want %s", from, got, want)
 		}
 	}
@@ -46,6 +35,6 @@ func TestTheVersionIsTrue(t *testing.T) {
 	check("a tag", repo, "true", `v1\.2\.3`)
 	testkit.Git(t, repo, "archive", "--prefix=unpacked/", "-o", "source.tar", "HEAD")
 	check("a dirty clone", repo, "true", `v1\.2\.3\+dirty`)
-	run(repo, "tar", "-xf", "source.tar")
+	testkit.Output(t, repo, "tar", "-xf", "source.tar")
 	check("an archive inside a repository", filepath.Join(repo, "unpacked"), "true", "source-"+commit[:7]+`\w*`)
 }
