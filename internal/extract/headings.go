@@ -54,22 +54,22 @@ func (h headings) addPart(kind facts.Kind, title, slug string, level int, span f
 // addHeading starts a section, which ends those of the same or a lower rank.
 func (h headings) addHeading(title string, level int, span facts.Span) {
 	for h.within != facts.Top && h.symbol(h.within).Kind == facts.Heading && int(h.symbol(h.within).Shape.Level) >= level {
-		h.endPart(span.Start)
+		h.endOpen(span.Start)
 	}
 	h.within = h.addPart(facts.Heading, title, h.slug(clipped(title, maxQualified)), level, span)
 }
 
-// endPart ends the innermost open part before an offset.
-func (h headings) endPart(end int32) {
-	s := h.symbol(h.within)
+// endOpen ends the symbol being read, which was placed with its header alone, before an offset.
+func (r *reader) endOpen(end int32) {
+	s := r.symbol(r.within)
 	if end > s.Span.End {
-		s.Body = h.trimmed(facts.Span{Start: s.Span.End, End: end})
+		s.Body = r.trimmed(facts.Span{Start: s.Span.End, End: end})
 		if s.Body.End == s.Body.Start {
 			s.Body = facts.Span{}
 		}
 		s.Span.End = max(s.Span.End, s.Body.End)
 	}
-	s.EndLine, h.within = h.lines.at(max(s.Span.End-1, s.Span.Start)), s.Parent
+	s.EndLine, r.within = r.lines.at(max(s.Span.End-1, s.Span.Start)), s.Parent
 }
 
 // addParagraph makes the first paragraph of a section its doc.
@@ -91,7 +91,7 @@ func (h headings) addLink(form, target string, offset int) {
 
 func (h headings) finishOutline() (*facts.File, error) {
 	for h.within != facts.Top {
-		h.endPart(int32(len(h.source)))
+		h.endOpen(int32(len(h.source)))
 	}
 	return h.finish()
 }

@@ -99,9 +99,9 @@ func (h *htmlReader) endTag(tag string, span facts.Span) {
 		// Whatever began inside the element ends with it.
 		for h.within != facts.Top && int(h.symbol(h.within).Span.Start) >= element.start {
 			if h.within == element.symbol {
-				h.endPart(span.End)
+				h.endOpen(span.End)
 			} else {
-				h.endPart(span.Start)
+				h.endOpen(span.Start)
 			}
 		}
 		if h.open = h.open[:depth]; tag == "p" {
