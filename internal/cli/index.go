@@ -64,6 +64,9 @@ func newStatus() *cobra.Command {
 func aboutIndex(q *query) *cobra.Command {
 	q.Flags().Lookup("no-cache").Hidden = true
 	q.Flags().StringVar(&q.repo, "root", "", "the same as --repo (default: $AST_MCP_ROOT)")
-	q.PreRun = func(*cobra.Command, []string) { q.repo = cmp.Or(q.repo, os.Getenv("AST_MCP_ROOT")) }
+	q.PreRun = func(*cobra.Command, []string) {
+		deferCollection()
+		q.repo = cmp.Or(q.repo, os.Getenv("AST_MCP_ROOT"))
+	}
 	return q.Command
 }

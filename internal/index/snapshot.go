@@ -93,7 +93,7 @@ func (s *Snapshot) configure(settings config.Config, warnings []string, earlier 
 	} else {
 		s.catalog = newCatalog(settings.Languages)
 	}
-	s.Config, s.Warnings, s.Languages = settings, append(warnings, s.catalog.warnings...), s.catalog.table
+	s.Config, s.Warnings, s.Languages = settings, slices.Concat(warnings, s.catalog.warnings), s.catalog.table
 }
 
 func (s *Snapshot) setFiles(all []*File) {

@@ -115,7 +115,7 @@ func (p pattern) matches(names []string, caseless bool) bool {
 
 func matchName(glob, name string, caseless bool) bool {
 	// Most globs are ruled out by their last letter, in either case.
-	if glob == "" || !strings.Contains("*?]", glob[len(glob)-1:]) && glob[len(glob)-1]|0x20 != name[len(name)-1]|0x20 {
+	if glob == "" || !strings.ContainsAny(glob[len(glob)-1:], "*?]") && glob[len(glob)-1]|0x20 != name[len(name)-1]|0x20 {
 		return false
 	}
 	return matchAll(len(glob), len(name),
