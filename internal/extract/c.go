@@ -29,12 +29,25 @@ func readC(lang *Language, source []byte) (*facts.File, error) {
 	if err := c.run(lang, like, parsed, c.node); err != nil {
 		return nil, err
 	}
+	if lostNesting(c.tree.Root()) {
+		c.retryWithoutBranches(lang, like)
+	}
 	c.source = source
 	c.children(c.tree.Root())
 	for _, name := range hidden {
 		c.addRef(facts.Ref{Name: c.intern(name.In(source)), Traits: facts.OfMacro}, name.Start, nil)
 	}
 	return c.finish()
+}
+
+// lostNesting reports whether an error took the opening of a namespace, a type or a function with it.
+func lostNesting(root syntax.Node) bool {
+	for n := range root.Preorder() {
+		if n.IsError() && kindChild(n, "{").Exists() {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *cReader) node(n syntax.Node) facts.Value {
@@ -99,6 +112,10 @@ func (c *cReader) conditional(n syntax.Node) {
 				c.node(child)
 			}
 		}
+		return
+	}
+	if kindChild(n, "linkage_specification").Exists() { // its `extern "C" {` holds the whole header
+		c.children(n, "name", "condition")
 		return
 	}
 	for part := range firstExisting(name, n.Child("condition")).Preorder() {

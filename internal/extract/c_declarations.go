@@ -64,7 +64,9 @@ func (c *cReader) declaration(n syntax.Node) {
 		c.children(n)
 		return
 	}
+	firstRef := len(c.file.Refs)
 	typ := c.node(n.Child("type"))
+	endRef := len(c.file.Refs)
 	for declarator := range n.Children() {
 		if declarator.Field() != "declarator" {
 			if declarator.IsNamed() && declarator.Field() != "type" {
@@ -77,7 +79,12 @@ func (c *cReader) declaration(n syntax.Node) {
 		case isLocal && n.Kind() != "field_declaration":
 			c.localVariable(n, declarator, typ)
 		default:
-			c.global(n, declarator, typ)
+			symbol := c.global(n, declarator, typ)
+			for ; firstRef < endRef; firstRef++ { // the type was read before there was a symbol to hold it
+				if ref := &c.file.Refs[firstRef]; ref.Within == c.within {
+					ref.Within = symbol
+				}
+			}
 		}
 	}
 }
@@ -117,7 +124,7 @@ func (c *cReader) initialised(declarator syntax.Node, d cDeclarator, object fact
 	return facts.Value{}
 }
 
-func (c *cReader) global(n, declarator syntax.Node, typ facts.Value) {
+func (c *cReader) global(n, declarator syntax.Node, typ facts.Value) int32 {
 	parts := cDeclaratorOf(declarator)
 	d := declaration{kind: facts.Variable, name: cLastName(parts.name), node: n}
 	switch text := n.Text()[:declarator.Start()-n.Start()]; {
@@ -139,6 +146,7 @@ func (c *cReader) global(n, declarator syntax.Node, typ facts.Value) {
 		c.holds(symbol, typ)
 	}
 	c.enter(symbol, func() { c.initialised(declarator, parts, instanceOf(typ)) })
+	return symbol
 }
 
 // qualifier reads the a::B of a::B::f.

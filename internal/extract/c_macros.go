@@ -75,16 +75,74 @@ func hideMacros(source []byte) (parsed []byte, hidden []facts.Span) {
 				lineStart = scanned + 1
 			}
 		}
-		if before := bytes.TrimSpace(parsed[lineStart:start]); bytes.HasPrefix(before, []byte("#")) || !isStrayMacro(before, source[end:min(end+maxSignature, len(source))], start == lineStart) {
+		after := source[end:min(end+maxSignature, len(source))]
+		before, above := bytes.TrimSpace(parsed[lineStart:start]), lineAbove(parsed[:lineStart])
+		if len(before) == 0 && endsHeader(above) {
+			before = above
+		}
+		if bytes.HasPrefix(before, []byte("#")) {
+			continue
+		} else if length := strayCall(before, after); length > 0 {
+			hiddenEnd = end + length
+		} else if isStrayMacro(before, after, start == lineStart) || len(before) == 0 && endsMembers(above, after) {
+			hiddenEnd = end
+		} else {
 			continue
 		}
 		if hidden == nil {
 			parsed = bytes.Clone(source)
 		}
-		hidden, hiddenEnd = append(hidden, facts.Span{Start: int32(start), End: int32(end)}), end
-		copy(parsed[start:end], bytes.Repeat([]byte(" "), end-start))
+		for from, to := range cWords(source[start:hiddenEnd]) {
+			hidden = append(hidden, facts.Span{Start: int32(start + from), End: int32(start + to)})
+		}
+		blank(parsed[start:hiddenEnd])
 	}
 	return parsed, hidden
+}
+
+func lineAbove(text []byte) []byte {
+	text = bytes.TrimSpace(text[max(len(text)-maxSignature, 0):])
+	return bytes.TrimSpace(text[bytes.LastIndexByte(text, '\n')+1:])
+}
+
+// endsMembers reports whether a name stands alone after a struct's last member.
+func endsMembers(above, after []byte) bool {
+	return bytes.HasSuffix(above, []byte(";")) && bytes.HasPrefix(bytes.TrimSpace(after), []byte("}"))
+}
+
+func blank(text []byte) {
+	for i, b := range text {
+		if b != '\n' {
+			text[i] = ' '
+		}
+	}
+}
+
+// strayCall measures the arguments of a macro that has its lines to itself and lacks a semicolon, or that ends a declaration.
+func strayCall(before, after []byte) (length int) {
+	if !bytes.HasPrefix(after, []byte("(")) {
+		return 0
+	}
+	for depth := 0; length == 0 || depth > 0; length++ {
+		if length == len(after) {
+			return 0
+		} else if after[length] == '(' {
+			depth++
+		} else if after[length] == ')' {
+			depth--
+		}
+	}
+	line, _, _ := bytes.Cut(after[length:], []byte("\n"))
+	line, next := bytes.TrimSpace(line), bytes.TrimSpace(after[length:])
+	endsLine := len(line) == 0 || bytes.HasPrefix(line, []byte("//")) || bytes.HasPrefix(line, []byte("/*"))
+	if len(before) == 0 && endsLine && (len(next) == 0 || isWordByte(next[0]) || next[0] == '#' || next[0] == '/') || endsHeader(before) {
+		return length
+	}
+	return 0
+}
+
+func endsHeader(before []byte) bool {
+	return bytes.HasSuffix(before, []byte(") const")) || bytes.HasSuffix(before, []byte(")")) && isPrototype(before)
 }
 
 // isStrayMacro judges a name in capitals by what is before it on its line, and what follows.
@@ -93,25 +151,24 @@ func isStrayMacro(before, after []byte, startsLine bool) bool {
 	first, rest := cutWord(rest)
 	switch string(before) {
 	case "class", "struct", "union":
-		return len(first) > 0 && string(first) != "final" && len(rest) > 0 && (rest[0] == '{' || rest[0] == ':' || bytes.HasPrefix(rest, []byte("final")))
+		return len(first) > 0 && string(first) != "final" && len(rest) > 0 && (rest[0] == '{' || rest[0] == ':' || rest[0] == '<' || bytes.HasPrefix(rest, []byte("final")))
 	case "", "static", "extern", "inline", "virtual", "static inline", `extern "C"`:
 		if line, _, _ := bytes.Cut(after, []byte("\n")); len(bytes.TrimSpace(line)) == 0 && startsLine && len(first) == 0 {
-			return len(rest) == 0 || rest[0] == '#' || rest[0] == '/' && !bytes.Contains(rest[:min(len(rest), 3)], []byte("<"))
+			return len(rest) == 0 || rest[0] == '#' || rest[0] == '/'
 		}
 		// A type and a name follow, so it is not the type.
 		second, _ := cutWord(bytes.TrimLeft(rest, "*& \t\r\n"))
 		isType := string(first) == "const" && (bytes.HasPrefix(rest, []byte("*")) || bytes.HasPrefix(rest, []byte("&")))
 		return len(first) > 0 && !isType && (len(second) > 0 && !isMacroName(second) || string(first) == "template" || bytes.HasPrefix(rest, []byte("::")) && string(first) == "std")
 	}
-	endsHeader := bytes.HasSuffix(before, []byte(") const")) || bytes.HasSuffix(before, []byte(")")) && bytes.Contains(before, []byte("(")) && isPrototype(before)
-	return endsHeader && (len(first) > 0 || len(rest) > 0 && (rest[0] == ';' || rest[0] == '{'))
+	return endsHeader(before) && (len(first) > 0 || len(rest) > 0 && (rest[0] == ';' || rest[0] == '{'))
 }
 
 // isPrototype reports whether a line starts with two words, as a declaration does and a cast or an if does not.
 func isPrototype(line []byte) bool {
 	first, rest := cutWord(line)
 	second, _ := cutWord(bytes.TrimLeft(rest, "*& "))
-	return len(first) > 0 && len(second) > 0 && string(first) != "return" && string(first) != "else" && !bytes.Contains(line, []byte("="))
+	return len(first) > 0 && (len(second) > 0 || bytes.HasPrefix(rest, []byte("::")) && bytes.Contains(line[:max(bytes.IndexByte(line, '('), 0)], []byte(" "))) && string(first) != "return" && string(first) != "else" && !bytes.Contains(line, []byte("="))
 }
 
 func cutWord(text []byte) (word, rest []byte) {
@@ -120,6 +177,16 @@ func cutWord(text []byte) (word, rest []byte) {
 		end++
 	}
 	return text[:end], bytes.TrimSpace(text[end:])
+}
+
+func isCKeyword(word string) bool {
+	switch word {
+	case "if", "else", "do", "while", "for", "switch", "case", "default", "break", "continue", "return", "goto", "sizeof",
+		"void", "char", "short", "int", "long", "float", "double", "bool", "signed", "unsigned",
+		"const", "static", "extern", "inline", "typedef", "struct", "union", "enum":
+		return true
+	}
+	return false
 }
 
 // macro declares a #define, wherever it stands, for the whole file. Its text is read word by word.
@@ -135,7 +202,7 @@ func (c *cReader) macro(n syntax.Node) {
 		for start, end := range cWords(text) {
 			before, after := bytes.TrimSpace(text[:start]), bytes.TrimSpace(text[end:])
 			ref, in := facts.Ref{Name: c.intern(text[start:end]), Traits: facts.Conditional}, c.scope
-			if bytes.HasSuffix(before, []byte("#")) || bytes.HasPrefix(after, []byte("##")) {
+			if bytes.HasSuffix(before, []byte("#")) || bytes.HasPrefix(after, []byte("##")) || isCKeyword(ref.Name) {
 				continue
 			} else if bytes.HasSuffix(before, []byte(".")) || bytes.HasSuffix(before, []byte("->")) || bytes.HasSuffix(before, []byte("::")) {
 				ref.Traits, in = ref.Traits|facts.Member, nil

@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/facts"
@@ -17,41 +16,11 @@ func readCSharp(lang *Language, source []byte) (*facts.File, error) {
 	if err := c.run(lang, "a.cs", source, c.node); err != nil {
 		return nil, err
 	}
-	if len(c.file.ErrorLines) > 0 && bytes.Contains(source, []byte("#endif")) { // an #if inside a declaration
-		whole := c.reader
-		if err := c.run(lang, "a.cs", firstBranches(source), c.node); err != nil || len(c.file.ErrorLines) >= len(whole.file.ErrorLines) {
-			c.reader = whole
-		}
+	if len(c.file.ErrorLines) > 0 {
+		c.retryWithoutBranches(lang, "a.cs")
 	}
 	c.children(c.tree.Root())
 	return c.finish()
-}
-
-// firstBranches blanks the lines of each #if, and all of its branches but the first. Offsets stay as they are.
-func firstBranches(source []byte) []byte {
-	text := bytes.Clone(source)
-	depth, skippedAt := 0, 0
-	for line := range bytes.Lines(text) {
-		rest, isDirective := bytes.CutPrefix(bytes.TrimSpace(line), []byte("#"))
-		word, _ := cutWord(bytes.TrimSpace(rest))
-		blank := skippedAt > 0
-		switch {
-		case !isDirective:
-		case string(word) == "if":
-			depth, blank = depth+1, true
-		case (string(word) == "else" || string(word) == "elif") && skippedAt == 0:
-			skippedAt, blank = depth, true
-		case string(word) == "endif":
-			if skippedAt == depth {
-				skippedAt = 0
-			}
-			depth, blank = depth-1, true
-		}
-		for i := 0; blank && i < len(line) && line[i] != '\n'; i++ {
-			line[i] = ' '
-		}
-	}
-	return text
 }
 
 func (c *csharp) node(n syntax.Node) facts.Value {

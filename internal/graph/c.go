@@ -102,7 +102,10 @@ func (c cRules) definitions(w *walk, from *index.File, prototype Symbol) []Symbo
 	}
 	all := symbolsWhere(candidates, func(s Symbol) bool {
 		other := s.Facts()
-		links := sees[s.File] || other.Traits.Has(facts.Exported) && d.Kind != facts.TypeAlias && !d.Traits.Has(facts.Static) || other.Owner.Form != facts.Unknown
+		links := sees[s.File] || other.Traits.Has(facts.Exported) && !d.Traits.Has(facts.Static) || other.Owner.Form != facts.Unknown
+		if d.Kind == facts.TypeAlias { // an opaque type is defined by a file that includes its header
+			links = other.Kind != facts.TypeAlias && (sees[s.File] || c.unit(w.g, s.File).sees[prototype.File])
+		}
 		return !isPrototype(s) && links && other.Kind != facts.Macro && other.Kind.IsFunction() == d.Kind.IsFunction() &&
 			other.Kind.IsType() == d.Kind.IsType() && len(other.Params) == len(d.Params)
 	})
@@ -135,13 +138,16 @@ func (cRules) scopesAround(w *walk, from *index.File, ref *facts.Ref) (classes [
 }
 
 func (c cRules) free(w *walk, from *index.File, ref *facts.Ref) Target {
-	if len(cDeclared(w.g, ref.Name)) == 0 {
+	if ref.Name == "std" {
+		return Target{Status: External}
+	} else if len(cDeclared(w.g, ref.Name)) == 0 {
 		return Target{}
 	}
 	at := Symbol{from, ref.Within}
 	fitting := cFits(ref)
+	namesItself := at.Facts().Name == ref.Name && !at.Facts().Kind.IsFunction() // typedef struct T T, or T *T
 	fits := func(s Symbol) bool {
-		return fitting(s) && (s != at || isFunctionSymbol(s) || s.Facts().Kind != facts.TypeAlias && isTypeSymbol(s))
+		return fitting(s) && (!namesItself || s.Facts().Kind != at.Facts().Kind || isTypeSymbol(s) && s.Facts().Kind != facts.TypeAlias)
 	}
 	if at.Facts().Kind == facts.Macro && ref.Role != facts.Calls && ref.Name == strings.ToLower(ref.Name) {
 		return Target{} // it may be a variable where the macro is used

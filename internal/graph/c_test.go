@@ -13,6 +13,9 @@ typedef enum { LOW, HIGH } level;
 struct item { item *next; union { int cents; }; };
 API item *item_new(int cents);
 extern int count;
+typedef struct store store;
+typedef struct nowhere nowhere;
+store *store_open(nowhere *);
 #define TWICE(x) item_new(2 * x) // item_new=>src/item.c::item_new|include/shop/item.h::item_new x=>local
 #endif
 -- src/all.h --
@@ -20,6 +23,11 @@ extern int count;
 -- src/item.c --
 #include "all.h"
 int count = 0;
+struct store { int size; };
+int size(nowhere *n) {
+    n->size; // size=>unknown
+    return store_open(n)->size; // size=>src/item.c::store.size
+}
 static void helper(void) {}
 item *item_new(int cents) { return 0; }
 -- src/main.c --
