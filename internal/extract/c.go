@@ -32,22 +32,15 @@ func readC(lang *Language, source []byte) (*facts.File, error) {
 	if lostNesting(c.tree.Root()) {
 		c.retryWithoutBranches(lang, like)
 	}
+	if text := withoutRunaways(c.tree.Root(), c.source); text != nil {
+		c.retry(lang, like, text)
+	}
 	c.source = source
 	c.children(c.tree.Root())
 	for _, name := range hidden {
 		c.addRef(facts.Ref{Name: c.intern(name.In(source)), Traits: facts.OfMacro}, name.Start, nil)
 	}
 	return c.finish()
-}
-
-// lostNesting reports whether an error took the opening of a namespace, a type or a function with it.
-func lostNesting(root syntax.Node) bool {
-	for n := range root.Preorder() {
-		if n.IsError() && kindChild(n, "{").Exists() {
-			return true
-		}
-	}
-	return false
 }
 
 func (c *cReader) node(n syntax.Node) facts.Value {

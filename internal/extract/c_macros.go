@@ -124,11 +124,12 @@ func strayCall(before, after []byte) (length int) {
 		return 0
 	}
 	for depth := 0; length == 0 || depth > 0; length++ {
-		if length == len(after) {
+		switch {
+		case length == len(after):
 			return 0
-		} else if after[length] == '(' {
+		case after[length] == '(':
 			depth++
-		} else if after[length] == ')' {
+		case after[length] == ')':
 			depth--
 		}
 	}

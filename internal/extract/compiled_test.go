@@ -45,14 +45,16 @@ public partial class Cart : Base
     public override string ToString() => "";
     public static Cart operator +(Cart a, Cart b) => a;
 }
-record Line(int Count);
+record struct Line(int Count);
+interface ISink {}
 `, `class Cart exported decorated partial | public partial class Cart : Base , IAsyncDisposable | /// A cart.
 constant Cart.Max static | const int Max = 3;
 property Cart.Size exported | public int Size
 method Cart.ToString exported overrides | public override string ToString()
 method Cart.operator+ exported static entry | public static Cart operator +(Cart a, Cart b)
-class Line | record Line(int Count);
+struct Line | record struct Line(int Count);
 property Line.Count exported | int Count
+interface ISink | interface ISink
 `},
 	{"cart.rs", `/// A cart.
 #[derive(Debug)]

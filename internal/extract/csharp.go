@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/facts"
@@ -33,14 +34,9 @@ func (c *csharp) node(n syntax.Node) facts.Value {
 	case "namespace_declaration":
 		symbol := c.addSymbol(declaration{kind: facts.Module, traits: facts.Exported | facts.Partial, name: n.Child("name"), node: n, body: n.Child("body")})
 		c.inside(symbol, func() { c.children(n.Child("body")) })
-	case "class_declaration", "record_declaration":
-		c.typeDeclaration(n, facts.Class)
-	case "struct_declaration", "record_struct_declaration":
-		c.typeDeclaration(n, facts.Struct)
-	case "interface_declaration":
-		c.typeDeclaration(n, facts.Interface)
-	case "enum_declaration":
-		c.typeDeclaration(n, facts.Enum)
+	case "class_declaration", "record_declaration", "struct_declaration", "record_struct_declaration", "interface_declaration", "enum_declaration":
+		keyword := kindChild(n, "struct", "interface", "enum").Kind() // each is the name of its kind
+		c.typeDeclaration(n, cmp.Or(facts.Kind(keyword), facts.Class))
 	case "delegate_declaration":
 		c.typeDeclaration(n, facts.Type)
 	case "method_declaration", "constructor_declaration", "destructor_declaration", "local_function_statement",

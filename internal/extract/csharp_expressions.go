@@ -6,11 +6,12 @@ import (
 )
 
 // part reads a child as a type or as an expression, by its place.
-func (c *csharp) part(n syntax.Node) facts.Value {
+func (c *csharp) part(n syntax.Node) {
 	if n.Field() == "type" {
-		return c.typ(n)
+		c.typ(n)
+	} else {
+		c.node(n)
 	}
-	return c.node(n)
 }
 
 func (c *csharp) parts(n syntax.Node) {

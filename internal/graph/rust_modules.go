@@ -118,9 +118,10 @@ func (r *rustRules) declarer(g *Graph, f *index.File) Symbol {
 	type key struct{ f *index.File }
 	parent, _ := Keep(g, key{f}, func() (Symbol, error) {
 		name, top := strings.TrimSuffix(path.Base(f.Path), ".rs"), r.packageFolder(f)
-		if name == "lib" || name == "main" {
+		switch name {
+		case "lib", "main":
 			return Symbol{}, nil
-		} else if name == "mod" {
+		case "mod":
 			name = path.Base(path.Dir(f.Path))
 		}
 		var near []*index.File
