@@ -56,3 +56,33 @@ import other.*;
 class Clash { Item item; } // Item=>unknown
 `)
 }
+
+func TestJVMLanguagesSharePackages(t *testing.T) {
+	checkMarks(t, `
+-- shop/Base.java --
+package shop;
+public class Base {
+    public void save() { new Order(); } // Order=>shop/Order.kt::Order
+}
+-- shop/Order.kt --
+package shop
+class Order
+fun total(n: Int): Int = n
+-- app/Cart.kt --
+package app
+import shop.Base
+import shop.*
+class Cart : Base() { // Base=>shop/Base.java::Base
+    fun run() {
+        total(1) // total=>shop/Order.kt::total
+        save() // save=>shop/Base.java::Base.save
+    }
+}
+-- app/Main.scala --
+package app
+import shop._
+object Main {
+  def run(order: Order) = new Cart() // Order=>shop/Order.kt::Order Cart=>app/Cart.kt::Cart
+}
+`)
+}
