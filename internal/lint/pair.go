@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"io/fs"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/changes"
@@ -139,10 +142,31 @@ func (p *pass) pairFiles() []*pair {
 // code lists the pairs of a programming language that a check should judge. It leaves
 // out fixtures, vendored and generated files, and, with a gap, those that cannot be read.
 func (p *pass) code() []*pair {
+	if !p.ForPool { // a pool keeps the cores busy with other candidates
+		p.readAhead.Do(p.readSides)
+	}
 	return slices.DeleteFunc(slices.Clone(p.pairs), func(f *pair) bool {
 		s := f.latest()
 		return s.language == nil || !s.language.IsCode() || isForeign(s.path) || !p.readable(f) || s.facts().Traits.Has(facts.Generated)
 	})
+}
+
+// readSides parses the files of code in parallel, which halves the wait for a single edit.
+func (p *pass) readSides() {
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for _, f := range p.pairs {
+		for _, s := range []*side{f.old, f.new} {
+			if s != nil && s.language != nil && s.language.IsCode() && !isForeign(s.path) {
+				readers.Go(func() error {
+					defer func() { _ = recover() }() // the check that asks for these facts panics in turn
+					s.facts()
+					return nil
+				})
+			}
+		}
+	}
+	_ = readers.Wait() // none fails
 }
 
 // readable reports whether both sides have facts, and leaves a gap if not.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/changes"
@@ -23,6 +24,7 @@ type pass struct {
 
 	before, after *index.Snapshot // see snapshots
 	shared        map[string]any  // see share
+	readAhead     sync.Once
 
 	findings []verdict.Finding
 	gaps     []gap

@@ -8,9 +8,14 @@ import (
 	"go/scanner"
 	"go/token"
 	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/syntax"
+	"github.com/patchwinnow/winnow/internal/textio"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -135,7 +140,24 @@ func (l *Linter) parse(ctx context.Context, path string, source []byte) parsed {
 		return result
 	}
 	positions, err := syntax.Errors(path, source)
+	if len(positions) > 0 && isDialect(path, source) {
+		return parsed{}
+	}
 	return parsed{errors: positions, message: "the parser finds a new syntax error", failure: err}
+}
+
+// isDialect recognises what is rightly not in the language of its extension: settings in JSON with comments, and templates.
+func isDialect(name string, source []byte) bool {
+	switch syntax.LanguageOf(name).Name {
+	case "json":
+		_, err := hujson.Parse(textio.Decode(source))
+		return err == nil && slices.ContainsFunc([]string{"tsconfig", "jsconfig", ".vscode/", "devcontainer", ".eslintrc", "deno.json"}, func(part string) bool {
+			return strings.Contains(name, part)
+		})
+	case "yaml", "html", "sql":
+		return bytes.Contains(source, []byte("{%")) || bytes.Count(source, []byte("{{")) > bytes.Count(source, []byte("${{"))
+	}
+	return false
 }
 
 func parseGo(source []byte) parsed {

@@ -37,6 +37,8 @@ func TestOnlyACompilerRejectsAndOnlyWhatCompiledBefore(t *testing.T) {
 		{"a.go", "package a\n", "package a\n\nvar p = new(42)\n", nil, false, "", 0},
 		{"a.js", "f()\n", "f()\nf(]\n", nil, false, verdict.SeverityWarning, 2},
 		{"a.json", "{}\n", "{,}\n", nil, false, verdict.SeverityWarning, 1},
+		{"tsconfig.json", "{}\n", "{\"a\": 1, // why\n}\n", nil, false, "", 0},
+		{"chart.yaml", "a: 1\n", "{{- if .A }}\na: 1\n{{- end }}\n", nil, false, "", 0},
 		{"a.txt", "(\n", "((\n", nil, false, "", 0},
 	} {
 		file := candidates.File{Path: c.path, New: &candidates.Blob{Content: []byte(c.after)}}
