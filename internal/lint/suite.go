@@ -48,7 +48,7 @@ type testDialect struct {
 }
 
 var emptyAssertion = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[\w.]*(?:assert\w*!?|expect|ok)[ (]*(?:[Tt]rue|1)\s*(?:[),;]|$))`)
+	return regexp.MustCompile(`^(?:assert +(?:True|1) *(?:,|$)|[\w.]*(?:assert(?:True|!)?|ok|expect)\([Tt]rue[,)])`)
 })
 
 var testDialects = sync.OnceValue(func() map[string]*testDialect {

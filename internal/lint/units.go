@@ -29,7 +29,7 @@ func (p *pass) measured() []*pair {
 				p.skipLanguage(s)
 			}
 		case f.new != nil && len(f.old.facts().ErrorLines) != len(f.new.facts().ErrorLines):
-			p.leave(gap{coverage, "functions were not compared, since the parser finds a syntax error on one side only", gapDetail{Reason: "unparsable"}}, s.path)
+			p.leave(gap{coverage, "functions were not compared, since the parser finds a syntax error on one side only; the syntax check shows a new one", gapDetail{Reason: "unparsable"}}, s.path)
 		default:
 			return false
 		}
@@ -70,6 +70,8 @@ func (p *pass) units() []*unit {
 			left, unmatched = pairUp(left, unmatched, round.key, func(old, u *unit, rivals bool) {
 				if u.old, u.match = old, round.match; rivals && round.match == "name" {
 					u.match = "collision"
+				} else if u.Name == old.Name && u.Signature != old.Signature {
+					u.match = "name"
 				}
 			})
 		}
