@@ -63,3 +63,6 @@ func (x *Index) IsTestAfter(change *candidates.Change, name string) bool {
 			slices.ContainsFunc(importsOf(f.Path, relevantLines(string(f.New.Content), false)), func(module string) bool { return slices.Contains(names, module) })
 	})
 }
+
+// IsDocumentation reports whether a file is prose for people, by its name.
+func IsDocumentation(name string) bool { return documentation.MatchString(name) }

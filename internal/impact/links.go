@@ -1,0 +1,153 @@
+package impact
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/facts"
+	"github.com/patchwinnow/winnow/internal/graph"
+)
+
+// A link says that a symbol depends on the one that was asked about.
+type link struct {
+	from       graph.Symbol
+	kind       Kinds
+	confidence Confidence
+	typeOnly   bool // nothing of it is left at run time
+}
+
+// dependents visits what a change in the behaviour of s affects directly, ambiguous names aside.
+func (a *Analysis) dependents(s graph.Symbol, visit func(link)) {
+	if s.IsTop() {
+		for _, load := range a.importers[s.File] {
+			visit(link{top(load.From), byImport, Potential, load.Import.Traits.Has(facts.TypeOnly)})
+		}
+		return
+	}
+	named := false
+	for _, edge := range a.edges.In(s) {
+		named = named || edge.Ref.Role != facts.Imports && !s.Contains(edge.From)
+		visit(link{edge.From, kindOf(edge.Ref), a.confidenceOf(edge), edge.Ref.Traits.Has(facts.TypeOnly)})
+	}
+	owner, isMember := a.g.OwnerOf(s)
+	if isMember {
+		a.dispatchers(s, owner, func(l link) { named = true; visit(l) })
+	}
+	a.fixtureUsers(s, func(l link) { named = true; visit(l) })
+	switch d := s.Facts(); {
+	case isMember && isConstructor(s, owner):
+		visit(link{from: owner, kind: byHolding, confidence: Confirmed})
+	case isMember && d.Traits.Has(facts.Entry):
+		visit(link{from: owner, kind: byHolding, confidence: Likely})
+	case isMember && (!named || d.Kind.IsFunction() && a.mayBeCalledFromOutside(s, owner)):
+		visit(link{from: owner, kind: byHolding, confidence: Potential})
+	case !isMember && d.Parent != facts.Top && s.Parent().Facts().Kind != facts.Module:
+		visit(link{from: s.Parent(), kind: byHolding, confidence: Likely})
+	case !isMember && !named: // registered, or found by a name that is made at run time
+		visit(link{from: top(s.File), kind: byHolding, confidence: Potential})
+	}
+}
+
+func (a *Analysis) confidenceOf(edge graph.Edge) Confidence {
+	switch role := edge.Ref.Role; {
+	case role == facts.Imports, !edge.Tier.IsBound() && !a.isGoodGuess(edge):
+		return Potential
+	case role == facts.Uses, !edge.Tier.IsBound():
+		return Likely
+	}
+	return Confirmed
+}
+
+// isGoodGuess doubts that x.append means the repository's only append: a name of one word is often a library's too.
+func (a *Analysis) isGoodGuess(edge graph.Edge) bool {
+	name, from, to := strings.Trim(edge.Ref.Name, "_"), edge.From.File, edge.To.File
+	if len(name) > 1 && (strings.Contains(name, "_") || strings.ToLower(name[1:]) != name[1:]) || path.Dir(from.Path) == path.Dir(to.Path) {
+		return true
+	}
+	return slices.ContainsFunc(a.g.Loads(from), func(load graph.Load) bool { return load.To == to })
+}
+
+func isConstructor(s, owner graph.Symbol) bool {
+	d := s.Facts()
+	switch d.Name {
+	case "__init__", "__new__", "__post_init__", "constructor", "initialize", "__construct", owner.Facts().Name:
+		return d.Kind.IsFunction()
+	}
+	return false
+}
+
+// mayBeCalledFromOutside reports whether a method may take the place of one that a library declares and calls.
+func (a *Analysis) mayBeCalledFromOutside(s, owner graph.Symbol) bool {
+	_, whole := a.g.Ancestors(owner)
+	return !whole && s.Facts().Traits.Has(facts.Exported|facts.Overrides)
+}
+
+// dispatchers visits the users of the members that s overrides or implements, if their receiver can be of its type.
+func (a *Analysis) dispatchers(s, owner graph.Symbol, visit func(link)) {
+	for _, base := range a.overridden(s) {
+		for _, edge := range a.edges.In(base) {
+			if !isConstructor(s, owner) && a.mayReceive(edge, owner) {
+				visit(link{from: edge.From, kind: byDispatch, confidence: min(Likely, a.confidenceOf(edge))})
+			}
+		}
+	}
+}
+
+// overridden lists the members of other types whose place s takes.
+func (a *Analysis) overridden(s graph.Symbol) []graph.Symbol { return a.g.Overridden(s) }
+
+// mayReceive rules out a call on super, and one on a sibling of typ.
+func (a *Analysis) mayReceive(edge graph.Edge, typ graph.Symbol) bool {
+	if edge.Ref.From.Form == facts.SuperIn {
+		return false
+	}
+	receiver := a.g.Holds(a.g.Evaluate(edge.From.File, edge.Ref.From))
+	if !edge.Ref.Traits.Has(facts.Member) || receiver.Status != graph.Found {
+		return true
+	}
+	ancestors, _ := a.g.Ancestors(typ)
+	return slices.ContainsFunc(receiver.Symbols, func(declared graph.Symbol) bool {
+		return isInterface(declared) || slices.Contains(ancestors, declared)
+	})
+}
+
+func isInterface(s graph.Symbol) bool {
+	return s.Facts().Kind == facts.Interface || s.Facts().Kind == facts.Protocol
+}
+
+// overriders visits the members that take the place of s, which must follow a change to its signature.
+func (a *Analysis) overriders(s graph.Symbol, visit func(link)) {
+	if owner, ok := a.g.OwnerOf(s); !ok || isConstructor(s, owner) {
+		return
+	}
+	for _, namesake := range a.g.Named(s.Facts().Name) {
+		if slices.Contains(a.overridden(namesake), s) {
+			visit(link{from: namesake, kind: byOverride, confidence: Confirmed})
+		}
+	}
+}
+
+// guessers visits the references that nothing binds, and that may mean s or one of its namesakes.
+func (a *Analysis) guessers(s graph.Symbol, visit func(link)) {
+	if s.IsTop() {
+		return
+	}
+	type sort struct {
+		family string
+		member bool
+	}
+	mayMean := map[sort]bool{}
+	for _, edge := range a.edges.Unsure[s.Facts().Name] {
+		key := sort{edge.From.File.Language.Family, edge.Ref.Traits.Has(facts.Member)}
+		may, known := mayMean[key]
+		if !known {
+			meanings, _ := a.g.Meanings(edge.From.File, edge.Ref, graph.Target{})
+			may = slices.Contains(meanings, s)
+			mayMean[key] = may
+		}
+		if may {
+			visit(link{edge.From, kindOf(edge.Ref), Potential, edge.Ref.Traits.Has(facts.TypeOnly)})
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package navigate
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/patchwinnow/winnow/internal/impact"
+	"github.com/patchwinnow/winnow/internal/render"
+)
+
+// AffectedTestsRequest asks which tests a change can reach.
+type AffectedTestsRequest struct {
+	Change
+	Distance int // no bound
+	Limit    int // no bound
+}
+
+// AffectedTests is test files, nearest first.
+type AffectedTests struct {
+	Answer
+	// Complete says that there are no Doubts. Without it, a short or empty list does not mean that other tests are safe.
+	Complete  bool `json:"complete"`
+	SuiteSize int  `json:"suite_size"` // the test files before the change
+	Limited
+	Tests  []AffectedTest `json:"tests"`
+	Doubts []Doubt        `json:"doubts"`
+}
+
+// AffectedTest is a test file, and how a change reaches it.
+type AffectedTest struct {
+	Path string `json:"path"`
+	// Distance is 0 for a test that is itself changed. Each reference on the way adds 1, and each guess or import 3.
+	Distance int    `json:"distance"`
+	Reason   string `json:"reason"`
+}
+
+// Doubt is a changed file whose tests cannot all be known.
+type Doubt struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// AffectedTests finds the test files that a change can reach.
+func (r *Repo) AffectedTests(ctx context.Context, q AffectedTestsRequest) (*AffectedTests, error) {
+	if err := errors.Join(bounded("limit", &q.Limit, maxLimit, 1, maxLimit), bounded("distance", &q.Distance, maxLimit, 1, maxLimit)); err != nil {
+		return nil, err
+	}
+	return askAboutChange(ctx, r, q.Change, func(_ *view, c *changeView) (*AffectedTests, error) {
+		a, err := impact.Of(ctx, c.before.Graph)
+		if err != nil {
+			return nil, err
+		}
+		selection, err := a.AffectedTests(ctx, c.edits)
+		if err != nil {
+			return nil, err
+		}
+		result := &AffectedTests{SuiteSize: len(c.before.Tests.Tests()), Tests: []AffectedTest{}, Doubts: []Doubt{}}
+		for _, doubt := range selection.Doubts {
+			result.Doubts = append(result.Doubts, Doubt(doubt))
+		}
+		for _, gap := range c.gaps {
+			if gap.Path != "" {
+				result.Doubts = append(result.Doubts, Doubt{gap.Path, gap.Message})
+			}
+		}
+		near := slices.DeleteFunc(slices.Clone(selection.Tests), func(t impact.Test) bool { return t.Distance > q.Distance })
+		for _, t := range near[:min(len(near), q.Limit)] {
+			result.Tests = append(result.Tests, AffectedTest{t.Path, t.Distance, reasonFor(t)})
+		}
+		result.Complete = len(result.Doubts) == 0
+		result.Limited = Limited{Total: len(selection.Tests), Limit: q.Limit, Omitted: len(selection.Tests) - len(result.Tests)}
+		return result, nil
+	})
+}
+
+func reasonFor(t impact.Test) string {
+	switch {
+	case t.Distance == 0:
+		return "it is changed"
+	case t.Named:
+		return "its name or folder goes with a changed file"
+	case t.Via.File == nil:
+		return "it names a changed file, or lies beside one"
+	case t.Via.IsTop():
+		return "it loads " + t.Via.File.Path
+	}
+	return "it uses " + t.Via.File.Path + "::" + t.Via.Facts().Qualified
+}
+
+// Text renders the result.
+func (a *AffectedTests) Text() string {
+	p := a.newPage()
+	p.line("%s, of %d in the suite", render.Count(a.Total, "test file"), a.SuiteSize)
+	for _, t := range a.Tests {
+		p.line("%2d %s: %s", t.Distance, t.Path, t.Reason)
+	}
+	p.omitted(a.Omitted, "file", "raise limit or distance")
+	for _, doubt := range a.Doubts {
+		p.line("cannot tell for %s: %s", doubt.Path, doubt.Reason)
+	}
+	return p.String()
+}

@@ -1,0 +1,287 @@
+package navigate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/changes"
+	"github.com/patchwinnow/winnow/internal/graph"
+	"github.com/patchwinnow/winnow/internal/impact"
+	"github.com/patchwinnow/winnow/internal/render"
+)
+
+// Change names a change in one of two ways. With neither, it is Since HEAD~1.
+type Change struct {
+	Since string // a revision, against the files on disk, untracked ones included
+	Diff  string // a patch in any format
+	Base  string // the revision that Diff applies to; "" is the files on disk
+}
+
+// A changeView is a change, and the repository before and after it.
+type changeView struct {
+	before, after *view
+	edits         []impact.Edit
+	gaps          []changes.Gap
+}
+
+// noted is any result.
+type noted interface {
+	receipt() *Receipt
+	note(format string, args ...any)
+}
+
+// askAboutChange is ask for a question about a change.
+func askAboutChange[R noted](ctx context.Context, r *Repo, named Change, question func(now *view, c *changeView) (R, error)) (R, error) {
+	request := changes.Request{Repo: r.root, Index: r.index, Since: named.Since, Base: named.Base}
+	if named.Diff != "" {
+		request.Patches = []candidates.Entry{candidates.NewEntry("diff", named.Diff)}
+	} else {
+		request.Since = cmp.Or(named.Since, "HEAD~1")
+	}
+	return ask(ctx, r, func(v *view) (result R, _ error) {
+		set, err := changes.Open(ctx, request)
+		if err != nil {
+			return result, err
+		}
+		defer set.Close()
+		c, err := v.changeIn(set)
+		if err != nil {
+			return result, err
+		}
+		if result, err = question(v, c); err != nil {
+			return result, err
+		}
+		for _, gap := range c.gaps {
+			result.note("%s", strings.TrimPrefix(gap.Path+": "+gap.Message, ": "))
+		}
+		return result, cmp.Or(c.before.Err(), c.after.Err())
+	})
+}
+
+func (v *view) changeIn(set *changes.Set) (*changeView, error) {
+	change, err := set.Change(0)
+	if err != nil {
+		return nil, err
+	} else if err := change.Err(); err != nil {
+		return nil, err
+	}
+	base, err := set.Base.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	c := &changeView{before: v, gaps: change.Gaps}
+	if base != v.Snapshot {
+		c.before = &view{Graph: graph.New(base), ctx: v.ctx, repo: v.repo}
+	}
+	c.after = &view{Graph: graph.New(base.With(change.Change)), ctx: v.ctx, repo: v.repo}
+	c.edits = impact.Edits(base, c.after.Snapshot, change.Change)
+	return c, nil
+}
+
+// ChangedRequest asks which symbols a change touches.
+type ChangedRequest struct {
+	Change
+	MaxFiles int // 50
+}
+
+// Changed is the files of a change, by path.
+type Changed struct {
+	Answer
+	ChangedFiles   int           `json:"changed_files"`
+	ChangedSymbols int           `json:"changed_symbols"`
+	Omitted        int           `json:"omitted"` // files
+	Files          []ChangedFile `json:"files"`
+}
+
+// ChangedFile is one file, and the symbols whose own text differs.
+type ChangedFile struct {
+	Path    string          `json:"path"`
+	Status  string          `json:"status"` // added, removed or modified
+	Symbols []ChangedSymbol `json:"symbols"`
+}
+
+// ChangedSymbol is a symbol as the change leaves it, or as it was if it is removed.
+type ChangedSymbol struct {
+	Card
+	Status string `json:"status"`
+}
+
+// Changed finds the symbols that a change touches.
+func (r *Repo) Changed(ctx context.Context, q ChangedRequest) (*Changed, error) {
+	if err := bounded("max files", &q.MaxFiles, 50, 1, maxLimit); err != nil {
+		return nil, err
+	}
+	return askAboutChange(ctx, r, q.Change, func(_ *view, c *changeView) (*Changed, error) {
+		result := &Changed{ChangedFiles: len(c.edits), Omitted: max(0, len(c.edits)-q.MaxFiles), Files: []ChangedFile{}}
+		for i, edit := range c.edits {
+			if result.ChangedSymbols += len(edit.Symbols); i < q.MaxFiles {
+				file := ChangedFile{edit.Path, edit.Status, make([]ChangedSymbol, len(edit.Symbols))}
+				for j, touch := range edit.Symbols {
+					file.Symbols[j] = c.symbol(touch)
+				}
+				result.Files = append(result.Files, file)
+			}
+		}
+		return result, nil
+	})
+}
+
+func (c *changeView) symbol(t impact.Touch) ChangedSymbol {
+	if t.After.File == nil {
+		return ChangedSymbol{c.before.card(t.Before), t.Status()}
+	}
+	return ChangedSymbol{c.after.card(t.After), t.Status()}
+}
+
+// Text renders the result.
+func (c *Changed) Text() string {
+	p := c.newPage()
+	p.line("%s in %s", render.Count(c.ChangedSymbols, "symbol"), render.Count(c.ChangedFiles, "file"))
+	for _, f := range c.Files {
+		p.line("%s %s", f.Status, f.Path)
+		for _, s := range f.Symbols {
+			p.line("  %s [%s] @%d", s.Status, s.StableID, s.StartLine)
+		}
+	}
+	p.omitted(c.Omitted, "file", "raise max files")
+	return p.String()
+}
+
+// PRImpactRequest asks what a change can break.
+type PRImpactRequest struct {
+	Change
+	Confidence string // list only the confirmed, the likely or the potential dependents
+	MaxFiles   int    // 50
+}
+
+// PRImpact is the blast radius of a whole change, and of each of its symbols, riskiest first.
+// Dependents are as they were before the change.
+type PRImpact struct {
+	Answer
+	ChangedFiles   int `json:"changed_files"`
+	ChangedSymbols int `json:"changed_symbols"`
+	Reach
+	Omitted int          `json:"omitted"` // files
+	Files   []FileImpact `json:"files"`
+}
+
+// FileImpact is one changed file.
+type FileImpact struct {
+	Path      string         `json:"path"`
+	Status    string         `json:"status"`
+	Risk      float64        `json:"risk"`
+	Symbols   []SymbolImpact `json:"symbols"`
+	Omitted   int            `json:"omitted"` // symbols
+	CoChanged []CoChange     `json:"co_changed"`
+}
+
+// SymbolImpact is one changed symbol, with its first dependents.
+type SymbolImpact struct {
+	ChangedSymbol
+	Reach
+	Dependents []Dependent `json:"dependents"`
+}
+
+// CoChange is a file that recent commits often changed with another.
+type CoChange struct {
+	Path          string  `json:"path"`
+	SharedCommits int     `json:"shared_commits"`
+	Frequency     float64 `json:"frequency"`
+	InChange      bool    `json:"in_change"`
+}
+
+const (
+	symbolsPerFile    = 30
+	dependentsPerItem = 10
+	coChangesPerFile  = 5
+)
+
+// PRImpact finds what depends on the symbols that a change touches.
+func (r *Repo) PRImpact(ctx context.Context, q PRImpactRequest) (*PRImpact, error) {
+	only, err := impact.ParseConfidence(q.Confidence)
+	if err = errors.Join(err, bounded("max files", &q.MaxFiles, 50, 1, maxLimit)); err != nil {
+		return nil, err
+	}
+	return askAboutChange(ctx, r, q.Change, func(now *view, c *changeView) (*PRImpact, error) {
+		wait := now.startLog()
+		a, err := impact.Of(ctx, c.before.Graph)
+		log := wait()
+		if err != nil {
+			return nil, err
+		}
+		result := &PRImpact{ChangedFiles: len(c.edits), Files: []FileImpact{}}
+		log.noteIn(&result.Answer)
+		risks := map[string]float64{}
+		for _, edit := range c.edits {
+			result.ChangedSymbols += len(edit.Symbols)
+			risks[edit.Path] = a.Measure(a.BlastOf(edit)).Risk
+		}
+		result.Reach = reachOf(a, a.BlastOf(c.edits...))
+		edits, cut := limited(slices.SortedStableFunc(slices.Values(c.edits), func(x, y impact.Edit) int { return cmp.Compare(risks[y.Path], risks[x.Path]) }), q.MaxFiles)
+		result.Omitted = cut.Omitted
+		for _, edit := range edits {
+			together := log.together(edit.Path)
+			file := FileImpact{Path: edit.Path, Status: edit.Status, Risk: risks[edit.Path], CoChanged: coChanges(together, risks)}
+			file.Symbols, cut = limited(c.symbolImpacts(a, edit, only, together), symbolsPerFile)
+			file.Omitted = cut.Omitted
+			result.Files = append(result.Files, file)
+		}
+		return result, ctx.Err()
+	})
+}
+
+func (c *changeView) symbolImpacts(a *impact.Analysis, edit impact.Edit, only impact.Confidence, together map[string]coChange) (rows []SymbolImpact) {
+	for _, touch := range edit.Symbols {
+		dependents := promoted(a.Blast(a.Roots(edit, touch), impact.Reach{}), together)
+		row := SymbolImpact{ChangedSymbol: c.symbol(touch), Reach: reachOf(a, dependents)}
+		row.Dependents, _ = c.before.dependents(a, selected(dependents, only, ""), dependentsPerItem, together)
+		rows = append(rows, row)
+	}
+	slices.SortStableFunc(rows, func(x, y SymbolImpact) int { return cmp.Compare(y.Risk, x.Risk) })
+	return rows
+}
+
+func coChanges(together map[string]coChange, changed map[string]float64) []CoChange {
+	var rows []CoChange
+	for _, name := range slices.Sorted(maps.Keys(together)) {
+		_, inChange := changed[name]
+		rows = append(rows, CoChange{name, together[name].shared, rounded(together[name].frequency), inChange})
+	}
+	slices.SortStableFunc(rows, func(x, y CoChange) int {
+		return cmp.Compare(y.Frequency*float64(y.SharedCommits), x.Frequency*float64(x.SharedCommits))
+	})
+	rows, _ = limited(rows, coChangesPerFile)
+	return rows
+}
+
+// Text renders the result.
+func (i *PRImpact) Text() string {
+	p := i.newPage()
+	p.line("%s in %s", render.Count(i.ChangedSymbols, "symbol"), render.Count(i.ChangedFiles, "file"))
+	p.line("%s", i.summary())
+	for _, f := range i.Files {
+		p.line("%s %s", f.Status, f.Path)
+		for _, s := range f.Symbols {
+			p.line("  %s [%s] @%d %s", s.Status, s.StableID, s.StartLine, s.brief())
+			p.dependents("    ", s.Dependents)
+		}
+		p.omitted(f.Omitted, "symbol", "see changed")
+		for _, other := range f.CoChanged {
+			if !other.InChange {
+				p.line("  often changes with %s (%s)", other.Path, render.Count(other.SharedCommits, "commit"))
+			}
+		}
+	}
+	p.omitted(i.Omitted, "file", "raise max files")
+	return p.String()
+}
+
+func (r Reach) brief() string {
+	return fmt.Sprintf("risk %.2f, %s", r.Risk, render.Count(r.Confirmed+r.Likely+r.Potential, "dependent"))
+}
