@@ -88,9 +88,9 @@ func (l *recentLog) add(subject string, paths []string) {
 	if len(paths) > sweepingCommit {
 		return
 	}
-	undoes := undoing(subject) != ""
+	isRevert := undoes(subject)
 	for _, name := range paths {
-		l.touching[name], l.reverted[name] = append(l.touching[name], len(l.commits)), l.reverted[name] || undoes
+		l.touching[name], l.reverted[name] = append(l.touching[name], len(l.commits)), l.reverted[name] || isRevert
 	}
 	l.commits = append(l.commits, paths)
 }
@@ -127,5 +127,5 @@ var undoingWords = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\b(?:revert(?:s|ed|ing)?|roll(?:s|ed|ing)?[ -]?back|undo(?:es|ing|ne)?|back(?:s|ed|ing)?[ -]?out|remov(?:e[sd]?|ing) (?:the )?(?:broken|buggy|faulty))\b`)
 })
 
-// undoing finds the words by which a commit's subject says that it takes something back, or is "".
-func undoing(subject string) string { return undoingWords().FindString(subject) }
+// undoes reports whether a commit's subject says that it takes something back.
+func undoes(subject string) bool { return undoingWords().MatchString(subject) }

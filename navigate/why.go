@@ -35,32 +35,27 @@ type Revert struct {
 
 // Why lists the commits that changed a symbol, and warns of those that undid something.
 func (r *Repo) Why(ctx context.Context, q WhyRequest) (*Why, error) {
-	if err := bounded("limit", &q.Limit, 20, 1, maxLimit); err != nil {
-		return nil, err
-	}
-	return ask(ctx, r, func(v *view) (*Why, error) {
-		s, err := v.one(q.Target)
-		if err != nil {
-			return nil, err
-		}
-		w := &Why{Reverts: []Revert{}}
-		h, err := v.history(s, min(q.Limit, mostCommits))
-		if errors.Is(err, ErrNotFound) {
-			w.History = History{Target: v.ID(s), Path: s.File.Path, StartLine: linesOf(s)[0], EndLine: linesOf(s)[1], Commits: []Commit{}}
-			w.note("%v", err)
-			return w, nil
-		} else if err != nil {
-			return nil, err
-		}
-		w.History = *h
-		for _, commit := range w.Commits {
-			if undoing(commit.Subject) != "" || strings.Contains(commit.Body, "This reverts commit") {
-				w.Reverts = append(w.Reverts, Revert{commit.SHA, commit.Authored, commit.Subject})
+	h, why := r.History(ctx, HistoryRequest{Target: q.Target, Limit: cmp.Or(q.Limit, 20), Budget: bodyBudget / 3})
+	if errors.Is(why, ErrNotFound) {
+		return ask(ctx, r, func(v *view) (*Why, error) {
+			s, err := v.one(q.Target)
+			if err != nil {
+				return nil, err
 			}
+			w := &Why{History{Target: v.ID(s), Path: s.File.Path, StartLine: linesOf(s)[0], EndLine: linesOf(s)[1], Commits: []Commit{}}, []Revert{}}
+			w.note("%v", why)
+			return w, nil
+		})
+	} else if why != nil {
+		return nil, why
+	}
+	w := &Why{*h, []Revert{}}
+	for _, commit := range w.Commits {
+		if undoes(commit.Subject) || strings.Contains(commit.Body, "This reverts commit") {
+			w.Reverts = append(w.Reverts, Revert{commit.SHA, commit.Authored, commit.Subject})
 		}
-		w.fit(bodyBudget / 3)
-		return w, nil
-	})
+	}
+	return w, nil
 }
 
 // Text renders the result.

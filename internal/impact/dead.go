@@ -64,7 +64,9 @@ func (a *Analysis) DeadCode(ctx context.Context, options DeadOptions) (*Remains,
 	}
 	doubt := func(s graph.Symbol) string { return roots.doubt(s, quoted) }
 	f.from(byDoubt, func(s graph.Symbol) bool { return !a.IsTest(s.File) && doubt(s) != "" })
-	f.from(byTests, func(s graph.Symbol) bool { return a.IsTest(s.File) && (roots.isEntry(s) || isTestName(s) || doubt(s) != "") })
+	f.from(byTests, func(s graph.Symbol) bool {
+		return a.IsTest(s.File) && (roots.isEntry(s) || isTestName(s) || doubt(s) != "")
+	})
 
 	remains := &Remains{Judged: map[*index.File]int{}}
 	for number, s := range a.edges.Nodes {

@@ -71,7 +71,7 @@ func (a *Analysis) Bases(typ graph.Symbol) (arrows []Arrow) {
 			arrows = append(arrows, Arrow{typ, ancestor, facts.Implements})
 		}
 	}
-	for _, iface := range a.implemented(typ) {
+	for _, iface := range a.goInterfaces.Implemented(typ) {
 		if !slices.ContainsFunc(arrows, func(known Arrow) bool { return known.To == iface }) {
 			arrows = append(arrows, Arrow{typ, iface, facts.Implements})
 		}

@@ -19,9 +19,10 @@ type Analysis struct {
 	g     *graph.Graph
 	edges *graph.Edges
 
-	tests     sync.Map // *index.File to bool
-	importers map[*index.File][]graph.Load
-	fixtures  func() *fixtures
+	tests        sync.Map // *index.File to bool
+	importers    map[*index.File][]graph.Load
+	goInterfaces *graph.GoInterfaces
+	fixtures     func() *fixtures
 }
 
 // Of binds the graph's references, once for each graph. It fails only when ctx ends.
@@ -32,6 +33,9 @@ func Of(ctx context.Context, g *graph.Graph) (*Analysis, error) {
 		a.fixtures = sync.OnceValue(a.findFixtures)
 		if a.edges, err = g.Edges(ctx); err == nil {
 			a.importers, err = g.Importers(ctx)
+		}
+		if err == nil {
+			a.goInterfaces, err = g.GoInterfaces(ctx)
 		}
 		return a, err
 	})

@@ -95,7 +95,29 @@ func (a *Analysis) dispatchers(s, owner graph.Symbol, visit func(link)) {
 }
 
 // overridden lists the members of other types whose place s takes.
-func (a *Analysis) overridden(s graph.Symbol) []graph.Symbol { return a.g.Overridden(s) }
+func (a *Analysis) overridden(s graph.Symbol) []graph.Symbol {
+	if s.File.Language.Family != "go" {
+		return a.g.Overridden(s)
+	}
+	// A Go method never stands in for that of a type which its own embeds.
+	var wanted []graph.Symbol
+	for _, namesake := range a.g.Named(s.Facts().Name) {
+		if namesake.Facts().Traits.Has(facts.Abstract) && isInterface(namesake.Parent()) && a.provides(s, namesake.Parent()) {
+			wanted = append(wanted, namesake)
+		}
+	}
+	return wanted
+}
+
+// provides reports whether a Go method serves an interface, for its own type or for one that embeds that.
+func (a *Analysis) provides(method, iface graph.Symbol) bool {
+	type key struct{ iface graph.Symbol }
+	types, _ := graph.Keep(a.g, key{iface}, func() ([]graph.Symbol, error) { return a.goInterfaces.Implementers(iface), nil })
+	return slices.ContainsFunc(types, func(typ graph.Symbol) bool {
+		serving, _ := a.goInterfaces.Method(typ, method.Facts().Name)
+		return serving == method
+	})
+}
 
 // mayReceive rules out a call on super, and one on a sibling of typ.
 func (a *Analysis) mayReceive(edge graph.Edge, typ graph.Symbol) bool {
