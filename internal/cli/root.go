@@ -123,7 +123,7 @@ func newRoot() *cobra.Command {
 	root.PersistentFlags().Lookup("token-counter").Hidden = true
 	root.AddCommand(newValidate(), newVote(), newBatch(), newBatchJob(), newScore(), newReport(), newPatch(), newGC(), newDemo(), newVersion())
 	root.AddCommand(slices.Concat(
-		mergeCommands(), lintCommands(), readCommands(), structureCommands(), indexCommands(),
+		mergeCommands(), lintCommands(), readCommands(), outlineCommands(), structureCommands(), indexCommands(),
 		impactCommands(), serveCommands(), gateCommands(), hookCommands(),
 	)...)
 	return root

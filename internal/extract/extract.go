@@ -35,7 +35,8 @@ type Language struct {
 	// Limits says what is not read, for `winnow languages`.
 	Limits string
 
-	read func(lang *Language, source []byte) (*facts.File, error)
+	read    func(lang *Language, source []byte) (*facts.File, error)
+	queries []string // a repository's own
 }
 
 // IsCode reports whether the language's symbols are declarations, rather than keys or headings.
@@ -71,7 +72,13 @@ func (t *Table) Of(file string) *Language {
 	if lang := t.byFile[path.Base(file)]; lang != nil {
 		return lang
 	}
-	return t.byFile[path.Ext(file)]
+	base := path.Base(file)
+	for at := range len(base) { // the longest extension first: .d.ts before .ts
+		if base[at] == '.' && t.byFile[base[at:]] != nil {
+			return t.byFile[base[at:]]
+		}
+	}
+	return nil
 }
 
 // Named returns the language of that name, or nil.

@@ -82,7 +82,7 @@ func (r rReader) parameters(opener int) {
 
 // assignment declares a name, and returns the last token of its value.
 func (r rReader) assignment(first, end, depth int) int {
-	d := lexedSymbol{name: r.unquoted(first), kind: variableKind(r.unquoted(first)), first: first, at: first, last: r.expressionEnd(first+2, end)}
+	d := lexedSymbol{name: r.unquoted(first), kind: variableKind(r.unquoted(first)), first: first, at: first}
 	maker := first + 2
 	if r.is(maker+1, "::") {
 		maker += 2
@@ -96,6 +96,7 @@ func (r rReader) assignment(first, end, depth int) int {
 	} else if r.scope.names[d.name] != nil {
 		return first
 	}
+	d.last = r.expressionEnd(first+2, end)
 	return r.define(d, first+2, depth)
 }
 

@@ -76,8 +76,8 @@ func lexGraphQL(lang *Language, source []byte) *lexed {
 			case start == end:
 			case token.Kind == gqllexer.Comment:
 				l.comment(start, end)
-			case token.Kind == gqllexer.String || token.Kind == gqllexer.BlockString:
-				l.comment(start, end) // a description documents what follows, and a value is of no interest
+			case (token.Kind == gqllexer.String || token.Kind == gqllexer.BlockString) && !l.is(len(l.tokens)-1, ": ="):
+				l.comment(start, end) // it describes what follows
 			case token.Kind == gqllexer.Name:
 				l.emit(wordLexeme, start, end)
 			default:
@@ -107,13 +107,13 @@ func readGraphQL(lang *Language, source []byte) (*facts.File, error) {
 		if l.is(d.at, "@") {
 			d.at++
 		}
-		stop := l.seek(min(d.at+1, l.seek(first, d.at+1, "{")), len(l.tokens), "{ "+graphQLKeywords)
-		if d.last = stop - 1; l.is(stop, "{") {
-			d.body, d.last = stop, l.token(stop).last
-		}
 		if d.name = l.word(d.at); d.kind == "" || !l.isName(d.at) {
 			first = max(l.next(first), keyword+1)
 			continue
+		}
+		stop := l.seek(d.at+1, len(l.tokens), "{ "+graphQLKeywords)
+		if d.last = stop - 1; l.is(stop, "{") {
+			d.body, d.last = stop, l.token(stop).last
 		}
 		l.inside(l.add(d), func() { l.graphQLDefinition(d) })
 		first = d.last + 1

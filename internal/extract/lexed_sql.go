@@ -67,7 +67,7 @@ func sqlKind(word string) facts.Kind {
 
 // lastName returns the position of c in a.b.c or [a].[c], or -1 if there is no name at i.
 func (s sqlReader) lastName(i int) int {
-	for s.is(s.next(i), ".") {
+	for parts := 1; parts < 4 && s.is(s.next(i), "."); parts++ {
 		i = s.next(i) + 1
 	}
 	if s.is(i, "[") {

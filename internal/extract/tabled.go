@@ -49,13 +49,14 @@ func readTabled(grammar func() tabledGrammar) func(*Language, []byte) (*facts.Fi
 	var once sync.Once
 	var rules []nodeRule
 	load := sync.OnceValue(grammar)
-	return func(lang *Language, source []byte) (*facts.File, error) {
+	read := func(lang *Language, source, parsed []byte) (*facts.File, error) {
 		g := load()
-		r, err := newReader(lang, g.like, source)
+		r, err := newReader(lang, g.like, parsed)
 		if err != nil {
 			return nil, err
 		}
 		once.Do(func() { rules = g.rulesByID(r.tree.Kinds()) })
+		r.source = source
 		t := &tabled{reader: r, grammar: g, rules: rules}
 		if g.before != nil {
 			g.before(t)
@@ -65,6 +66,18 @@ func readTabled(grammar func() tabledGrammar) func(*Language, []byte) (*facts.Fi
 			g.after(t)
 		}
 		return r.finish()
+	}
+	return func(lang *Language, source []byte) (*facts.File, error) {
+		file, err := read(lang, source, source)
+		if err != nil || len(file.ErrorLines) == 0 || len(source) > maxSalvaged {
+			return file, err
+		}
+		// One error can make a grammar misread the rest of the file.
+		if second, err := read(lang, source, withoutBrokenLines(syntax.LanguageOf(load().like), source)); err == nil && len(second.Symbols) > len(file.Symbols) {
+			second.ErrorLines = file.ErrorLines
+			return second, nil
+		}
+		return file, nil
 	}
 }
 

@@ -67,6 +67,14 @@ func newRules(g *Graph, family string) rules {
 		return newRustRules(g)
 	case "c":
 		return newCRules(g)
+	case "php":
+		return phpRules{}
+	case "lua":
+		return luaRules{}
+	case "hcl":
+		return hclRules{}
+	case "markdown", "html":
+		return linkRules{}
 	}
 	return plainRules{}
 }
@@ -80,7 +88,7 @@ func (plainRules) imported(w *walk, from *index.File, imported *facts.Import) Ta
 	for _, name := range []string{imported.Module, strings.NewReplacer(".", "/", "::", "/", `\`, "/").Replace(imported.Module)} {
 		for _, folder := range []string{path.Dir(from.Path), ".", "lib", "src", "lua"} {
 			base := path.Join(folder, name)
-			for _, candidate := range []string{base, base + extension, base + "/init" + extension, path.Join(path.Dir(base), "_"+path.Base(base)+extension)} {
+			for _, candidate := range []string{base, base + extension, base + ".pm", base + "/init" + extension, path.Join(path.Dir(base), "_"+path.Base(base)+extension)} {
 				if f := w.g.File(candidate); f != nil && f != from && f.Language != nil {
 					module := &Module{Name: f.Path, Files: []*index.File{f}}
 					if imported.Name == "" || imported.Name == "*" {

@@ -60,7 +60,21 @@ func Parse(lang *Language, src []byte) (*Tree, error) {
 }
 
 func parseWithin(limit time.Duration, lang *Language, src []byte) (*Tree, error) {
-	if lang == nil || lang.load == nil {
+	tree, err := parseRaw(limit, lang, src)
+	if err != nil {
+		return nil, err
+	}
+	defer tree.Close()
+	records, err := flatten(tree.RootNode())
+	if err != nil {
+		return nil, err
+	}
+	return &Tree{grammar: lang.grammar(), src: src, records: records}, nil
+}
+
+// parseRaw returns tree-sitter's own tree, which the caller must close.
+func parseRaw(limit time.Duration, lang *Language, src []byte) (*sitter.Tree, error) {
+	if !lang.HasGrammar() {
 		return nil, ErrNoGrammar
 	}
 	if err := checkParsable(src); err != nil {
@@ -83,12 +97,7 @@ func parseWithin(limit time.Duration, lang *Language, src []byte) (*Tree, error)
 		}
 		return nil, fmt.Errorf("parsing %s: %w", lang.Name, err)
 	}
-	defer tree.Close()
-	records, err := flatten(tree.RootNode())
-	if err != nil {
-		return nil, err
-	}
-	return &Tree{grammar: g, src: src, records: records}, nil
+	return tree, nil
 }
 
 func checkParsable(src []byte) error {
