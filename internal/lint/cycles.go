@@ -1,0 +1,114 @@
+package lint
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/facts"
+	"github.com/patchwinnow/winnow/internal/graph"
+	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+var cycleCheck = Check{
+	Name: "cycle_delta", Input: Patch, run: checkCycles,
+	Doc: "A new import closes a cycle among the imports that run when files are loaded.",
+}
+
+func checkCycles(p *pass) {
+	reported := map[string]bool{}
+	for _, f := range p.named() {
+		added := slices.DeleteFunc(newImports(f), func(i int) bool { return f.new.facts().Imports[i].Traits.Has(facts.Deferred | facts.TypeOnly) })
+		if len(added) == 0 {
+			continue
+		}
+		g, ok := p.graphs()
+		if !ok {
+			return
+		}
+		old, file := g.files(f)
+		if file == nil {
+			continue
+		}
+		for _, load := range g.after.Loads(file) {
+			if !slices.ContainsFunc(added, func(i int) bool { return &file.Facts().Imports[i] == load.Import }) || !runs(g.after, load) || reported[unitOf(file)+"\x00"+unitOf(load.To)] {
+				continue
+			}
+			if to := p.formerly(g, load.To); old != nil && slices.ContainsFunc(g.before.Loads(old), func(was graph.Load) bool { return was.To == to && runs(g.before, was) }) {
+				continue
+			}
+			back := chainTo(g.after, load.To, file)
+			if back == nil || p.wasTangled(g, load, back) {
+				continue
+			}
+			chain := []string{unitOf(file), unitOf(load.To)}
+			for _, link := range back {
+				chain = append(chain, unitOf(link.To))
+			}
+			for i := range chain[1:] {
+				reported[chain[i]+"\x00"+chain[i+1]] = true
+			}
+			p.report(finding{
+				severity: verdict.SeverityWarning, path: file.Path, line: load.Import.Line, evidence: strings.Join(chain, " -> "),
+				message: "this import closes a cycle; move what is shared to a third place", detail: map[string]any{"chain": chain},
+			})
+		}
+	}
+}
+
+// unitOf is what takes part in a cycle: a file, or in Go its package.
+func unitOf(f *index.File) string {
+	if f.Language != nil && f.Language.Family == golang && !strings.HasSuffix(f.Facts().Package, "_test") {
+		return path.Dir(f.Path)
+	}
+	return f.Path
+}
+
+// runs reports whether an import is followed when its file loads. TypeScript drops one that brings only types.
+func runs(g *graph.Graph, load graph.Load) bool {
+	if !load.AtStart() || load.From.Language.Family != script || load.Import.Name == "" {
+		return load.AtStart()
+	}
+	for i := range load.From.Facts().Imports {
+		if &load.From.Facts().Imports[i] == load.Import {
+			symbols := g.Imported(load.From, i).Symbols
+			return len(symbols) == 0 || slices.ContainsFunc(symbols, func(s graph.Symbol) bool {
+				return s.Facts().Kind != facts.Interface && s.Facts().Kind != facts.TypeAlias
+			})
+		}
+	}
+	return true
+}
+
+func chainTo(g *graph.Graph, from, to *index.File) []graph.Load {
+	return g.Chain(from, func(f *index.File) bool { return unitOf(f) == unitOf(to) }, func(load graph.Load) bool { return runs(g, load) })
+}
+
+// formerly is a file as it was before the change, under its old name if it was renamed, or nil.
+func (p *pass) formerly(g graphs, f *index.File) *index.File {
+	for _, changed := range p.pairs {
+		if changed.new != nil && changed.new.path == f.Path {
+			old, _ := g.files(changed)
+			return old
+		}
+	}
+	return g.before.File(f.Path)
+}
+
+// wasTangled reports whether the files of a longer cycle already imported each other, so that it is only another way round.
+func (p *pass) wasTangled(g graphs, load graph.Load, back []graph.Load) bool {
+	members := []*index.File{p.formerly(g, load.To)}
+	for _, link := range back {
+		members = append(members, p.formerly(g, link.To))
+	}
+	if members = slices.DeleteFunc(members, func(f *index.File) bool { return f == nil }); len(members) < 2 || len(back) == 1 {
+		return false
+	}
+	for i, member := range members {
+		if chainTo(g.before, member, members[(i+1)%len(members)]) == nil {
+			return false
+		}
+	}
+	return true
+}

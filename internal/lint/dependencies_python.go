@@ -1,0 +1,96 @@
+package lint
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/patchwinnow/winnow/internal/graph"
+	"github.com/patchwinnow/winnow/internal/index"
+)
+
+// distributions names the well-known packages that are imported under quite another name.
+const distributions = `pil=pillow cv2=opencv sklearn=scikit_learn skimage=scikit_image bs4=beautifulsoup4 attr=attrs pkg_resources=setuptools
+	crypto=pycryptodome cryptodome=pycryptodomex google=protobuf grpc=grpcio mysqldb=mysqlclient fitz=pymupdf dns=dnspython git=gitpython
+	rest_framework=djangorestframework mpl_toolkits=matplotlib pylab=matplotlib bson=pymongo win32api=pywin32 py=pytest`
+
+// pythonDeclares looks in the manifests of a file's folder and those above it, and in the root's folders of requirements.
+// It returns the nearest that lists anything, or "".
+func pythonDeclares(g *graph.Graph, f *index.File, top string) (manifest string, declared bool) {
+	top = strings.Trim(strings.ToLower(top), "_")
+	for _, other := range g.Files() {
+		folder := path.Dir(other.Path)
+		if !isPythonManifest(other.Path) || path.Ext(other.Path) != ".txt" && path.Ext(other.Path) != ".in" && folder != "." && !strings.HasPrefix(f.Path, folder+"/") {
+			continue
+		}
+		names := requirementsIn(other)
+		if len(names) > 0 && (manifest == "" || strings.HasPrefix(f.Path, folder+"/") || other.Path == "pyproject.toml" && !strings.HasPrefix(f.Path, path.Dir(manifest)+"/")) {
+			manifest = other.Path
+		}
+		declared = declared || slices.ContainsFunc(names, func(name string) bool { return provides(name, top) })
+	}
+	source, _ := f.Source() // the snapshot remembers a failure
+	return manifest, declared || strings.Contains(string(source), "# /// script")
+}
+
+func isPythonManifest(name string) bool {
+	base, extension := path.Base(name), path.Ext(name)
+	return slices.Contains([]string{"pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile", "environment.yml", "uv.lock", "poetry.lock", "pdm.lock"}, base) ||
+		(extension == ".txt" || extension == ".in") && strings.Contains(name, "requirements")
+}
+
+// requirementsIn lists the names that a manifest may mean as packages. Where the format is code, that is every word.
+func requirementsIn(f *index.File) (names []string) {
+	source, _ := f.Source() // the snapshot remembers a failure
+	words := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
+		})
+	}
+	var collect func(value any, listed bool)
+	collect = func(value any, listed bool) {
+		switch value := value.(type) {
+		case map[string]any:
+			for key, inner := range value {
+				if listed {
+					names = append(names, words(key)...)
+				}
+				collect(inner, listed || strings.Contains(key, "dependenc") || key == "requires" || key == "deps" || key == "name" || strings.HasSuffix(key, "packages"))
+			}
+		case []any:
+			for _, inner := range value {
+				collect(inner, listed)
+			}
+		case string:
+			if first := words(value); listed && len(first) > 0 {
+				names = append(names, first[0])
+			}
+		}
+	}
+	var table map[string]any
+	if extension := path.Ext(f.Path); (extension == ".toml" || extension == ".lock" || extension == "") && toml.Unmarshal(source, &table) == nil {
+		collect(table, false)
+		return names
+	}
+	for line := range strings.Lines(string(source)) {
+		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			names = append(names, words(line)...)
+		}
+	}
+	return names
+}
+
+// provides reports whether a distribution is likely to hold a top-level module, as PyYAML does yaml.
+func provides(distribution, top string) bool {
+	distribution = strings.NewReplacer("-", "_", ".", "_").Replace(distribution)
+	for pair := range strings.FieldsSeq(distributions) {
+		if known, ok := strings.CutPrefix(pair, top+"="); ok && strings.HasPrefix(distribution, known) {
+			return true
+		}
+	}
+	joined, module := strings.ReplaceAll(distribution, "_", ""), strings.ReplaceAll(top, "_", "")
+	return strings.Contains("_"+distribution+"_", "_"+top+"_") || slices.Contains([]string{module, "py" + module, module + "py", module + "python"}, joined)
+}

@@ -1,0 +1,137 @@
+package lint
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/facts"
+	"github.com/patchwinnow/winnow/internal/graph"
+	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+var importsCheck = Check{
+	Name: "undeclared_imports", Input: Patch, run: checkImports,
+	Doc: "A new import names a module that is not in the repository, the standard library or the declared dependencies.",
+}
+
+// newImports lists the imports that a file did not have. After a move, all are new: they may lead elsewhere.
+func newImports(f *pair) (added []int) {
+	keyOf := func(i facts.Import) facts.Import {
+		return facts.Import{Module: i.Module, Name: i.Name, Traits: i.Traits}
+	}
+	old := map[facts.Import]bool{}
+	for _, imported := range f.old.facts().Imports {
+		old[keyOf(imported)] = f.new != nil && path.Dir(f.old.path) == path.Dir(f.new.path)
+	}
+	for i, imported := range f.new.facts().Imports {
+		if !old[keyOf(imported)] {
+			added = append(added, i)
+		}
+	}
+	return added
+}
+
+func checkImports(p *pass) {
+	for _, f := range p.named() {
+		suspects := newImports(f)
+		if !p.keepsDeclarations() { // the change may have taken a module away
+			suspects = nil
+			for i := range f.new.facts().Imports {
+				suspects = append(suspects, i)
+			}
+		}
+		if len(suspects) == 0 {
+			continue
+		}
+		g, ok := p.graphs()
+		if !ok {
+			return
+		}
+		old, file := g.files(f)
+		seen := map[string]bool{}
+		for _, i := range suspects {
+			imported := &f.new.facts().Imports[i]
+			if file == nil || seen[imported.Module] || isOptional(imported) || isMeant(f.new, imported.Line) {
+				continue
+			}
+			seen[imported.Module] = true
+			if message := p.importProblem(g, old, file, i); message != "" {
+				p.report(finding{
+					severity: verdict.SeverityWarning, path: file.Path, line: imported.Line, message: message,
+					evidence: imported.Module, detail: map[string]any{"module": imported.Module},
+				})
+			}
+		}
+	}
+}
+
+func (p *pass) importProblem(g graphs, old, file *index.File, i int) string {
+	module, now := file.Facts().Imports[i].Module, g.after.Imported(file, i).Status
+	if now != graph.External && !lacksModule(g.after, file, i) {
+		return ""
+	}
+	if old != nil {
+		was := slices.IndexFunc(old.Facts().Imports, func(other facts.Import) bool { return other.Module == module })
+		if was >= 0 && len(loadedBy(g.before, old, was)) == 0 {
+			return ""
+		}
+	}
+	if len(loadedBy(g.after, file, i)) > 0 { // our own module passes on an outside name
+		return ""
+	}
+	if now == graph.External {
+		return p.dependencyProblem(g, file, module)
+	}
+	if isMadeByABuild(module) || !strings.HasPrefix(module, ".") && p.importedElsewhere(g, file)[module] {
+		return ""
+	}
+	stems := map[string]bool{}
+	for _, f := range g.after.Code() {
+		stems[strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))], stems[path.Base(path.Dir(f.Path))] = true, true
+	}
+	last := module[strings.LastIndexAny(module, "./")+1:]
+	delete(stems, last)
+	return fmt.Sprintf("there is no module %s in the repository%s", module, didYouMean(graph.Closest(last, maps.Keys(stems), suggestions)))
+}
+
+func loadedBy(g *graph.Graph, f *index.File, imported int) (files []*index.File) {
+	for _, load := range g.Loads(f) {
+		if load.Import == &f.Facts().Imports[imported] {
+			files = append(files, load.To)
+		}
+	}
+	return files
+}
+
+// lacksModule reports whether an import fails at its module, rather than at the name that it takes from it.
+func lacksModule(g *graph.Graph, f *index.File, imported int) bool {
+	return g.Imported(f, imported).Status == graph.Missing && len(loadedBy(g, f, imported)) == 0
+}
+
+// isMadeByABuild recognises the usual names of modules that are not committed.
+func isMadeByABuild(module string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(module, func(r rune) bool { return r == '.' || r == '/' }), func(part string) bool {
+		return slices.Contains([]string{"_version", "dist", "build", "generated", "__generated__", "gen", "node_modules"}, part) || strings.Contains(part, "_pb")
+	})
+}
+
+// importedElsewhere is the modules that the base's code takes from outside or does without, and in Python their top-level names.
+func (p *pass) importedElsewhere(g graphs, like *index.File) map[string]bool {
+	return once(p.Linter, "imported", like.Language.Family, func() map[string]bool {
+		files := slices.DeleteFunc(slices.Clone(g.before.Code()), func(f *index.File) bool { return f.Language.Family != like.Language.Family || isForeign(f.Path) })
+		_ = g.before.Load(p.ctx, files) // only to be quicker
+		modules := map[string]bool{}
+		for _, f := range files {
+			for i, imported := range f.Facts().Imports {
+				if !modules[imported.Module] && len(loadedBy(g.before, f, i)) == 0 {
+					modules[imported.Module], modules[packageOf(f, imported.Module)] = true, true
+				}
+			}
+		}
+		return modules
+	})
+}

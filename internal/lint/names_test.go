@@ -1,0 +1,163 @@
+package lint
+
+import (
+	"maps"
+	"strings"
+	"testing"
+)
+
+func with(base texts, more texts) texts {
+	joined := maps.Clone(base)
+	maps.Copy(joined, more)
+	return joined
+}
+
+var pythonApp = texts{
+	"pyproject.toml":  "[project]\nname = 'app'\ndescription = 'like flask'\ndependencies = ['PyYAML>=6', 'Pillow']\n[dependency-groups]\ndev = ['pytest-mock']\n",
+	"app/__init__.py": "from .util import clean\n",
+	"app/util.py":     "def clean(text, strict=False, *, log=None):\n    return text\n\nclass Box:\n    def __init__(self, size):\n        self.size = size\n    def put(self, item):\n        pass\n",
+	"app/main.py":     "from . import util\nfrom app import clean\n\ndef run(box):\n    box.put(1)\n    return clean(util.Box(2))\n",
+}
+
+var goApp = texts{
+	"go.mod":       "module example.org/app\n\nrequire golang.org/x/sync v0.1.0\n",
+	"util/util.go": "package util\n\ntype Box struct{}\n\nfunc (Box) Put(item int) {}\n\nfunc Clean(text string, more ...int) string { return text }\n\nfunc Two() (string, int) { return \"\", 0 }\n\nfunc Pair(a string, b int) {}\n",
+	"run/run.go":   "package run\n\nimport \"example.org/app/util\"\n\nfunc Run(b util.Box) { b.Put(1); util.Clean(\"\") }\n",
+}
+
+var scriptApp = texts{
+	"package.json": `{"name": "app", "dependencies": {"zod": "3"}, "devDependencies": {"@types/estree": "1"}}`,
+	"src/util.ts":  "export interface Shape {}\nexport function clean(text: string, strict?: boolean) { return text }\n",
+	"src/main.ts":  "import { clean } from './util'\nexport type Mode = 1\nexport const run = () => clean('')\n",
+}
+
+func inPython(code string) texts { return texts{"app/new.py": code + "\n"} }
+func inScript(code string) texts { return texts{"src/new.ts": code + "\n"} }
+func inGo(imports, body string) texts {
+	return texts{"run/new.go": "package run\nimport (" + imports + ")\nfunc f() { " + body + " }\n"}
+}
+
+func edited(base texts, name, old, replacement string) texts {
+	return texts{name: strings.Replace(base[name], old, replacement, 1)}
+}
+
+func TestUndeclaredImports(t *testing.T) {
+	runPairCases(t, importsCheck, []pairCase{
+		{"declared", pythonApp, inPython("import os.path, yaml, pytest_mock\nfrom PIL import Image\nfrom .util import Box"), ""},
+		{"named only in prose", pythonApp, inPython("import flask"), "warning app/new.py:1"},
+		{"used elsewhere", with(pythonApp, texts{"x.py": "from flask.json import dumps\n"}), inPython("import flask"), ""},
+		{"declared by the change", pythonApp, with(inPython("import flask"), texts{"requirements-dev.txt": "\uFEFFFlask[async]==3\r\n"}), ""},
+		{"optional", pythonApp, inPython("try:\n    import flask\nexcept ImportError:\n    pass"), ""},
+		{"our own, misspelt", pythonApp, inPython("from .utl import Box\nimport app.mian"), "warning app/new.py:1, warning app/new.py:2"},
+		{"the library's, misspelt", pythonApp, inPython("import os.pth\nimport collections.abc"), "warning app/new.py:1"},
+		{"no manifest", nil, inPython("import flask"), "not_checked app/new.py"},
+		{"Go", goApp, inGo(`"fmt"; "golang.org/x/sync/errgroup"; "example.org/app/util"`, ""), ""},
+		{"Go, not required", goApp, inGo(`"golang.org/x/text"`, ""), "warning run/new.go:2"},
+		{"Go, misspelt", goApp, inGo("\"strigns\"\n\"example.org/app/utl\"", ""), "warning run/new.go:2, warning run/new.go:3"},
+		{"TypeScript", scriptApp, inScript("import 'zod/v4'; import 'node:fs'; import 'path'; import type { N } from 'estree'; import './util.js'"), ""},
+		{"TypeScript, misspelt", scriptApp, inScript("import 'zdo'\nimport { clean } from './utl'"), "warning src/new.ts:1, warning src/new.ts:2"},
+	})
+}
+
+func TestDanglingReferences(t *testing.T) {
+	runPairCases(t, referencesCheck, []pairCase{
+		{"all known", pythonApp, inPython("from app import *\ndef f(g):\n    return g(clean(len))"), ""},
+		{"invented", pythonApp, inPython("def f():\n    return tidy(1) + tidy(2)"), "warning app/new.py:2"},
+		{"not imported", pythonApp, inPython("clean(1)"), "warning app/new.py:1"},
+		{"imported from the wrong place", pythonApp, inPython("from .util import tidy\ntidy()"), "warning app/new.py:1"},
+		{"a module's", pythonApp, inPython("from . import util\nutil.tidy()"), "warning app/new.py:2"},
+		{"a method", pythonApp, inPython("from .util import Box\nclass B(Box):\n    def f(self):\n        self.put(self.tidy())"), "warning app/new.py:4"},
+		{"a subclass's method", pythonApp, inPython("class Mixin:\n    def f(self):\n        self.put(1)"), ""},
+		{"an outside base's method", pythonApp, inPython("class D(dict):\n    def f(self):\n        self.tidy()"), ""},
+		{"its import removed", pythonApp, edited(pythonApp, "app/main.py", "from app import clean\n", ""), "warning app/main.py:5"},
+		{"its variable removed", texts{"a.py": "def f():\n    x = 1\n    return x\n"}, texts{"a.py": "def f():\n    return x\n"}, "warning a.py:2"},
+		{"broken before", texts{"a.py": "def f():\n    tidy()\n"}, texts{"a.py": "def f():\n    tidy(1)\n"}, ""},
+		{"guarded", nil, inPython("try:\n    unicode\nexcept NameError:\n    pass\nlong  # noqa: F821"), ""},
+		{"a new syntax error", nil, inPython("tidy(1"), "not_checked app/new.py"},
+		{"Go", goApp, inGo(`"example.org/app/util"`, "Run(util.Box{})\ntidy()\nutil.Tidy()\nutil.Box{}.Take()"), "warning run/new.go:4, warning run/new.go:5, warning run/new.go:6"},
+		{"TypeScript", scriptApp, inScript("import { tidy } from './util'\nconsole.log(fetch, invented())"), "warning src/new.ts:1, warning src/new.ts:2"},
+		{"Java", nil, texts{"A.java": "class A { void f() { tidy(); } }\n"}, "not_checked A.java"},
+	})
+	f := resultOf(t, referencesCheck, pythonApp, inPython("from . import util\nutil.claen()")).Findings[0]
+	if f.Message != "app/util has no claen; did you mean clean?" {
+		t.Errorf("got %q", f.Message)
+	}
+}
+
+func TestDanglingCallers(t *testing.T) {
+	renamed := edited(pythonApp, "app/util.py", "def clean", "def tidy")
+	runPairCases(t, callersCheck, []pairCase{
+		{"renamed", pythonApp, renamed, "warning app/__init__.py:1"},
+		{"renamed, with an alias", pythonApp, texts{"app/util.py": renamed["app/util.py"] + "clean = tidy\n"}, ""},
+		{"moved and passed on", pythonApp, texts{"app/util.py": "from .text import clean, Box\n", "app/text.py": pythonApp["app/util.py"]}, ""},
+		{"no longer passed on", pythonApp, texts{"app/__init__.py": "\n"}, "warning app/main.py:2"},
+		{"its file deleted", pythonApp, texts{"app/util.py": ""}, "warning app/__init__.py:1"},
+		{"a method, on a receiver of no known type", pythonApp, edited(pythonApp, "app/util.py", "def put", "def add"), "advisory app/main.py:5"},
+		{"Go", goApp, edited(goApp, "util/util.go", "Put", "Add"), "warning run/run.go:5"},
+		{"Go, moved in its package", goApp, texts{"util/util.go": "", "util/box.go": goApp["util/util.go"]}, ""},
+		{"TypeScript, no longer exported", scriptApp, edited(scriptApp, "src/util.ts", "export function", "function"), "warning src/main.ts:1"},
+	})
+}
+
+func TestArity(t *testing.T) {
+	const prelude = "from .util import *\n"
+	for call, fits := range map[string]bool{
+		"clean(1)": true, "clean(1, 2, log=3)": true, "clean(*a)": true, "clean(strict=1, text=2)": true, "Box(size=1).put(2)": true, "Box.put(Box(1), 2)": true,
+		"clean()": false, "clean(1, 2, 3)": false, "clean(1, text=1)": false, "clean(1, loud=1)": false, "Box()": false, "Box(1).put()": false,
+	} {
+		if got := resultOf(t, arityCheck, pythonApp, inPython(prelude+call)).Findings; fits != (len(got) == 0) {
+			t.Errorf("%s: got %+v", call, got)
+		}
+	}
+	runPairCases(t, arityCheck, []pairCase{
+		{"decorated", nil, inPython("@wrap\ndef f(): pass\nf(1)"), ""},
+		{"a test of the error", pythonApp, inPython(prelude + "def test():\n    with raises(TypeError):\n        clean()"), ""},
+		{"a new parameter", pythonApp, edited(pythonApp, "app/util.py", "self, size", "self, size, colour"), "warning app/main.py:6"},
+		{"a new optional parameter", pythonApp, edited(pythonApp, "app/util.py", "self, size", "self, size, colour=0"), ""},
+		{"Go", goApp, inGo(`"example.org/app/util"`, "util.Clean(\"\", 1, 2); util.Pair(util.Two()); util.Box.Put(util.Box{}, 1)\nutil.Clean()"), "warning run/new.go:4"},
+		{"Go's callers", goApp, edited(goApp, "util/util.go", "item int", ""), "warning run/run.go:5"},
+		{"TypeScript", scriptApp, inScript("import { clean } from './util'\nclean('', true)\nclean()"), "warning src/new.ts:3"},
+		{"JavaScript", nil, texts{"a.js": "function f(a) {}\nfunction g() { return arguments }\nf(); g(1)\nf(1, 2)\n"}, "advisory a.js:4"},
+	})
+}
+
+func TestShadowing(t *testing.T) {
+	runPairCases(t, shadowingCheck, []pairCase{
+		{"a second copy", pythonApp, texts{"app/util.py": pythonApp["app/util.py"] + "def clean(): pass\n"}, "warning app/util.py:9"},
+		{"a second method", pythonApp, texts{"app/util.py": pythonApp["app/util.py"] + "    def put(self): pass\n"}, "warning app/util.py:9"},
+		{"over an import", nil, inPython("from os import sep\ndef sep(): pass"), "warning app/new.py:2"},
+		{"extends an import", nil, inPython("from a import B\nclass B(B): pass"), ""},
+		{"overloads and branches", nil, inPython("@overload\ndef f(): ...\ndef f(): pass\nif a:\n    def g(): pass\nelse:\n    def g(): pass"), ""},
+		{"there before", texts{"a.py": "def f(): pass\ndef f(): pass\n"}, texts{"a.py": "def f(): pass\n\ndef f(): return 1\n"}, ""},
+		{"Go, in another file", goApp, texts{"run/b.go": "package run\nfunc Run() {}\nfunc init() {}\nfunc init() {}\n"}, "warning run/b.go:2"},
+		{"Go, for another system", goApp, texts{"run/b_linux.go": "package run\nfunc g() {}\n", "run/b_darwin.go": "package run\nfunc g() {}\n"}, ""},
+		{"TypeScript", nil, inScript("function f(a: 1): 1\nfunction f(a) {}\nclass A { static m() {}\n m() {}\n m() {} }"), "warning src/new.ts:5"},
+	})
+}
+
+func TestNearDuplicates(t *testing.T) {
+	base := texts{"a.py": "def mean(xs):\n    total = sum(xs)\n    return total / len(xs)\n"}
+	runPairCases(t, duplicatesCheck, []pairCase{
+		{"copied", base, texts{"b.py": "def avg(xs):\n  total = sum(xs)  # all\n  return total/len(xs)\n"}, "advisory b.py:1"},
+		{"moved", base, texts{"a.py": "import os\n", "b.py": "import sys\n" + base["a.py"]}, ""},
+		{"another body", base, texts{"b.py": strings.Replace(base["a.py"], "/", "//", 1)}, ""},
+	})
+}
+
+func TestCycleDelta(t *testing.T) {
+	ring := texts{"a.py": "import b\n", "b.py": "import c\n", "c.py": "x = 1\n"}
+	tangled := with(ring, texts{"c.py": "import d\n", "d.py": "import a\n"})
+	runPairCases(t, cycleCheck, []pairCase{
+		{"closed", ring, texts{"c.py": "import a\n"}, "warning c.py:1"},
+		{"said once", nil, texts{"a.py": "import b\n", "b.py": "import a\n"}, "warning a.py:1"},
+		{"deferred", ring, texts{"c.py": "def f():\n    import a\nif TYPE_CHECKING:\n    import b\n"}, ""},
+		{"another way round", tangled, texts{"a.py": "import b, c\n"}, ""},
+		{"Go", goApp, texts{"util/more.go": "package util\nimport _ \"example.org/app/run\"\n"}, "warning util/more.go:2"},
+		{"Go's outside tests", goApp, texts{"util/a_test.go": "package util_test\nimport _ \"example.org/app/run\"\n"}, ""},
+		{"TypeScript", scriptApp, texts{"src/util.ts": "import { run } from './main'\n" + scriptApp["src/util.ts"]}, "warning src/util.ts:1"},
+		{"TypeScript's types", scriptApp, texts{"src/util.ts": "import { Mode } from './main'\n" + scriptApp["src/util.ts"]}, ""},
+	})
+	if got := resultOf(t, cycleCheck, ring, texts{"c.py": "import a\n"}).Findings[0].Evidence; got != "c.py -> a.py -> b.py -> c.py" {
+		t.Errorf("got %s", got)
+	}
+}

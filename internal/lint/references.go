@@ -1,0 +1,174 @@
+package lint
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/facts"
+	"github.com/patchwinnow/winnow/internal/graph"
+	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+var referencesCheck = Check{
+	Name: "dangling_references", Input: Patch, run: checkReferences,
+	Doc: "A changed file uses a name that nothing declares: an invented helper, a typo, a missing import.",
+}
+
+const suggestions = 3
+
+func checkReferences(p *pass) {
+	for _, f := range p.named() {
+		if f.new == nil || len(p.suspects(f)) == 0 {
+			continue
+		}
+		g, ok := p.graphs()
+		if !ok {
+			return
+		}
+		old, file := g.files(f)
+		if file == nil {
+			continue
+		}
+		reported := map[string]bool{}
+		for _, i := range p.suspects(f) {
+			ref := &file.Facts().Refs[i]
+			if reported[ref.Name] || !dangles(g.after, file, i) || isMeant(f.new, ref.Line) || expects(f.new, ref, "NameError", "AttributeError", "ImportError", "ReferenceError") {
+				continue
+			}
+			was := statusesOf(g.before, old, ref)
+			if slices.Contains(was, graph.Missing) || !slices.Contains(was, graph.Found) && mayBeProvided(g, file, ref) {
+				continue
+			}
+			reported[ref.Name] = true
+			similar := graph.Closest(ref.Name, slices.Values(namesInView(g.after, file, ref)), suggestions)
+			p.report(finding{
+				severity: verdict.SeverityWarning, path: file.Path, line: ref.Line, evidence: ref.Name,
+				message: absence(g.after, file, ref) + didYouMean(similar), detail: map[string]any{"name": ref.Name, "suggestions": append([]string{}, similar...)},
+			})
+		}
+	}
+}
+
+// dangles reports whether a reference names nothing, and is the place to say so.
+func dangles(g *graph.Graph, f *index.File, i int) bool {
+	ref := &f.Facts().Refs[i]
+	if ref.Traits.Has(facts.Conditional) || ref.Traits.Has(facts.Written) && f.Language.Family != golang {
+		return false
+	}
+	if !ref.Traits.Has(facts.Member) && ref.From.Form == facts.OfImport {
+		imported := &f.Facts().Imports[ref.From.Index]
+		if ref.Role != facts.Imports || isOptional(imported) || g.Imported(f, int(ref.From.Index)).Status != graph.Missing {
+			return false
+		}
+		return !lacksModule(g, f, int(ref.From.Index)) && !isMadeByABuild(imported.Name)
+	}
+	return g.Bind(f, i).Status == graph.Missing
+}
+
+func isOptional(imported *facts.Import) bool {
+	return imported.Traits.Has(facts.Conditional) && !imported.Traits.Has(facts.TypeOnly)
+}
+
+// statusesOf says how a file bound references like this one. The file may be nil.
+func statusesOf(g *graph.Graph, f *index.File, like *facts.Ref) (statuses []graph.Status) {
+	if f == nil {
+		return nil
+	}
+	for i, ref := range f.Facts().Refs {
+		if ref.Name == like.Name && ref.Traits.Has(facts.Member) == like.Traits.Has(facts.Member) {
+			statuses = append(statuses, g.Bind(f, i).Status)
+		}
+	}
+	return statuses
+}
+
+// mayBeProvided looks for signs that a name arrives at run time. Go has no such names.
+func mayBeProvided(g graphs, f *index.File, ref *facts.Ref) bool {
+	if f.Language.Family == golang {
+		return false
+	}
+	if ref.Traits.Has(facts.Member) {
+		// A subclass, or another base of one, may declare it; the value may have been narrowed; a string may name it.
+		owner := g.after.Holds(g.after.Evaluate(f, ref.From))
+		if owner.Status == graph.Found && (len(g.after.Named(ref.Name)) > 0 || quotes(owner.Symbols[0].File, ref.Name)) || quotes(f, ref.Name) {
+			return true
+		}
+	}
+	for _, other := range g.after.Mentioning(ref.Name) {
+		for i, use := range other.Facts().Refs {
+			if use.Name != ref.Name || other.Language.Family != f.Language.Family {
+				continue
+			}
+			if use.Traits.Has(facts.Written) && use.Traits.Has(facts.Member) { // builtins.name = x, or globalThis.name = x
+				return ref.Role != facts.Imports
+			}
+			if g.before.File(other.Path) == other && use.Traits.Has(facts.Member) == ref.Traits.Has(facts.Member) && g.before.Bind(other, i).Status == graph.Missing {
+				return true // other files already get by without a declaration
+			}
+		}
+	}
+	return false
+}
+
+func quotes(f *index.File, name string) bool {
+	source, _ := f.Source() // the snapshot remembers a failure
+	return strings.Contains(string(source), `"`+name+`"`) || strings.Contains(string(source), `'`+name+`'`)
+}
+
+// holderOf is the module or the type in which a reference was looked up, if it was not a bare name.
+func holderOf(g *graph.Graph, f *index.File, ref *facts.Ref) graph.Target {
+	if ref.Role == facts.Imports && ref.From.Form == facts.OfImport {
+		return graph.Target{Status: graph.InModule, Module: &graph.Module{Name: f.Facts().Imports[ref.From.Index].Module, Files: loadedBy(g, f, int(ref.From.Index))}}
+	}
+	return g.Holds(g.Evaluate(f, ref.From))
+}
+
+func absence(g *graph.Graph, f *index.File, ref *facts.Ref) string {
+	switch holder := holderOf(g, f, ref); holder.Status {
+	case graph.InModule:
+		return fmt.Sprintf("%s has no %s", holder.Module.Name, ref.Name)
+	case graph.Found:
+		return fmt.Sprintf("%s has no %s", holder.Symbols[0].Facts().Qualified, ref.Name)
+	}
+	return ref.Name + " is neither declared nor imported here"
+}
+
+// namesInView lists the names that a reference could have meant.
+func namesInView(g *graph.Graph, f *index.File, ref *facts.Ref) (names []string) {
+	files, members := []*index.File{f}, false
+	switch holder := holderOf(g, f, ref); {
+	case holder.Status == graph.InModule:
+		files = holder.Module.Files
+	case holder.Status == graph.Found:
+		ancestors, _ := g.Ancestors(holder.Symbols[0])
+		files, members = []*index.File{holder.Symbols[0].File}, true
+		for _, ancestor := range ancestors {
+			files = append(files, ancestor.File)
+		}
+	case f.Language.Family == golang:
+		files = siblings(g, f)
+	}
+	for _, file := range files {
+		for _, s := range file.Facts().Symbols {
+			if members == (s.Parent != facts.Top || s.Owner.Form != facts.Unknown) {
+				names = append(names, s.Name)
+			}
+		}
+		for _, imported := range file.Facts().Imports {
+			if !members {
+				names = append(names, imported.Alias)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == ref.Name })
+}
+
+// siblings lists the files of a Go file's package, itself included.
+func siblings(g *graph.Graph, f *index.File) []*index.File {
+	return slices.DeleteFunc(slices.Clone(g.Under(path.Dir(f.Path))), func(other *index.File) bool {
+		return other.Language != f.Language || path.Dir(other.Path) != path.Dir(f.Path) || other.Facts().Package != f.Facts().Package
+	})
+}
