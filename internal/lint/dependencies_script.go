@@ -3,6 +3,7 @@ package lint
 import (
 	"encoding/json"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/graph"
@@ -14,7 +15,7 @@ func scriptDeclares(g *graph.Graph, f *index.File, module string) (manifest stri
 	name := packageOf(f, module)
 	types := "@types/" + strings.ReplaceAll(strings.TrimPrefix(name, "@"), "/", "__")
 	// Schemes, aliases and virtual modules are for a runtime or a bundler to judge.
-	declared = graph.IsScriptLibrary(module) || strings.ContainsAny(name, ":$~#!") || strings.HasPrefix(name, "@/") || name == "" || name[0] == '.'
+	declared = slices.Contains(strings.Fields(nodeModules), name) || strings.ContainsAny(name, ":$~#!") || strings.HasPrefix(name, "@/") || name == "" || name[0] == '.'
 	for folder := path.Dir(f.Path); ; folder = path.Dir(folder) {
 		if file := g.File(path.Join(folder, "package.json")); file != nil {
 			var fields map[string]any
@@ -32,3 +33,7 @@ func scriptDeclares(g *graph.Graph, f *index.File, module string) (manifest stri
 		}
 	}
 }
+
+const nodeModules = `assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain events fs http http2
+	https inspector module net os path perf_hooks process punycode querystring readline repl stream string_decoder sys timers tls trace_events tty
+	url util v8 vm wasi worker_threads zlib bun`
