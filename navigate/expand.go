@@ -50,7 +50,7 @@ func (r *Repo) Expand(ctx context.Context, q ExpandRequest) (*Expansion, error) 
 	if err := errors.Join(bounded("limit", &q.Limit, 10, 1, maxLimit), bounded("budget", &q.Budget, bodyBudget, minBudget, maxBudget)); err != nil {
 		return nil, err
 	}
-	return ask(ctx, r, func(v *view) (*Expansion, error) {
+	return askWith(ctx, r.glance, func(v *view) (*Expansion, error) {
 		e := &Expansion{BudgetTokens: q.Budget, Unresolved: []Unresolved{}}
 		var symbols []graph.Symbol
 		for _, target := range q.Targets {

@@ -52,7 +52,7 @@ func (r *Repo) History(ctx context.Context, q HistoryRequest) (*History, error) 
 	if err := errors.Join(bounded("limit", &q.Limit, 10, 1, maxLimit), bounded("budget", &q.Budget, bodyBudget, minBudget, maxBudget)); err != nil {
 		return nil, err
 	}
-	return ask(ctx, r, func(v *view) (*History, error) {
+	return askWith(ctx, r.glance, func(v *view) (*History, error) {
 		s, err := v.one(q.Target)
 		if err != nil {
 			return nil, err

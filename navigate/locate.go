@@ -49,7 +49,7 @@ func (r *Repo) ResolveLocations(ctx context.Context, q LocateRequest) (*Location
 	if len(locations) == 0 {
 		return nil, errors.New(`a location is needed, such as "function: name" or "line: 12"`)
 	}
-	return ask(ctx, r, func(v *view) (*Locations, error) {
+	return askWith(ctx, r.glance, func(v *view) (*Locations, error) {
 		f, err := v.file(q.Path)
 		if err != nil {
 			return nil, err

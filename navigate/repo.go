@@ -73,14 +73,30 @@ func (r *Repo) view(ctx context.Context) (*view, error) {
 	return &view{Graph: g, ctx: ctx, repo: r}, nil
 }
 
+// glance is a view for a question about a few files, which need not wait until all the others are parsed.
+func (r *Repo) glance(ctx context.Context) (*view, error) {
+	if r.last.Load() != nil {
+		return r.view(ctx)
+	}
+	snapshot, err := r.index.Glance(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &view{Graph: graph.New(snapshot), ctx: ctx, repo: r}, nil
+}
+
 // maxAttempts bounds the repeats of a call whose files keep changing under it.
 const maxAttempts = 20
 
 // ask answers a question from a fresh view, and asks again if a file changed meanwhile.
 func ask[R interface{ receipt() *Receipt }](ctx context.Context, r *Repo, question func(*view) (R, error)) (R, error) {
+	return askWith(ctx, r.view, question)
+}
+
+func askWith[R interface{ receipt() *Receipt }](ctx context.Context, look func(context.Context) (*view, error), question func(*view) (R, error)) (R, error) {
 	var none R
 	for attempt := 1; ; attempt++ {
-		v, err := r.view(ctx)
+		v, err := look(ctx)
 		if err != nil {
 			return none, err
 		}

@@ -45,7 +45,7 @@ func (r *Repo) Skeleton(ctx context.Context, q SkeletonRequest) (*Skeleton, erro
 	if len(q.Paths) == 0 {
 		return nil, errors.New("a file is needed")
 	}
-	return ask(ctx, r, func(v *view) (*Skeleton, error) {
+	return askWith(ctx, r.glance, func(v *view) (*Skeleton, error) {
 		s, costs := &Skeleton{}, make([]int, len(q.Paths))
 		docs := v.Config.Docstrings
 		if q.Docstrings != nil {

@@ -61,7 +61,7 @@ func (r *Repo) Slice(ctx context.Context, q SliceRequest) (*Slice, error) {
 			return nil, fmt.Errorf("lines %d:%d are not a range: lines count from 1, and the first comes first", lines[0], lines[1])
 		}
 	}
-	return ask(ctx, r, func(v *view) (*Slice, error) {
+	return askWith(ctx, r.glance, func(v *view) (*Slice, error) {
 		if q.Symbol != "" {
 			s, err := v.one(q.Symbol)
 			if err != nil {

@@ -39,7 +39,7 @@ func (r *Repo) Tree(ctx context.Context, q TreeRequest) (*Tree, error) {
 	if err := errors.Join(bounded("depth", &q.Depth, 4, 1, 100), bounded("max entries", &q.MaxEntries, 500, 1, maxLimit)); err != nil {
 		return nil, err
 	}
-	return ask(ctx, r, func(v *view) (*Tree, error) {
+	return askWith(ctx, r.glance, func(v *view) (*Tree, error) {
 		folder, err := v.relative(cmp.Or(q.Path, "."))
 		if err != nil {
 			return nil, err

@@ -65,7 +65,6 @@ func aboutIndex(q *query) *cobra.Command {
 	q.Flags().Lookup("no-cache").Hidden = true
 	q.Flags().StringVar(&q.repo, "root", "", "the same as --repo (default: $AST_MCP_ROOT)")
 	q.PreRun = func(*cobra.Command, []string) {
-		deferCollection()
 		q.repo = cmp.Or(q.repo, os.Getenv("AST_MCP_ROOT"))
 	}
 	return q.Command

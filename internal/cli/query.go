@@ -26,6 +26,10 @@ type result interface{ Text() string }
 func newQuery[R result](use, short string, args cobra.PositionalArgs, run func(context.Context, *navigate.Repo, []string) (R, error)) *query {
 	q := &query{Command: &cobra.Command{Use: use, Short: short, Args: args}}
 	q.RunE = func(cmd *cobra.Command, args []string) error {
+		deferCollection()
+		if counter := cmd.Flag("token-counter").Value.String(); counter != "chars4" {
+			remark(cmd, "winnow: --token-counter %s is not available; a token is counted as 4 characters", counter)
+		}
 		repo, err := navigate.Open(q.root(), navigate.Options{NoCache: q.noCache})
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 type pythonModules struct {
 	g        *Graph
 	packages func() map[string][]string // the name of a top-level package to the folders that hold one
+	present  func() map[[2]string]bool  // a folder with the name of a module or folder of Python files in it
 	found    sync.Map                   // [2]string{folder, module} to Target
 }
 
@@ -30,11 +32,24 @@ func newPythonModules(g *Graph) *pythonModules {
 		}
 		return packages
 	})
+	m.present = sync.OnceValue(func() map[[2]string]bool {
+		present := map[[2]string]bool{}
+		for _, f := range g.code {
+			for name := strings.TrimSuffix(f.Path, path.Ext(f.Path)); f.Language.Family == "python" && name != ""; {
+				folder, base := path.Split(name)
+				if name = strings.TrimSuffix(folder, "/"); present[[2]string{cmp.Or(name, "."), base}] {
+					break
+				}
+				present[[2]string{cmp.Or(name, "."), base}] = true
+			}
+		}
+		return present
+	})
 	return m
 }
 
 func (m *pythonModules) isPackage(folder string) bool {
-	return m.g.File(folder+"/__init__.py") != nil
+	return m.present()[[2]string{folder, "__init__"}] && folder != "."
 }
 
 func (m *pythonModules) find(from *index.File, module string) Target {
@@ -70,6 +85,9 @@ func (m *pythonModules) absolute(folder, module string) Target {
 	}
 	verdict := Target{Status: External}
 	for _, root := range roots {
+		if !m.present()[[2]string{root, top}] {
+			continue
+		}
 		first := m.at(path.Join(root, top))
 		if first.Status != InModule {
 			continue

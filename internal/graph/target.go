@@ -137,7 +137,7 @@ func (g *Graph) Similar(ctx context.Context, target string, limit int) ([]Symbol
 // Closest lists up to limit of the names that are within two edits of word, ignoring case, closest first.
 func Closest(word string, names iter.Seq[string], limit int) []string {
 	distances, lower := map[string]int{}, strings.ToLower(word)
-	most := min(2, len(word)/3)
+	most := min(2, (len(word)+1)/3)
 	for name := range names {
 		if len(name) >= len(word)-most && len(name) <= len(word)+most {
 			if distance := levenshtein.ComputeDistance(lower, strings.ToLower(name)); distance <= most {

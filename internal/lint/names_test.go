@@ -91,7 +91,7 @@ func TestDanglingCallers(t *testing.T) {
 		{"renamed, with an alias", pythonApp, texts{"app/util.py": renamed["app/util.py"] + "clean = tidy\n"}, ""},
 		{"moved and passed on", pythonApp, texts{"app/util.py": "from .text import clean, Box\n", "app/text.py": pythonApp["app/util.py"]}, ""},
 		{"no longer passed on", pythonApp, texts{"app/__init__.py": "\n"}, "warning app/main.py:2"},
-		{"its file deleted", pythonApp, texts{"app/util.py": ""}, "warning app/__init__.py:1"},
+		{"its file deleted", pythonApp, texts{"app/util.py": ""}, "warning app/__init__.py:1, advisory app/main.py:5"},
 		{"a method, on a receiver of no known type", pythonApp, edited(pythonApp, "app/util.py", "def put", "def add"), "advisory app/main.py:5"},
 		{"Go", goApp, edited(goApp, "util/util.go", "Put", "Add"), "warning run/run.go:5"},
 		{"Go, moved in its package", goApp, texts{"util/util.go": "", "util/box.go": goApp["util/util.go"]}, ""},
