@@ -71,6 +71,8 @@ type keyPath struct {
 	values   []*datum
 	repeated bool // it is inside a collection
 	below    []*keyPath
+	holder   *datum // of its last value
+	twins    bool   // one holder has several of its values
 }
 
 // branch finds the paths one step below.
@@ -103,7 +105,7 @@ func (k *keyPath) branch() {
 				next = &keyPath{step: key.lead + clipped(member.name, maxKeyName), repeated: k.repeated || lead != "" || k.isRepeatedElement()}
 				byStep[key], k.below = next, append(k.below, next)
 			}
-			next.values = append(next.values, member)
+			next.values, next.twins, next.holder = append(next.values, member), next.twins || next.holder == d, d
 		}
 	}
 	for _, value := range k.values {
@@ -112,7 +114,7 @@ func (k *keyPath) branch() {
 }
 
 func (k *keyPath) isRepeatedElement() bool {
-	return len(k.values) > 1 && k.values[0].kind == facts.Element
+	return k.twins && k.values[0].kind == facts.Element
 }
 
 // finishKeys makes a symbol of each path into the documents of a file, and returns the facts.

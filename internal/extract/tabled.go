@@ -73,7 +73,7 @@ func readTabled(grammar func() tabledGrammar) func(*Language, []byte) (*facts.Fi
 			return file, err
 		}
 		// One error can make a grammar misread the rest of the file.
-		if second, err := read(lang, source, withoutBrokenLines(syntax.LanguageOf(load().like), source)); err == nil && len(second.Symbols) > len(file.Symbols) {
+		if second, err := read(lang, source, withoutBrokenLines(syntax.LanguageOf(load().like), source)); err == nil && findsMore(second, file) {
 			second.ErrorLines = file.ErrorLines
 			return second, nil
 		}

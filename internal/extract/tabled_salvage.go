@@ -2,7 +2,9 @@ package extract
 
 import (
 	"bytes"
+	"slices"
 
+	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/syntax"
 )
 
@@ -10,7 +12,7 @@ import (
 const maxSalvaged = 256 << 10
 
 // withoutBrokenLines returns a copy of source in which each top-level part parses alone. Of one
-// that did not, the inner lines that fail alone are blanked out, and if that is not enough, all of it.
+// that did not, the inner lines that fail alone are blanked out, then if need be its body, and then all of it.
 func withoutBrokenLines(lang *syntax.Language, source []byte) []byte {
 	parses := func(text []byte) bool {
 		tree, err := syntax.Parse(lang, text)
@@ -26,11 +28,23 @@ func withoutBrokenLines(lang *syntax.Language, source []byte) []byte {
 				blankOut(line)
 			}
 		}
+		if opener, closer := bytes.IndexByte(part, '{'), bytes.LastIndexByte(part, '}'); 0 <= opener && opener < closer && !parses(part) {
+			blankOut(part[opener+1 : closer])
+		}
 		if !parses(part) {
 			blankOut(part)
 		}
 	}
 	return text
+}
+
+// findsMore reports whether the second reading has a symbol that the first lacks, and no fewer in all.
+func findsMore(second, first *facts.File) bool {
+	known := map[string]bool{}
+	for _, s := range first.Symbols {
+		known[s.Qualified] = true
+	}
+	return len(second.Symbols) >= len(first.Symbols) && slices.ContainsFunc(second.Symbols, func(s facts.Symbol) bool { return !known[s.Qualified] })
 }
 
 // topLevelParts cuts text before each line that is not indented, and neither continues nor ends a block.
