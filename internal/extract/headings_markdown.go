@@ -18,7 +18,7 @@ import (
 // goldmark's cost grows with the square of these.
 const (
 	maxMarkdownNesting = 200  // quote and list marks that start one line
-	maxMarkdownMarks   = 2000 // brackets, backticks and the like in one block
+	maxMarkdownMarks   = 2000 // brackets, backticks, link definitions and the like in one block
 )
 
 func readMarkdown(lang *Language, source []byte) (*facts.File, error) {
@@ -36,7 +36,7 @@ func readMarkdown(lang *Language, source []byte) (*facts.File, error) {
 	body := withoutFrontMatter(source)
 	document := parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithInlineParsers(inline...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+		parser.WithParagraphTransformers(util.Prioritized(marks, 0)),
 	).Parse(text.NewReader(body))
 	h.file.Omitted = marks.crowded
 	_ = ast.Walk(document, func(n ast.Node, entering bool) (ast.WalkStatus, error) { // it gives no error
@@ -149,6 +149,15 @@ type markdownMarks struct {
 	block   ast.Node
 	count   int
 	crowded int32 // blocks that had too many
+}
+
+// Transform reads the link definitions that start a paragraph, unless there may be too many.
+func (m *markdownMarks) Transform(paragraph *ast.Paragraph, block text.Reader, context parser.Context) {
+	if paragraph.Lines().Len() <= maxMarkdownMarks {
+		parser.LinkReferenceParagraphTransformer.Transform(paragraph, block, context)
+	} else {
+		m.crowded++
+	}
 }
 
 // boundedInline takes the marks of a block for plain text once there have been too many.

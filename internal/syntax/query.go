@@ -23,7 +23,10 @@ import (
 	sitter "github.com/smacker/go-tree-sitter"
 )
 
-// The bounds of a query. tree-sitter cannot be interrupted between two matches, so most of them keep that stretch short.
+// heartbeat goes before every query. tree-sitter cannot be interrupted between two matches, and this matches every node.
+const heartbeat = "_\n"
+
+// The bounds of a query.
 const (
 	maxQuerySize    = 16 << 10
 	maxQueryNesting = 32
@@ -40,6 +43,7 @@ var ErrBadQuery = errors.New("bad query")
 type Query struct {
 	lang       *Language
 	compiled   *sitter.Query
+	timeLimit  time.Duration
 	captures   []string
 	predicates [][]predicate // by pattern
 }
@@ -61,14 +65,14 @@ func NewQuery(lang *Language, text string) (*Query, error) {
 	if err := checkQueryShape(text); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadQuery, err)
 	}
-	compiled, err := sitter.NewQuery([]byte(text), lang.load())
+	compiled, err := sitter.NewQuery([]byte(heartbeat+text), lang.load())
 	if at, ok := errors.AsType[*sitter.QueryError](err); ok {
-		err = queryErrorAt(text, min(int(at.Offset), len(text)), queryFault(at.Type))
+		err = queryErrorAt(text, min(max(int(at.Offset)-len(heartbeat), 0), len(text)), queryFault(at.Type))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadQuery, err)
 	}
-	q := &Query{lang: lang, compiled: compiled, predicates: make([][]predicate, compiled.PatternCount())}
+	q := &Query{lang: lang, compiled: compiled, timeLimit: queryTimeLimit, predicates: make([][]predicate, compiled.PatternCount())}
 	for id := range compiled.CaptureCount() {
 		q.captures = append(q.captures, compiled.CaptureNameForId(id))
 	}
@@ -119,8 +123,12 @@ func checkQueryShape(text string) error {
 	type group struct{ isNode, quantified bool }
 	var open []group
 	var last group // what a quantifier would repeat
-	for at := 0; at < len(text); at++ {
-		switch b := text[at]; {
+	for at, started := 0, false; at < len(text); at++ {
+		b := text[at]
+		if !started && strings.IndexByte("@*+?", b) >= 0 { // it would apply to the heartbeat
+			return queryErrorAt(text, at, "syntax error")
+		}
+		switch started = started || b > ' ' && b != ';'; {
 		case b == ';':
 			at += strings.IndexByte(text[at:]+"\n", '\n')
 		case b == '"':
@@ -235,7 +243,7 @@ func (q *Query) Matches(src []byte) (matches [][]Capture, complete bool, err err
 	raw := *(*unsafe.Pointer)(unsafe.Pointer(cursor)) // TestQueryCursorLayout holds that it comes first
 	C.ts_query_cursor_set_match_limit(raw, maxOpenMatches)
 	cursor.Exec(q.compiled, tree.RootNode())
-	for deadline, count := time.Now().Add(queryTimeLimit), 0; count < maxCaptures && time.Now().Before(deadline); {
+	for deadline, count := time.Now().Add(q.timeLimit), 0; count < maxCaptures && time.Now().Before(deadline); {
 		found, ok := cursor.NextMatch()
 		if !ok {
 			return matches, !bool(C.ts_query_cursor_did_exceed_match_limit(raw)), nil

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	sitter "github.com/smacker/go-tree-sitter"
 )
@@ -45,6 +46,7 @@ func TestQueryPredicates(t *testing.T) {
 func TestBadQueries(t *testing.T) {
 	for text, want := range map[string]string{
 		"(call\n  nope: (_)) @x":       "unknown field at line 2, column 3",
+		"; a\n@x":                      "syntax error at line 2",
 		"(call":                        "ends too early",
 		"":                             "captures nothing",
 		`((call) @x (#like? @x a))`:    "unknown predicate #like?",
@@ -66,6 +68,10 @@ func TestQuerySaysWhenItIsCutShort(t *testing.T) {
 		t.Fatal(err)
 	}
 	if _, complete, err := q.Matches([]byte("[" + strings.Repeat("1,", 200) + "'']")); complete || err != nil {
-		t.Errorf("complete is %v, with error %v", complete, err)
+		t.Errorf("with too many open matches, complete is %v, with error %v", complete, err)
+	}
+	q.timeLimit = time.Millisecond // without the limit, this runs for minutes and matches nothing
+	if _, complete, err := q.Matches([]byte("[" + strings.Repeat("1,", 100_000) + "]")); complete || err != nil {
+		t.Errorf("out of time, complete is %v, with error %v", complete, err)
 	}
 }
