@@ -78,6 +78,9 @@ func (t *Table) Of(file string) *Language {
 			return t.byFile[base[at:]]
 		}
 	}
+	if lang := t.byFile[strings.ToLower(path.Ext(base))]; lang != nil && !lang.IsCode() { // DATA.CSV; but .C is not .c
+		return lang
+	}
 	return nil
 }
 

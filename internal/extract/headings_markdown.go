@@ -22,18 +22,19 @@ const (
 )
 
 func readMarkdown(lang *Language, source []byte) (*facts.File, error) {
-	for line := range bytes.Lines(source) {
-		marks := line[:len(line)-len(bytes.TrimLeft(line, " \t>-+*.)0123456789"))]
-		if bytes.Count(marks, []byte(">"))+len(bytes.Fields(marks)) > maxMarkdownNesting {
+	h, marks := newHeadings(lang, source), &markdownMarks{}
+	h.source = withLineFeeds(source)
+	for line := range bytes.Lines(h.source) {
+		lead := line[:len(line)-len(bytes.TrimLeft(line, " \t>-+*.)0123456789"))]
+		if bytes.Count(lead, []byte(">"))+len(bytes.Fields(lead)) > maxMarkdownNesting {
 			return nil, syntax.ErrTooComplex
 		}
 	}
-	h, marks := newHeadings(lang, source), &markdownMarks{}
 	inline := parser.DefaultInlineParsers()
 	for i := range inline {
 		inline[i].Value = boundedInline{inline[i].Value.(parser.InlineParser), marks}
 	}
-	body := withoutFrontMatter(source)
+	body := withoutFrontMatter(h.source)
 	document := parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithInlineParsers(inline...),
 		parser.WithParagraphTransformers(util.Prioritized(marks, 0)),

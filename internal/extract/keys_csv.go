@@ -22,6 +22,7 @@ type csvRow struct {
 // readCSV makes a symbol of each column. Its preview is the type of its cells, never one of them.
 func readCSV(lang *Language, source []byte) (*facts.File, error) {
 	r := newTextReader(lang, source)
+	r.source = withLineFeeds(source)
 	var header csvRow
 	delimiter, best := ',', 0
 	for _, candidate := range ",\t;|" {

@@ -24,9 +24,9 @@ func readJSON(lang *Language, source []byte) (*facts.File, error) {
 	for j.peek(); j.at < len(source); j.peek() {
 		if value := j.value(0); value == nil {
 			j.at++
-		} else if all.count == 0 || value.kind == all.members[0].kind {
+		} else if value.kind == facts.Object || value.kind == facts.Array {
 			all.add(value)
-		} else {
+		} else if value.span != all.span {
 			j.errorAt(int(value.span.Start))
 		}
 	}

@@ -38,15 +38,15 @@ func (p *perlReader) scanSpecial(at int) int {
 		return p.comment(at, len(p.source))
 	case startsLine && (p.startsWith(at, "__END__") || p.startsWith(at, "__DATA__")):
 		return len(p.source)
-	case b == '$' && at+1 < len(p.source) && strings.IndexByte("#'\"`/(", p.source[at+1]) >= 0:
+	case b == '$' && at+1 < len(p.source) && strings.IndexByte("#'\"`/([]", p.source[at+1]) >= 0 || p.startsWith(at, "$)") && p.is(previous, ", ="):
 		return p.emit(stringLexeme, at, p.pastName(at+2))
 	case (b == '$' || b == '@' || b == '%') && p.pastName(at+1) > at+1:
 		return p.emit(stringLexeme, at, p.pastName(at+1))
-	case p.startsWith(at, "->") || p.startsWith(at, "=>"):
+	case p.startsWith(at, "->") || p.startsWith(at, "=>") || p.startsWith(at, "&&"):
 		return p.emit(markLexeme, at, at+2)
 	case p.startsWith(at, "<<"):
 		return p.scanHeredoc(at)
-	case b == '/' && (p.is(previous, "~ ( , = ! { ; & | ? : => if unless and or not split grep return while") || previous < 0) && !p.startsWith(at, "//="):
+	case b == '/' && (p.is(previous, "~ ( , = ! { ; && | ? : => if unless and or not split grep return while") || previous < 0) && !p.startsWith(at, "//="):
 		return p.emit(stringLexeme, at, p.pastWord(p.pastDelimited(at), ""))
 	case p.pastName(at) > at:
 		return p.scanWord(at)
@@ -70,7 +70,7 @@ func (p *perlReader) scanWord(at int) int {
 		return p.emit(wordLexeme, at, end)
 	}
 	opener := p.pastSpace(end)
-	if opener == len(p.source) || strings.IndexByte(",;)}", p.source[opener]) >= 0 || p.startsWith(opener, "=>") || p.pastWord(opener, "") > opener {
+	if opener == len(p.source) || strings.IndexByte(";)}", p.source[opener]) >= 0 || p.startsWith(opener, "=>") || p.pastWord(opener, "") > opener {
 		return p.emit(wordLexeme, at, end)
 	}
 	if end = p.pastDelimited(opener); isAmong(word, "s tr y") && end < len(p.source) {

@@ -138,6 +138,20 @@ func TestSymbolsAroundAnErrorAreKept(t *testing.T) {
 	}
 }
 
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	for name, source := range map[string]string{
+		"A.CSV":  "a,b\r1,2\r",
+		"b.csv":  "sep=;\na;b\n1,5;2,5\n",
+		"a.tsv":  "a\tb\nx, y\t2\n",
+		"a.md":   "# a\r\r# b\r",
+		"a.json": "```json\n{\"a\": 1, \"b\": 2}\n```\n",
+	} {
+		if names := qualifiedNames(readOther(t, name, source)); !slices.Equal(names, []string{"a", "b"}) {
+			t.Errorf("%s has %q", name, names)
+		}
+	}
+}
+
 func TestKeyLimitsDropTheDeepestAndCountThem(t *testing.T) {
 	var source strings.Builder
 	for i := range maxKeys - 1 {

@@ -21,7 +21,7 @@ sub nor_this {
 
 =cut
 
-sub total { 0 }
+sub total { $] > 5 && s,/+\(,,g }
 
 package Shop::Util;
 sub helper { LIMIT }
