@@ -129,7 +129,7 @@ func addArguments(t *tree, f *source) (edits []edit) {
 func closeCycle(t *tree, f *source) (edits []edit) {
 	for _, other := range t.list {
 		for _, ends := range [][2]*source{{f, other}, {other, f}} {
-			if user, used := ends[0], ends[1]; t.imports(user, used) && !t.imports(used, user) && !strings.HasSuffix(user.path+used.path, "_test.go") && !strings.HasSuffix(user.path, "_test.go") {
+			if user, used := ends[0], ends[1]; t.imports(user, used) && !t.imports(used, user) && canImport(used, user) {
 				edits = append(edits, edit{used, len(used.text), len(used.text), "\n" + t.importOf(used, user) + "\n"})
 				if last := &edits[len(edits)-1]; path.Ext(used.path) == ".go" {
 					last.start, last.end = used.packageEnd, used.packageEnd
@@ -138,6 +138,14 @@ func closeCycle(t *tree, f *source) (edits []edit) {
 		}
 	}
 	return edits
+}
+
+// canImport leaves out the imports that would fail for another reason than a cycle: of tests and scripts.
+func canImport(from, to *source) bool {
+	if path.Ext(to.path) == ".py" {
+		return strings.Split(from.module, ".")[0] == strings.Split(to.module, ".")[0]
+	}
+	return !strings.HasSuffix(from.path, "_test.go") && !strings.HasSuffix(to.path, "_test.go")
 }
 
 // breakSyntax indents a Python statement by one more space. In the other languages it drops a function's last brace.

@@ -221,8 +221,8 @@ func (p *python) function(n, outer syntax.Node) {
 	if doc := docstring(d.body); doc != (facts.Span{}) {
 		p.symbol(symbol).Doc = doc
 	}
-	if name == "__getattr__" || name == "__getattribute__" {
-		p.makesNames(p.home.opaque)
+	if p.home.opaque && (name == "__getattr__" || name == "__getattribute__") {
+		p.makesNames(true)
 	}
 	p.inside(symbol, func() {
 		p.decorators(outer, symbol)

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,8 +16,10 @@ func (p *python) expression(n syntax.Node) facts.Value {
 		return p.marked(p.useName(n))
 	case "attribute":
 		value := p.marked(p.useMember(p.read(n.Child("object")), n.Child("attribute")))
-		if text := n.Text(); string(text) == "sys.modules" || bytes.HasSuffix(text, []byte(".__dict__")) {
-			p.makesNames(string(text) != "sys.modules")
+		if string(n.Child("attribute").Text()) == "__dict__" && mayWrite(n) {
+			p.makesNames(true)
+		} else if string(n.Text()) == "sys.modules" && string(n.Parent().Text()) == "sys.modules[__name__]" {
+			p.makesNames(false)
 		}
 		return value
 	case "call":
@@ -95,10 +98,16 @@ func (p *python) call(n syntax.Node) facts.Value {
 			return facts.Value{Form: facts.SuperIn, Index: p.class.symbol}
 		}
 		return facts.Value{}
-	case "globals", "exec":
-		p.makesNames(false)
+	case "globals":
+		if mayWrite(n) {
+			p.makesNames(false)
+		}
+	case "exec":
+		if !p.home.runsLater && ref.Args == 1 {
+			p.makesNames(p.home.opaque)
+		}
 	case "locals", "vars":
-		if !p.home.runsLater && ref.Args == 0 {
+		if !p.home.runsLater && ref.Args == 0 && mayWrite(n) {
 			p.makesNames(p.home.opaque)
 		}
 	case "setattr":
@@ -109,6 +118,19 @@ func (p *python) call(n syntax.Node) facts.Value {
 		p.listExports(arguments)
 	}
 	return resultOf(callee)
+}
+
+// mayWrite reports whether a dictionary of names is used for anything but looking into it.
+func mayWrite(names syntax.Node) bool {
+	switch use := names.Parent(); use.Kind() {
+	case "subscript":
+		return use.Field() == "left" || use.Parent().Field() == "left"
+	case "attribute":
+		return !slices.Contains([]string{"get", "items", "keys", "values", "copy"}, string(use.Child("attribute").Text()))
+	case "comparison_operator", "for_statement", "for_in_clause", "dictionary_splat":
+		return false
+	}
+	return true
 }
 
 func countPythonArguments(call *facts.Ref, arguments syntax.Node) {

@@ -66,6 +66,9 @@ func (p pythonRules) inModule(w *walk, m *Module, name string) Target {
 		if strings.HasPrefix(name, "__") {
 			return Target{Status: External}
 		}
+		if t.Status == Missing && p.global(w, m.Files[0], "__getattr__").Status != Missing {
+			return Target{}
+		}
 		return t
 	})
 }

@@ -2,12 +2,11 @@ package lint
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/patchwinnow/winnow/internal/graph"
 	"github.com/patchwinnow/winnow/internal/index"
@@ -36,7 +35,7 @@ func (p *pass) dependencyProblem(g graphs, f *index.File, module string) string 
 	switch f.Language.Family {
 	case python:
 		if graph.IsPythonLibrary(name) {
-			return libraryProblem(module)
+			return slipFrom(module, slices.Values(strings.Fields(commonSubmodules)))
 		}
 		manifest, declared = pythonDeclares(g.after, f, name)
 	case golang:
@@ -49,8 +48,11 @@ func (p *pass) dependencyProblem(g graphs, f *index.File, module string) string 
 	case script:
 		manifest, declared = scriptDeclares(g.after, f, module)
 	}
-	if declared || p.importedElsewhere(g, f)[name] {
+	if declared && name == module {
 		return ""
+	}
+	if declared || p.importedElsewhere(g, f)[name] {
+		return slipFrom(module, maps.Keys(p.importedElsewhere(g, f)))
 	}
 	// A name this close to one that is in use is a slip, with or without a manifest.
 	similar := graph.Closest(name, maps.Keys(p.importedElsewhere(g, f)), suggestions)
@@ -69,21 +71,30 @@ const commonSubmodules = `os.path collections.abc concurrent.futures email.messa
 	http.cookiejar html.parser importlib.abc importlib.machinery importlib.metadata importlib.resources importlib.util logging.config logging.handlers
 	multiprocessing.pool unittest.mock urllib.error urllib.parse urllib.request xml.etree xml.etree.ElementTree xml.dom xml.dom.minidom json.decoder json.encoder`
 
-func libraryProblem(module string) string {
-	top, _, dotted := strings.Cut(module, ".")
-	known := slices.DeleteFunc(strings.Fields(commonSubmodules), func(name string) bool { return !strings.HasPrefix(name, top+".") })
-	if !dotted || slices.Contains(known, module) {
+// slipFrom judges a submodule of an outside package, whose contents we cannot see, by its likeness to known ones.
+func slipFrom(module string, known iter.Seq[string]) string {
+	last := strings.LastIndexAny(module, "./") + 1
+	var similar []string
+	for name := range known {
+		if name == module {
+			return ""
+		} else if rest, sibling := strings.CutPrefix(name, module[:last]); sibling && last > 0 && isSlip(module[last:], rest) {
+			similar = append(similar, name)
+		}
+	}
+	if slices.Sort(similar); len(similar) == 0 {
 		return ""
 	}
-	similar := slices.DeleteFunc(known, func(name string) bool { return !isSlip(module, name) })
-	if len(similar) == 0 {
-		return ""
-	}
-	return "the standard library has no " + module + didYouMean(similar)
+	return module + " looks misspelt" + didYouMean(similar)
 }
 
-// isSlip reports whether two names differ by one letter, or by two that have changed places.
-func isSlip(a, b string) bool {
-	distance := levenshtein.ComputeDistance(a, b)
-	return distance == 1 || distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+// isSlip reports whether two letters have changed places, or one is missing from inside the word.
+// Real names differ in other ways: test and text, v1 and v2, util and utils.
+func isSlip(typed, meant string) bool {
+	for i := 1; i+1 < len(meant); i++ {
+		if typed == meant[:i]+meant[i+1:] || typed == meant[:i]+meant[i+1:i+2]+meant[i:i+1]+meant[i+2:] {
+			return true
+		}
+	}
+	return false
 }

@@ -2,8 +2,10 @@ package lint
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/patchwinnow/winnow/internal/extract"
 	"github.com/patchwinnow/winnow/internal/facts"
@@ -123,20 +125,23 @@ func (p *pass) suspects(f *pair) []int {
 	})
 }
 
-// isMeant reports whether the author has told another checker that a line is wrong on purpose.
+// excuses match what tells another checker that a line's names or arguments are wrong on purpose.
+var excuses = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`F8[12]1|no-undef|pyright: ignore|pylint: disable=.*(undefined|member|name|arg|param|import|redefined)|type: ?ignore($|[^\[]|\[[^\]]*(defined|call-|import|redef))`)
+})
+
 func isMeant(s *side, line int32) bool {
-	near := s.line(line-1) + s.line(line)
-	return strings.Contains(near, "@ts-expect-error") || strings.Contains(near, "@ts-ignore") || strings.Contains(near, "no-undef") ||
-		slices.ContainsFunc([]string{"F821", "type: ignore", "type:ignore", "pylint: disable", "pyright: ignore"}, func(mark string) bool { return strings.Contains(s.line(line), mark) })
+	above := s.line(line - 1)
+	return strings.Contains(above, "@ts-expect-error") || strings.Contains(above, "@ts-ignore") || strings.Contains(above, "no-undef") || excuses().MatchString(s.line(line))
 }
 
-// expects reports whether the function around a reference names an error, as a test of that error does.
+// expects reports whether a reference stands where one of these errors is caught, or tested for.
 func expects(s *side, ref *facts.Ref, errors ...string) bool {
-	for at := ref.Within; at != facts.Top; at = s.facts().Symbols[at].Parent {
-		if holder := &s.facts().Symbols[at]; holder.Kind.IsFunction() && slices.ContainsFunc(errors, func(name string) bool {
-			body := string(holder.Span.In(s.source))
-			return strings.Count(body, name) > strings.Count(body, "raise "+name)
-		}) {
+	const reach = 6
+	for number := ref.Line - reach; number <= ref.Line+reach; number++ {
+		line := strings.TrimSpace(s.line(number))
+		catches := strings.HasPrefix(line, "except") && number > ref.Line || !strings.HasPrefix(line, "except") && !strings.HasPrefix(line, "raise ") && number <= ref.Line
+		if catches && slices.ContainsFunc(errors, func(name string) bool { return strings.Contains(line, name) }) {
 			return true
 		}
 	}

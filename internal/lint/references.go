@@ -35,6 +35,9 @@ func checkReferences(p *pass) {
 		reported := map[string]bool{}
 		for _, i := range p.suspects(f) {
 			ref := &file.Facts().Refs[i]
+			if !ref.Traits.Has(facts.Member) && ref.From.Form == facts.Unknown && g.after.Bind(file, i).Status == graph.Unknown && statusesOf(g.before, old, ref) == nil {
+				p.skip("open_scope", "a new name may come from an outside star import, from text that does not parse, or be made at run time", file.Path)
+			}
 			if reported[ref.Name] || !dangles(g.after, file, i) || isMeant(f.new, ref.Line) || expects(f.new, ref, "NameError", "AttributeError", "ImportError", "ReferenceError") {
 				continue
 			}

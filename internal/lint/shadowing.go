@@ -37,7 +37,7 @@ func checkShadowing(p *pass) {
 }
 
 func (p *pass) reportClash(s *side, name string, line int32, other string) {
-	if !isMeant(s, line) && !strings.Contains(s.line(line), "F811") {
+	if !isMeant(s, line) {
 		p.report(finding{
 			severity: verdict.SeverityWarning, path: s.path, line: line, evidence: "also at " + other, detail: map[string]any{"name": name},
 			message: fmt.Sprintf("%s is declared twice, and only one of them can count; remove or rename the other", name),
