@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/patchwinnow/winnow/internal/agents"
 	"github.com/patchwinnow/winnow/internal/atomicfile"
@@ -26,7 +25,7 @@ func gateCommands() []*cobra.Command {
 type gateOptions struct {
 	agent, trigger, gitHook string
 	format, output          string
-	asJSON                  bool
+	asJSON, preview         bool
 	deadline                time.Duration
 }
 
@@ -54,6 +53,8 @@ nothing unless the shell line in it commits or pushes.`,
 				return err
 			}
 			switch {
+			case o.preview:
+				return previewSafeEdit(cmd, o.format == string(gate.JSON))
 			case o.gitHook != "":
 				return o.forGit(cmd)
 			case o.trigger != "":
@@ -69,13 +70,15 @@ nothing unless the shell line in it commits or pushes.`,
 	flags.StringVar(&o.format, "format", string(gate.Terminal), "terminal, json, junit or sarif")
 	flags.StringVarP(&o.output, "output", "o", "", "write the report to this `file`")
 	flags.DurationVar(&o.deadline, "deadline", 0, "fail the checks that are unfinished after this long (default: 570s for an agent, else none)")
+	flags.BoolVar(&o.preview, "preview", false, "list the symbols that the safe-edit hook guards, and run no check")
 	jsonFlag(cmd, &o.asJSON)
-	cmd.MarkFlagsMutuallyExclusive("trigger", "git-hook")
+	cmd.MarkFlagsMutuallyExclusive("trigger", "git-hook", "preview")
+	cmd.MarkFlagsMutuallyExclusive("output", "preview")
 	return cmd
 }
 
 func (o gateOptions) forAgent(cmd *cobra.Command) error {
-	if file, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if isTerminal(cmd.InOrStdin()) {
 		return errors.New("gate reads an agent's hook JSON on stdin; to run the checks now, pass --trigger commit or --trigger push")
 	}
 	if o.deadline == 0 {

@@ -221,10 +221,7 @@ func (d *doctor) proveToolHooks(ctx context.Context, agent, name string) (string
 		}
 		entries = append(entries, found[0])
 	}
-	c, known := failingCases()[name]
-	if !known {
-		return "is installed, but was not tried", nil
-	}
+	c := failingCases()[name]
 	switch entry := entries[0]; {
 	case !matchesTool(entry.Matcher, c.tool):
 		return "", fmt.Errorf("the matcher %q in %s misses %s", entry.Matcher, path, c.tool)

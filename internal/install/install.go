@@ -14,6 +14,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/agents"
 	"github.com/patchwinnow/winnow/internal/gate"
 	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/hooks"
 	"github.com/patchwinnow/winnow/internal/shell"
 )
 
@@ -51,10 +52,19 @@ func surfaceOf(agent string) surface {
 	}[agent]
 }
 
-const commitGate = "commit"
+// The gates, by their names in --gates.
+const (
+	commitGate     = "commit"
+	erosionGate    = "erosion"
+	structuralGate = "structural"
+	safeEditGate   = "safe-edit"
+)
+
+// editTools also matches Codex's apply_patch, which goes by Write and Edit.
+const editTools = "Write|Edit|MultiEdit"
 
 // Gates lists what can be installed.
-func Gates() []string { return []string{commitGate, "erosion", "structural", "safe-edit"} }
+func Gates() []string { return []string{commitGate, erosionGate, structuralGate, safeEditGate} }
 
 // A hook is one entry in an agent's settings.
 type hook struct {
@@ -68,12 +78,14 @@ func hooksOf(gateName, agent string) []hook {
 	return map[string][]hook{
 		// An agent runs the call when a hook times out, so the gate's own deadline comes first.
 		commitGate:  {{agents.PreToolUse, "Bash", "gate", " --agent " + agent + " --deadline 59m", 3600}},
-		"erosion":   {{agents.PreToolUse, "Write|Edit", "hook erosion", "", 15}},
-		"safe-edit": {{agents.PreToolUse, "Write|Edit", "hook safe-edit", "", 15}},
-		"structural": {
+		erosionGate: {{agents.PreToolUse, editTools, "hook erosion", "", 15}},
+		safeEditGate: {
+			{agents.PreToolUse, editTools, "hook safe-edit", "", 15},
+			{agents.PostToolUse, "Bash|" + hooks.ServerMatcher, "hook safe-edit", "", 15},
+		},
+		structuralGate: {
 			{agents.PreToolUse, "Grep|Glob|Bash", "hook gate-check", "", 15},
-			// Codex turns a hyphen in a server's name into an underscore.
-			{agents.PostToolUse, "mcp__(winnow|agentless|ctxo|ast[-_]mcp)__.*", "hook gate-mark", "", 15},
+			{agents.PostToolUse, hooks.ServerMatcher, "hook gate-mark", "", 15},
 		},
 	}[gateName]
 }

@@ -39,10 +39,43 @@ func failingCases() map[string]failingCase {
 			input:  func(string) any { return map[string]string{"command": "git commit -m test"} },
 			says:   "meant-to-fail",
 		},
+		erosionGate: {
+			proves: "blocked an edit that adds complexity, with that check set to block",
+			files: map[string]string{
+				gate.OwnFile: "complexity_threshold = 2\nerosion_gate = { complexity_delta = 'block' }\n",
+				"a.py":       "def shared(x):\n    return x\n",
+			},
+			tool:  "Edit",
+			input: editInput("return 1 if x else 2 if x is None else 3"),
+			says:  "complexity_delta",
+		},
+		structuralGate: {
+			proves: "blocked a broad search at the start of a session",
+			files:  map[string]string{"a.py": ""},
+			tool:   "Bash",
+			input:  func(string) any { return map[string]string{"command": "grep -r shared ."} },
+			says:   "orient",
+		},
+		safeEditGate: {
+			proves: "denied an edit to a function on which others depend",
+			files: map[string]string{
+				gate.OwnFile: "safe_edit = { min_dependents = 1, percentile = 100 }\n",
+				"a.py":       "def shared(x):\n    return x\n\n\ndef user():\n    shared(1)\n",
+			},
+			tool:  "Edit",
+			input: editInput("return -x"),
+			says:  "blast-radius",
+		},
 	}
 }
 
-// A scratch is a throwaway repository, with its own state and cache.
+func editInput(replacement string) func(repo string) any {
+	return func(repo string) any {
+		return map[string]string{"file_path": filepath.Join(repo, "a.py"), "old_string": "return x", "new_string": replacement}
+	}
+}
+
+// A scratch is a throwaway repository, with its own state, cache and logs.
 type scratch struct{ dir, repo string }
 
 func newScratch(ctx context.Context, files map[string]string) (scratch, error) {
@@ -66,7 +99,11 @@ func newScratch(ctx context.Context, files map[string]string) (scratch, error) {
 func (s scratch) remove() { _ = os.RemoveAll(s.dir) }
 
 func (s scratch) environment() []string {
-	return []string{"WINNOW_STATE_DIR=" + filepath.Join(s.dir, "state"), "WINNOW_CACHE_DIR=" + filepath.Join(s.dir, "cache")}
+	var env []string
+	for _, name := range []string{"WINNOW_STATE_DIR", "WINNOW_CACHE_DIR", "WINNOW_EROSION_LOG", "WINNOW_GATE_LOG"} {
+		env = append(env, name+"="+filepath.Join(s.dir, name))
+	}
+	return env
 }
 
 func (s scratch) git(ctx context.Context, args ...string) ([]byte, error) {

@@ -21,6 +21,8 @@ type Call struct {
 	Dir string
 	// Via lists the wrappers that were peeled off Args, outermost first: "timeout", "uv run".
 	Via []string
+	// HasInput says that a pipe or a redirection feeds the command.
+	HasInput bool
 }
 
 // Program returns the name of the command without its folder.
@@ -79,6 +81,7 @@ type scope struct {
 	dir string
 	env map[string]string
 	via []string
+	fed bool
 }
 
 func (s *scope) set(name, value string) {
@@ -135,6 +138,13 @@ func (e editor) apply(script string, s scope) (string, error) {
 func (w *walker) walk(root syntax.Node, s *scope) {
 	syntax.Walk(root, func(n syntax.Node) bool {
 		switch n := n.(type) {
+		case *syntax.Stmt:
+			if s.fed || !slices.ContainsFunc(n.Redirs, readsInput) {
+				return true
+			}
+			s.fed = true
+			w.walk(n, s)
+			s.fed = false
 		case *syntax.Subshell:
 			w.subshell(*s, n.Stmts...)
 		case *syntax.CmdSubst:
@@ -146,7 +156,9 @@ func (w *walker) walk(root syntax.Node, s *scope) {
 				return true
 			}
 			w.subshell(*s, n.X)
-			w.subshell(*s, n.Y)
+			fed := *s
+			fed.fed = true
+			w.subshell(fed, n.Y)
 		case *syntax.DeclClause:
 			w.assign(n.Args, s)
 		case *syntax.CallExpr:
@@ -156,6 +168,10 @@ func (w *walker) walk(root syntax.Node, s *scope) {
 		}
 		return false
 	})
+}
+
+func readsInput(r *syntax.Redirect) bool {
+	return r.Op == syntax.RdrIn || r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc
 }
 
 func (w *walker) subshell(s scope, stmts ...*syntax.Stmt) {
@@ -227,7 +243,7 @@ func (w *walker) command(n *syntax.CallExpr, outer *scope) {
 		return
 	}
 	if w.call != nil {
-		for _, splice := range w.call(Call{Args: args, Env: maps.Clone(s.env), Dir: s.dir, Via: slices.Clone(s.via)}) {
+		for _, splice := range w.call(Call{Args: args, Env: maps.Clone(s.env), Dir: s.dir, Via: slices.Clone(s.via), HasInput: s.fed}) {
 			w.splice(words, splice)
 		}
 	}
