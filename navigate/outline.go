@@ -163,9 +163,10 @@ func (r *Repo) Outline(ctx context.Context, q OutlineRequest) (*Outline, error) 
 			return nil, err
 		}
 		tree, depth := &o.Symbols, 2
-		if f.Language.Profile == extract.Schema {
+		switch f.Language.Profile {
+		case extract.Schema:
 			tree, depth = &o.Schema, 4
-		} else if f.Language.Profile == extract.Outline {
+		case extract.Outline:
 			tree = &o.Headings
 		}
 		o.LineCount = int(f.Facts().Lines)

@@ -30,10 +30,8 @@ func readJSON(lang *Language, source []byte) (*facts.File, error) {
 			j.errorAt(int(value.span.Start))
 		}
 	}
-	if all.count == 1 {
+	if all.count <= 1 {
 		return j.finishKeys(all.members...)
-	} else if all.count == 0 {
-		return j.finish()
 	}
 	return j.finishKeys(all)
 }
@@ -177,12 +175,13 @@ func (j *jsonReader) scalar() []byte {
 		return j.source[start:j.at]
 	}
 	for j.at++; j.at < len(j.source) && j.source[j.at] != '\n'; j.at++ {
-		if j.source[j.at] == j.source[start] {
+		switch {
+		case j.source[j.at] == j.source[start]:
 			j.at++
 			return j.source[start:j.at]
-		} else if bytes.HasPrefix(j.source[j.at:], []byte("\\\r\n")) {
+		case bytes.HasPrefix(j.source[j.at:], []byte("\\\r\n")):
 			j.at += 2
-		} else if j.source[j.at] == '\\' && j.at+1 < len(j.source) {
+		case j.source[j.at] == '\\' && j.at+1 < len(j.source):
 			j.at++
 		}
 	}

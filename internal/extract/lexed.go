@@ -214,10 +214,10 @@ func (l *lexed) use(name string, i int, role facts.Role) facts.Value {
 }
 
 // useIn records a reference to a member.
-func (l *lexed) useIn(from facts.Value, name string, i int, role facts.Role) facts.Value {
+func (l *lexed) useIn(from facts.Value, name string, i int, role facts.Role) {
 	ref := lexedRef(name, role)
 	ref.From, ref.Traits = from, ref.Traits|facts.Member
-	return l.addRef(ref, l.token(i).Start, nil)
+	l.addRef(ref, l.token(i).Start, nil)
 }
 
 func lexedRef(name string, role facts.Role) facts.Ref {

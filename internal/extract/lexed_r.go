@@ -87,13 +87,14 @@ func (r rReader) assignment(first, end, depth int) int {
 	if r.is(maker+1, "::") {
 		maker += 2
 	}
-	if r.is(maker, `function \`) {
+	switch {
+	case r.is(maker, `function \`):
 		if d.kind, d.body = facts.Function, r.next(maker+1); r.within != facts.Top && r.symbol(r.within).Kind == facts.Class {
 			d.kind = facts.Method
 		}
-	} else if r.is(maker, "R6Class setRefClass setClass new_class") {
+	case r.is(maker, "R6Class setRefClass setClass new_class"):
 		d.kind, d.body = facts.Class, maker+1
-	} else if r.scope.names[d.name] != nil {
+	case r.scope.names[d.name] != nil:
 		return first
 	}
 	d.last = r.expressionEnd(first+2, end)

@@ -141,12 +141,14 @@ func (t *tabled) addUnscoped(n, holder, name syntax.Node, kind facts.Kind) int32
 	if !kind.IsData() {
 		body = cmp.Or(holder.Child("body"), firstAmong(holder, t.grammar.bodies))
 	}
-	if body.Exists() {
+	switch {
+	case body.Exists():
 		s.Body = t.trimmed(spanOf(body))
 		header.End = max(header.Start, s.Body.Start)
-	} else if kind.IsData() || bytes.HasSuffix(header.In(t.source), []byte("end")) {
-		header.End = int32(lineEnd(t.source[:min(header.End, max(header.Start, t.start(name))+maxSignature)], int(max(header.Start, t.start(name)))))
-	} else if kind.IsFunction() {
+	case kind.IsData() || bytes.HasSuffix(header.In(t.source), []byte("end")): // its first line will do
+		from := min(max(header.Start, t.start(name)), header.End)
+		header.End = int32(lineEnd(t.source[:min(header.End, from+maxSignature)], int(from)))
+	case kind.IsFunction():
 		s.Traits |= facts.Abstract
 	}
 	s.Signature = strings.TrimRight(t.signature(header), " =;")
