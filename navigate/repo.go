@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"github.com/patchwinnow/winnow/internal/calltime"
 	"github.com/patchwinnow/winnow/internal/graph"
 	"github.com/patchwinnow/winnow/internal/index"
 )
@@ -61,7 +62,9 @@ type view struct {
 }
 
 func (r *Repo) view(ctx context.Context) (*view, error) {
+	indexed := calltime.Indexing(ctx)
 	snapshot, err := r.index.Scan(ctx)
+	indexed()
 	if err != nil {
 		return nil, err
 	}

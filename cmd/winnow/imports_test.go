@@ -11,7 +11,7 @@ const module = "github.com/patchwinnow/winnow/"
 
 // layers lists the packages from the bottom up. One may import only those in rows above its own.
 var layers = []string{
-	"verdict docs fixtures internal/facts internal/syntax internal/git internal/proc internal/shell internal/textio internal/align internal/atomicfile internal/cachedir internal/pycompile internal/version",
+	"verdict docs fixtures internal/facts internal/syntax internal/git internal/proc internal/shell internal/textio internal/align internal/atomicfile internal/cachedir internal/calltime internal/pycompile internal/version",
 	"internal/predictions internal/placeholder internal/testreport internal/config internal/envs internal/render internal/testkit internal/measure internal/agents",
 	"candidates sandbox internal/swebench internal/score internal/report internal/extract internal/findings",
 	"internal/testfiles internal/index",
