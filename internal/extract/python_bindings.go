@@ -139,18 +139,6 @@ func (p *python) assignName(n syntax.Node, a assigned) {
 	}
 }
 
-// reassign follows the rule of binding.assign for a symbol. A function that is assigned over is as good as decorated.
-func (p *python) reassign(symbol int32, value facts.Value, again bool) {
-	switch s := p.symbol(symbol); {
-	case !s.Kind.IsData():
-		s.Traits |= facts.Decorated
-	case again:
-		s.Type = facts.Value{}
-	default:
-		s.Type = value
-	}
-}
-
 func (p *python) assignAttribute(n syntax.Node, a assigned) {
 	name := n.Child("attribute")
 	if p.self != "" && string(n.Child("object").Text()) == p.self {

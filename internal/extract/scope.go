@@ -71,6 +71,18 @@ func (b *binding) assign(value facts.Value) {
 	}
 }
 
+// reassign follows the rule of binding.assign for a symbol. A function that is assigned over is as good as decorated.
+func (r *reader) reassign(symbol int32, value facts.Value, again bool) {
+	switch s := r.symbol(symbol); {
+	case !s.Kind.IsData():
+		s.Traits |= facts.Decorated
+	case again:
+		s.Type = facts.Value{}
+	default:
+		s.Type = value
+	}
+}
+
 func (s *scope) find(name string, offset int32) *binding {
 	for at, later := s, false; at != nil; at, later = at.parent, later || at.runsLater {
 		if at.opaque && at != s {

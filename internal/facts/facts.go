@@ -188,7 +188,7 @@ const (
 	Entry                         // the language's runtime or test runner calls it
 	Partial                       // one part of a type or namespace that other declarations add to
 	Async                         // calling it gives a promise, a coroutine or a generator, not its Type
-	Assigned                      // a field that a method declares by assigning to it; outlines leave it out
+	Assigned                      // a field that a method declares by assigning to it; outlines leave it out; of a file: it assigns its exports, as in CommonJS
 
 	// Of symbols, imports and references.
 	Conditional // under an if or a try, so it may not happen; of a reference: guarded against the name's absence

@@ -287,7 +287,7 @@ func (w *walk) result(callee Target) Target {
 	case d.Kind.IsType():
 		callee.Instance = true
 		return callee
-	case d.Kind.IsFunction() && !d.Traits.Has(facts.Async) && w.g.rulesOf(s.File).returnsAsDeclared(d) && w.enter():
+	case d.Kind.IsFunction() && (!d.Traits.Has(facts.Async) || d.Type.Depth > 0) && w.g.rulesOf(s.File).returnsAsDeclared(d) && w.enter():
 		defer w.leave()
 		return w.value(s.File, d.Type)
 	}
