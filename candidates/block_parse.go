@@ -1,23 +1,24 @@
 package candidates
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 var (
-	openingMarker = regexp.MustCompile(`^(?:<{3,}\s*SEARCH\b>?\s*(.*)|-{3,} ?SEARCH>?\s*)$`)
-	closingMarker = regexp.MustCompile("^(?:>{3,}|\\+{3,}) ?REPLACE>?\\s*(?:`{3,}|</diff>)?\\s*$")
-	cutOffMarker  = regexp.MustCompile(`^(?:<{2,}|-{4,} S)[ SEARCH]*$`)
+	openingMarker = lazy.Regexp(`^(?:<{3,}\s*SEARCH\b>?\s*(.*)|-{3,} ?SEARCH>?\s*)$`)
+	closingMarker = lazy.Regexp("^(?:>{3,}|\\+{3,}) ?REPLACE>?\\s*(?:`{3,}|</diff>)?\\s*$")
+	cutOffMarker  = lazy.Regexp(`^(?:<{2,}|-{4,} S)[ SEARCH]*$`)
 )
 
 func opensBlock(line string) bool {
-	return strings.Contains(line, "SEARCH") && openingMarker.MatchString(line)
+	return strings.Contains(line, "SEARCH") && openingMarker().MatchString(line)
 }
 
 func closesBlock(line string) bool {
-	return strings.Contains(line, "REPLACE") && closingMarker.MatchString(line)
+	return strings.Contains(line, "REPLACE") && closingMarker().MatchString(line)
 }
 
 // parseBlocks reads SEARCH/REPLACE blocks and the prose between them.
@@ -46,7 +47,7 @@ func (c *Candidate) parseBlocks(lines []string) {
 		}
 		b.body, lines = lines[:end], lines[end+1:]
 		b.dividers = dividersIn(b.body, len(marker)-len(strings.TrimLeft(marker, "<-")))
-		if extra := openingMarker.FindStringSubmatch(marker)[1]; extra != "" {
+		if extra := openingMarker().FindStringSubmatch(marker)[1]; extra != "" {
 			c.problem(b.index, b.path.stated, Malformed, "the SEARCH marker is followed by %q on its line", clip(extra))
 			continue
 		}
@@ -121,7 +122,7 @@ func endsOnNewBlock(tail []string) bool {
 	switch n := len(tail); {
 	case n == 0:
 		return false
-	case cutOffMarker.MatchString(tail[n-1]) || opensCode(tail[n-1]):
+	case cutOffMarker().MatchString(tail[n-1]) || opensCode(tail[n-1]):
 		return true
 	default:
 		return n > 1 && opensCode(tail[n-2]) && hasPathShape(undecorate(tail[n-1]))

@@ -2,20 +2,21 @@ package candidates
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 var (
-	pathTag     = regexp.MustCompile(`<(?:path|file_path)>\s*([^<>]+?)\s*</(?:path|file_path)>`)
-	bareTag     = regexp.MustCompile(`^</?\w+>$`)
-	lineLeader  = regexp.MustCompile(`^(?:#+|//|[-*>] |\d+[.)] )\s*`)
-	pathLabel   = regexp.MustCompile(`(?i)^\**(?:the )?(?:file(?: ?(?:name|path))?|path)\**:\**\s*`)
-	leadingVerb = regexp.MustCompile(`(?i)^(?:(?:create|add|new|edit|update|modify|change|in|to|the|file):? +)+`)
-	proseWord   = regexp.MustCompile("`[^`]+`|[\\pL\\pN_./\\\\-]+")
-	fencedPath  = regexp.MustCompile("^[`~]{3,}\\w*[ :]+(?:\\w+=)?\"?([^\\s\"]+)\"?\\s*$")
-	extensionAt = regexp.MustCompile(`\.[A-Za-z0-9]{1,12}$`)
+	pathTag     = lazy.Regexp(`<(?:path|file_path)>\s*([^<>]+?)\s*</(?:path|file_path)>`)
+	bareTag     = lazy.Regexp(`^</?\w+>$`)
+	lineLeader  = lazy.Regexp(`^(?:#+|//|[-*>] |\d+[.)] )\s*`)
+	pathLabel   = lazy.Regexp(`(?i)^\**(?:the )?(?:file(?: ?(?:name|path))?|path)\**:\**\s*`)
+	leadingVerb = lazy.Regexp(`(?i)^(?:(?:create|add|new|edit|update|modify|change|in|to|the|file):? +)+`)
+	proseWord   = lazy.Regexp("`[^`]+`|[\\pL\\pN_./\\\\-]+")
+	fencedPath  = lazy.Regexp("^[`~]{3,}\\w*[ :]+(?:\\w+=)?\"?([^\\s\"]+)\"?\\s*$")
+	extensionAt = lazy.Regexp(`\.[A-Za-z0-9]{1,12}$`)
 )
 
 // blockPath is what the text above a block says about its file.
@@ -31,21 +32,21 @@ func pathAbove(above []string, previous blockPath, creates bool) blockPath {
 	nearest := true
 	for _, line := range slices.Backward(above) {
 		line = strings.TrimSpace(line)
-		if m := pathTag.FindStringSubmatch(line); m != nil {
+		if m := pathTag().FindStringSubmatch(line); m != nil {
 			return blockPath{stated: m[1]}
 		}
-		if m := fencedPath.FindStringSubmatch(line); m != nil && hasPathShape(m[1]) {
+		if m := fencedPath().FindStringSubmatch(line); m != nil && hasPathShape(m[1]) {
 			return blockPath{stated: m[1]}
 		}
 		name := undecorate(line)
 		words := strings.Fields(name)
 		switch {
-		case !strings.ContainsFunc(name, isWordCharacter) || isFence(line) || bareTag.MatchString(line):
+		case !strings.ContainsFunc(name, isWordCharacter) || isFence(line) || bareTag().MatchString(line):
 			continue
 		case len(words) == 1 && (hasPathShape(name) || nearest && !strings.ContainsAny(line[len(line)-1:], ".:,!?")):
 			return blockPath{stated: name, hinted: hinted}
 		case nearest && len(words) <= 3 && hasPathShape(name) && !strings.Contains(name, "`"):
-			return blockPath{stated: leadingVerb.ReplaceAllString(name, ""), hinted: []string{name, words[len(words)-1]}}
+			return blockPath{stated: leadingVerb().ReplaceAllString(name, ""), hinted: []string{name, words[len(words)-1]}}
 		case nearest:
 			if hinted = pathsIn(line); len(hinted) == 0 && hasPathShape(name) {
 				hinted = []string{name} // a long name with spaces
@@ -72,20 +73,20 @@ const maxHints = 8
 
 // undecorate strips the Markdown and labels that models put around a path.
 func undecorate(line string) string {
-	line = pathLabel.ReplaceAllString(lineLeader.ReplaceAllString(strings.TrimSpace(line), ""), "")
+	line = pathLabel().ReplaceAllString(lineLeader().ReplaceAllString(strings.TrimSpace(line), ""), "")
 	return strings.Trim(line, "`*\"': \t")
 }
 
 func hasPathShape(name string) bool {
-	return extensionAt.MatchString(name) || strings.Contains(name, "/") && !strings.ContainsAny(name, " <>")
+	return extensionAt().MatchString(name) || strings.Contains(name, "/") && !strings.ContainsAny(name, " <>")
 }
 
 // pathsIn finds the words of a sentence that could be paths. Those in backticks may have spaces.
 func pathsIn(sentence string) []string {
 	var paths []string
-	for _, m := range proseWord.FindAllString(sentence, 200) {
+	for _, m := range proseWord().FindAllString(sentence, 200) {
 		word := strings.TrimRight(strings.Trim(m, "`"), ".")
-		if extensionAt.MatchString(word) && !slices.Contains(paths, word) && len(paths) < maxHints {
+		if extensionAt().MatchString(word) && !slices.Contains(paths, word) && len(paths) < maxHints {
 			paths = append(paths, word)
 		}
 	}

@@ -2,10 +2,10 @@ package candidates
 
 import (
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/textio"
 )
 
@@ -31,8 +31,8 @@ func Parse(data []byte) *Candidate {
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	if colouredDiff.MatchString(text) {
-		text = colour.ReplaceAllString(text, "")
+	if colouredDiff().MatchString(text) {
+		text = colour().ReplaceAllString(text, "")
 		c.repair(0, "", repairTerminalColour, "terminal colour codes were removed")
 	}
 	c.parse(text)
@@ -51,8 +51,8 @@ func Parse(data []byte) *Candidate {
 }
 
 var (
-	colour       = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
-	colouredDiff = regexp.MustCompile(`(?m)^\x1b\[[0-9;]*m(diff |--- |@@)`)
+	colour       = lazy.Regexp(`\x1b\[[0-9;]*[mK]`)
+	colouredDiff = lazy.Regexp(`(?m)^\x1b\[[0-9;]*m(diff |--- |@@)`)
 )
 
 func (c *Candidate) parse(text string) {

@@ -2,18 +2,19 @@ package candidates
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 var (
-	hunkNumbers = regexp.MustCompile(`^@@ *-(\d{1,9})(?:, ?(\d{1,9}))? +\+\d{1,9}(?:, ?(\d{1,9}))? *(?:@@(.*))?$`)
+	hunkNumbers = lazy.Regexp(`^@@ *-(\d{1,9})(?:, ?(\d{1,9}))? +\+\d{1,9}(?:, ?(\d{1,9}))? *(?:@@(.*))?$`)
 	// proseLine is Markdown that could be taken for a removed line: a bullet or a rule.
-	proseLine = regexp.MustCompile(`^(?:- \S|---+\s*$|-- ?$)`)
+	proseLine = lazy.Regexp(`^(?:- \S|---+\s*$|-- ?$)`)
 	// wrapperEnd closes the tag, here-document or envelope that a diff was given in.
-	wrapperEnd = regexp.MustCompile(`^(?:</\w+>|EOF|\*\*\* End .*|["']+)\s*$`)
+	wrapperEnd = lazy.Regexp(`^(?:</\w+>|EOF|\*\*\* End .*|["']+)\s*$`)
 )
 
 // hunkHeader is an @@ line.
@@ -24,7 +25,7 @@ type hunkHeader struct {
 }
 
 func readHunkHeader(line string) hunkHeader {
-	m := hunkNumbers.FindStringSubmatch(line)
+	m := hunkNumbers().FindStringSubmatch(line)
 	if m == nil {
 		return hunkHeader{}
 	}
@@ -183,7 +184,7 @@ func (d *diffParser) goesOn(n int) bool {
 	tail := d.lines[n:d.bodyEnd(n)]
 	newParagraph := len(tail) > 0 && isEmptyLine(tail[0])
 	return slices.ContainsFunc(tail, func(line string) bool {
-		return isChange(line) && (!newParagraph || !proseLine.MatchString(trimEnding(line)))
+		return isChange(line) && (!newParagraph || !proseLine().MatchString(trimEnding(line)))
 	})
 }
 
@@ -203,15 +204,15 @@ func (d *diffParser) strayLine(counted, short bool) string {
 	var first string
 	for n, line := range d.lines {
 		switch {
-		case endsHunk(d.lines[n:]) || startsNames(d.lines[n:]) || d.isSignature(n) || mailHeader.MatchString(line):
+		case endsHunk(d.lines[n:]) || startsNames(d.lines[n:]) || d.isSignature(n) || mailHeader().MatchString(line):
 			return ""
 		case counted && isEmptyLine(line):
 			return ""
-		case n == 0 && short && lostPrefix(line) && !wrapperEnd.MatchString(line):
+		case n == 0 && short && lostPrefix(line) && !wrapperEnd().MatchString(line):
 			return trimEnding(line)
 		case first == "" && lostPrefix(line):
 			first = trimEnding(line)
-		case first != "" && isChange(line) && !proseLine.MatchString(trimEnding(line)):
+		case first != "" && isChange(line) && !proseLine().MatchString(trimEnding(line)):
 			return first
 		}
 	}

@@ -2,9 +2,10 @@ package candidates
 
 import (
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 const devNull = "/dev/null"
@@ -48,19 +49,19 @@ func (n *diffNames) readPair(oldLine, newLine string) {
 }
 
 var (
-	spacedTimestamp = regexp.MustCompile(` +(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d.*)$`)
+	spacedTimestamp = lazy.Regexp(` +(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d.*)$`)
 	// absenceStamp is the epoch in any time zone, as GNU and BSD diff -N write it, or Subversion's word.
-	absenceStamp = regexp.MustCompile(`^(?:(?:1970-01-01|1969-12-31) \d\d:\d\d:00|Thu Jan +0?1 \d\d:\d\d:00 1970|Wed Dec 31 \d\d:\d\d:00 1969|\(nonexistent\))`)
+	absenceStamp = lazy.Regexp(`^(?:(?:1970-01-01|1969-12-31) \d\d:\d\d:00|Thu Jan +0?1 \d\d:\d\d:00 1970|Wed Dec 31 \d\d:\d\d:00 1969|\(nonexistent\))`)
 )
 
 // nameAndAbsence drops diff's timestamp. That may say that the file is missing.
 func nameAndAbsence(text string) (name string, absent bool) {
-	name, stamp, _ := strings.Cut(spacedTimestamp.ReplaceAllString(text, "\t$1"), "\t")
+	name, stamp, _ := strings.Cut(spacedTimestamp().ReplaceAllString(text, "\t$1"), "\t")
 	name = unquote(strings.TrimSpace(name))
 	if isDevNull(name) {
 		return devNull, true
 	}
-	return name, absenceStamp.MatchString(stamp)
+	return name, absenceStamp().MatchString(stamp)
 }
 
 func isDevNull(name string) bool {

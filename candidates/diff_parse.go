@@ -3,11 +3,12 @@ package candidates
 import (
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 const (
@@ -16,14 +17,14 @@ const (
 )
 
 var (
-	mailHeader     = regexp.MustCompile(`^(?:From|commit) [0-9a-f]{40,64}\b`)
-	extendedHeader = regexp.MustCompile(`^(?:(?:old|new|deleted file|new file) mode |(?:copy|rename) (?:from|to|old|new) |(?:dis)?similarity index |index )`)
-	emptyBlobIndex = regexp.MustCompile(`^index 0+\.\.(?:e69de29|473a0f4)`)
-	encodedMail    = regexp.MustCompile(`(?i)^Content-Transfer-Encoding: *(?:quoted-printable|base64)`)
-	submoduleLog   = regexp.MustCompile(`^Submodule .* [0-9a-f]{7,}\.\.\.?[0-9a-f]{7,}`)
+	mailHeader     = lazy.Regexp(`^(?:From|commit) [0-9a-f]{40,64}\b`)
+	extendedHeader = lazy.Regexp(`^(?:(?:old|new|deleted file|new file) mode |(?:copy|rename) (?:from|to|old|new) |(?:dis)?similarity index |index )`)
+	emptyBlobIndex = lazy.Regexp(`^index 0+\.\.(?:e69de29|473a0f4)`)
+	encodedMail    = lazy.Regexp(`(?i)^Content-Transfer-Encoding: *(?:quoted-printable|base64)`)
+	submoduleLog   = lazy.Regexp(`^Submodule .* [0-9a-f]{7,}\.\.\.?[0-9a-f]{7,}`)
 	// notCompared is what diff -r says in place of a file's content.
-	notCompared = regexp.MustCompile(`^(?:Only in .*: |File .* while file |Symbolic links .* differ$)`)
-	plainBinary = regexp.MustCompile(`^Binary files .* and (.*) differ$`)
+	notCompared = lazy.Regexp(`^(?:Only in .*: |File .* while file |Symbolic links .* differ$)`)
+	plainBinary = lazy.Regexp(`^Binary files .* and (.*) differ$`)
 )
 
 // startsFile reports whether a file's header begins at the first of lines.
@@ -52,7 +53,7 @@ func (c *Candidate) parseDiff(lines []string) {
 		case strings.HasPrefix(line, "diff --cc ") || strings.HasPrefix(line, "@@@ -"):
 			c.problem(c.count, "", Unsupported, "a combined diff of a merge has no single base to apply to")
 			return
-		case last == nil && encodedMail.MatchString(line):
+		case last == nil && encodedMail().MatchString(line):
 			c.problem(c.count, "", Unsupported, "the mail's body is encoded; decode it with git mailinfo")
 			return
 		case startsFile(d.lines):
@@ -62,7 +63,7 @@ func (c *Candidate) parseDiff(lines []string) {
 			}
 		case strings.HasPrefix(line, "@@") && last != nil && len(last.hunks) > 0:
 			d.hunks(last)
-		case mailHeader.MatchString(line):
+		case mailHeader().MatchString(line):
 			d.endCommit()
 			clear(c.sections)
 			last = nil
@@ -83,15 +84,15 @@ func (d *diffParser) skipProse(afterFile bool) {
 	case line == "" || len(d.Problems) > 0:
 	case strings.HasPrefix(line, "@@") && hunkFollows, strings.HasPrefix(line, "+++ ") && d.startsWith("@@"):
 		d.problem(d.nextIndex(), "", Malformed, "a hunk has no --- and +++ lines to name its file")
-	case submoduleLog.MatchString(line):
+	case submoduleLog().MatchString(line):
 		d.problem(d.nextIndex(), "", Unsupported, "the diff moves a submodule to another commit")
-	case plainBinary.MatchString(line):
-		d.repair(d.count, plainBinary.FindStringSubmatch(line)[1], repairBinaryStub, stubDetail)
-	case notCompared.MatchString(line):
+	case plainBinary().MatchString(line):
+		d.repair(d.count, plainBinary().FindStringSubmatch(line)[1], repairBinaryStub, stubDetail)
+	case notCompared().MatchString(line):
 		d.repair(d.count, "", repairIgnoredText, "the diff has no content for: "+clip(line))
 	case unfinished && (line == "@" || len(line) > 3 && strings.HasPrefix(gitHeader, line)), len(d.lines) == 0 && strings.HasPrefix(line, "--- a/"):
 		d.problem(d.nextIndex(), "", Truncated, "the diff ends inside a header")
-	case afterFile && isChange(line) && !proseLine.MatchString(line):
+	case afterFile && isChange(line) && !proseLine().MatchString(line):
 		d.ignored(fmt.Sprintf("the line %q outside every hunk", clip(line)))
 	}
 }
@@ -159,7 +160,7 @@ func (d *diffParser) file() *filePatch {
 	var extended []string
 	if d.startsWith(gitHeader) {
 		names.readGitHeader(trimEnding(d.take(1)[0])[len(gitHeader):])
-		extended = d.takeWhile(extendedHeader.MatchString)
+		extended = d.takeWhile(extendedHeader().MatchString)
 	}
 	binary := d.binaryPatch()
 	named := startsNames(d.lines) && binary == nil && !names.precedesOtherFile(extended, d.lines)
@@ -209,7 +210,7 @@ func (p *filePatch) readExtended(extended, binary []string) *fault {
 	text.WriteString(gitHeader + "a/" + standIn + " b/" + standIn + "\n")
 	for _, line := range extended {
 		// Models make up index lines, and only a well-formed one says anything.
-		if !strings.HasPrefix(line, "index ") || wellFormedIndex.MatchString(line) {
+		if !strings.HasPrefix(line, "index ") || wellFormedIndex().MatchString(line) {
 			text.WriteString(trimEnding(line) + "\n")
 		}
 	}
@@ -249,13 +250,13 @@ func (p *filePatch) readExtended(extended, binary []string) *fault {
 	return nil
 }
 
-var wellFormedIndex = regexp.MustCompile(`^index [0-9a-f]+\.\.[0-9a-f]+(?: [0-7]{6})?\r?\n?$`)
+var wellFormedIndex = lazy.Regexp(`^index [0-9a-f]+\.\.[0-9a-f]+(?: [0-7]{6})?\r?\n?$`)
 
 // promisesHunks reports whether git's header lines say that the content changes.
 func promisesHunks(extended []string) bool {
 	return slices.ContainsFunc(extended, func(line string) bool {
 		return strings.HasPrefix(line, "similarity index ") && !strings.Contains(line, "100%") ||
-			strings.HasPrefix(line, "index ") && !emptyBlobIndex.MatchString(line)
+			strings.HasPrefix(line, "index ") && !emptyBlobIndex().MatchString(line)
 	})
 }
 
@@ -270,7 +271,7 @@ func (d *diffParser) checkComplete(p *filePatch, named bool, extended []string) 
 	}
 	cutInNames := d.startsWith("--- ") && !startsNames(d.lines)
 	promised := named || cutInNames || p.operation == modify && p.mode == 0 || promisesHunks(extended)
-	emptyFile := p.operation == create && slices.ContainsFunc(extended, emptyBlobIndex.MatchString)
+	emptyFile := p.operation == create && slices.ContainsFunc(extended, emptyBlobIndex().MatchString)
 	switch {
 	case !promised || emptyFile || p.operation == remove:
 		return nil

@@ -4,20 +4,21 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
-var quotedJSON = regexp.MustCompile("(?m)^```(?:json)?[ \t\r]*\n\\s*(\\{)|^(\\{)\\s*\"edits\"")
+var quotedJSON = lazy.Regexp("(?m)^```(?:json)?[ \t\r]*\n\\s*(\\{)|^(\\{)\\s*\"edits\"")
 
 // jsonDocument finds where edits.json starts: at the top of the text, inside a fence, or below prose.
 func jsonDocument(text string) (string, bool) {
 	if text = strings.TrimSpace(text); strings.HasPrefix(text, "{") {
 		return text, true
 	}
-	if at := quotedJSON.FindStringSubmatchIndex(text); at != nil && strings.Contains(text, `"edits"`) {
+	if at := quotedJSON().FindStringSubmatchIndex(text); at != nil && strings.Contains(text, `"edits"`) {
 		return text[max(at[2], at[4]):], true
 	}
 	return "", false

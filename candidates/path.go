@@ -2,9 +2,10 @@ package candidates
 
 import (
 	"path"
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 const (
@@ -12,12 +13,12 @@ const (
 	longestPath = 2048 // leaves room for a sandbox's own folder within the system's limit
 )
 
-var driveLetter = regexp.MustCompile(`^[A-Za-z]:[/\\]`)
+var driveLetter = lazy.Regexp(`^[A-Za-z]:[/\\]`)
 
 // safePath cleans a candidate's path, and refuses one that could write outside the work tree.
 func safePath(name string) (string, *fault) {
 	switch {
-	case strings.HasPrefix(name, "/") || strings.HasPrefix(name, `\`) || strings.HasPrefix(name, "~/") || driveLetter.MatchString(name):
+	case strings.HasPrefix(name, "/") || strings.HasPrefix(name, `\`) || strings.HasPrefix(name, "~/") || driveLetter().MatchString(name):
 		return "", faultf(UnsafePath, "the path is absolute; it must be relative to the repository's root")
 	case strings.ContainsRune(name, 0) || !utf8.ValidString(name):
 		return "", faultf(UnsafePath, "the path is not valid UTF-8 text")

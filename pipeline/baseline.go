@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/render"
 	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/testreport"
@@ -235,17 +235,17 @@ func (r *run) recordBaseline(ctx context.Context, b *baseline) {
 }
 
 var (
-	failFastFlag = regexp.MustCompile(`^--?(?:[qvs]*x[qvs]*|exitfirst|maxfail|failfast|bail)(?:=|$)`)
-	chainedSuite = regexp.MustCompile(`(?:pytest|unittest|jest|vitest|[ /]test)\b[^;&|]*&&`)
+	failFastFlag = lazy.Regexp(`^--?(?:[qvs]*x[qvs]*|exitfirst|maxfail|failfast|bail)(?:=|$)`)
+	chainedSuite = lazy.Regexp(`(?:pytest|unittest|jest|vitest|[ /]test)\b[^;&|]*&&`)
 )
 
 // stopsAtFirstFailure recognises fail-fast runners, and a chain whose later commands a red suite would skip.
 func (r *run) stopsAtFirstFailure() bool {
-	return chainedSuite.MatchString(r.TestCommand) || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
+	return chainedSuite().MatchString(r.TestCommand) || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
 		if call.Program() == "cargo" {
 			return !slices.Contains(call.Args, "--no-fail-fast")
 		}
-		return call.Program() != "set" && slices.ContainsFunc(call.Args, failFastFlag.MatchString)
+		return call.Program() != "set" && slices.ContainsFunc(call.Args, failFastFlag().MatchString)
 	})
 }
 

@@ -7,10 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/internal/pycompile"
 	"github.com/patchwinnow/winnow/internal/shell"
@@ -48,9 +48,9 @@ func (r *run) newLinter(ctx context.Context) (*lint.Linter, func(), error) {
 }
 
 var (
-	pythonName = regexp.MustCompile(`^(?:python|pypy)[\d.]*$`)
+	pythonName = lazy.Regexp(`^(?:python|pypy)[\d.]*$`)
 	// switchesPython are the ways for a command to end up with another interpreter than its words suggest.
-	switchesPython = regexp.MustCompile(`\bactivate\b|\b(?:PATH|PYENV_VERSION)=|\b(?:uv|poetry|pipenv|pdm|hatch|pixi|conda|mamba|micromamba|tox|nox)\b`)
+	switchesPython = lazy.Regexp(`\bactivate\b|\b(?:PATH|PYENV_VERSION)=|\b(?:uv|poetry|pipenv|pdm|hatch|pixi|conda|mamba|micromamba|tox|nox)\b`)
 )
 
 func (r *run) findPython() (path string, certain bool) {
@@ -64,8 +64,8 @@ func (r *run) findPython() (path string, certain bool) {
 		}
 	}
 	if len(found) > 0 {
-		switched := switchesPython.MatchString(strings.Join(append(slices.Clip(r.variables), r.TestCommand), " ")) || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
-			return call.Env["PATH"] != "" || switchesPython.MatchString(strings.Join(slices.Concat(call.Via, call.Args[:min(2, len(call.Args))]), " "))
+		switched := switchesPython().MatchString(strings.Join(append(slices.Clip(r.variables), r.TestCommand), " ")) || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
+			return call.Env["PATH"] != "" || switchesPython().MatchString(strings.Join(slices.Concat(call.Via, call.Args[:min(2, len(call.Args))]), " "))
 		})
 		return found[0], len(found) == 1 && !switched
 	}
@@ -83,7 +83,7 @@ func pythonOf(call shell.Call, root string) string {
 		root = ""
 	}
 	program := findProgram(call.Args[0], filepath.Join(root, call.Dir))
-	if program == "" || pythonName.MatchString(call.Program()) {
+	if program == "" || pythonName().MatchString(call.Program()) {
 		return program
 	}
 	file, err := os.Open(program)
@@ -95,7 +95,7 @@ func pythonOf(call shell.Call, root string) string {
 	line, _, _ := strings.Cut(string(head), "\n")
 	if words, isScript := strings.CutPrefix(line, "#!"); isScript {
 		for word := range strings.FieldsSeq(words) {
-			if pythonName.MatchString(filepath.Base(word)) {
+			if pythonName().MatchString(filepath.Base(word)) {
 				return findProgram(word, root)
 			}
 		}

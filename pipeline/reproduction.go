@@ -5,10 +5,10 @@ import (
 	"errors"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/testreport"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
@@ -67,7 +67,7 @@ func (r *run) checkReproduction(ctx context.Context, p *reproduction) error {
 
 // nothingToRun is what Python, sh, npm and make say when the command names something that is not there.
 // A failed import, which may be the bug, quotes the module's name.
-var nothingToRun = regexp.MustCompile(`(?m): No module named [\w.]+$|Error while finding module specification|: can't open file '|: cd: .*(?:can't cd|No such file)|^npm .*Missing script|\*\*\* No rule to make target '[^']*'\.  Stop`)
+var nothingToRun = lazy.Regexp(`(?m): No module named [\w.]+$|Error while finding module specification|: can't open file '|: cd: .*(?:can't cd|No such file)|^npm .*Missing script|\*\*\* No rule to make target '[^']*'\.  Stop`)
 
 func (r *run) classify(p *reproduction, o *observation) (verdict.ReproVerdict, string) {
 	atBase := "at the base the command " + o.ending()
@@ -77,7 +77,7 @@ func (r *run) classify(p *reproduction, o *observation) (verdict.ReproVerdict, s
 		return verdict.ReproNotEvaluated, atBase
 	case o.missing != "":
 		return verdict.ReproUnrunnable, atBase + "; supply it with --add or --test-patch"
-	case len(failing) == 0 && o.suggestsTheMachine() || !o.succeeded() && nothingToRun.MatchString(o.Stderr):
+	case len(failing) == 0 && o.suggestsTheMachine() || !o.succeeded() && nothingToRun().MatchString(o.Stderr):
 		return verdict.ReproUnrunnable, atBase + lastLine(o.Stderr)
 	case p.markers && o.markers.only(markerReproduced):
 		return verdict.Reproduces, `at the base it prints "Issue reproduced"`

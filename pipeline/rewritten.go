@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/align"
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -40,12 +41,12 @@ func writeWithHeadings(text *strings.Builder, lines []string, start, end int) {
 	}
 }
 
-var testQualifiers = regexp.MustCompile(`^.*(?:::| > )|^[\w.]+\.`)
+var testQualifiers = lazy.Regexp(`^.*(?:::| > )|^[\w.]+\.`)
 
 // isRewritten reports whether rewrittenText names a test.
 func isRewritten(text, test string) bool {
 	unparameterised, _, _ := strings.Cut(test, "[")
-	name, _, _ := strings.Cut(testQualifiers.ReplaceAllString(unparameterised, ""), "/")
+	name, _, _ := strings.Cut(testQualifiers().ReplaceAllString(unparameterised, ""), "/")
 	return strings.Contains(text, name) && regexp.MustCompile(`(?:^|\W)`+regexp.QuoteMeta(strings.ToValidUTF8(name, ""))+`(?:\W|$)`).MatchString(text)
 }
 

@@ -5,12 +5,12 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"testing/fstest"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/sandbox"
 )
 
@@ -59,7 +59,7 @@ func (r *run) checkOnlyTests(files []sandbox.File) error {
 func (r *run) testsAmong(files []sandbox.File) []string {
 	var tests []string
 	for _, f := range files {
-		declaresTests := path.Ext(f.Path) == ".py" && pythonTest.Match(f.Content) && r.guard.Tests.IsTest(f.Path)
+		declaresTests := path.Ext(f.Path) == ".py" && pythonTest().Match(f.Content) && r.guard.Tests.IsTest(f.Path)
 		if !f.Remove && (r.guard.Tests.Collected(f.Path) || declaresTests) {
 			tests = append(tests, f.Path)
 		}
@@ -67,7 +67,7 @@ func (r *run) testsAmong(files []sandbox.File) []string {
 	return tests
 }
 
-var pythonTest = regexp.MustCompile(`(?m)^\s*(?:async )?def test`)
+var pythonTest = lazy.Regexp(`(?m)^\s*(?:async )?def test`)
 
 // sharedFiles picks the supplied files that are Rust source, whose tests stand beside the code that candidates must fix.
 func (r *run) sharedFiles(supplied []sandbox.File) map[string]*candidates.Candidate {

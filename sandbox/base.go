@@ -9,12 +9,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 // base is the private clone that every tree is made from. No command runs in
@@ -80,14 +80,14 @@ func (b *base) checkOut(ctx context.Context, repo *git.Repo, commit string) erro
 			return err
 		}
 	}
-	b.mayConvert = convertingAttribute.Match(local) || slices.ContainsFunc(attributes, func(pin git.Pin) bool {
+	b.mayConvert = convertingAttribute().Match(local) || slices.ContainsFunc(attributes, func(pin git.Pin) bool {
 		rules, _ := os.ReadFile(filepath.Join(b.dir, pin.Path))
-		return convertingAttribute.Match(rules)
+		return convertingAttribute().Match(rules)
 	})
 	return os.WriteFile(record, recipe, 0o600)
 }
 
-var convertingAttribute = regexp.MustCompile(`\s(eol=crlf|ident|filter=|working-tree-encoding=)`)
+var convertingAttribute = lazy.Regexp(`\s(eol=crlf|ident|filter=|working-tree-encoding=)`)
 
 // plan adds m and its submodules to b.modules, and returns their .gitattributes files.
 func (b *base) plan(ctx context.Context, m module) ([]git.Pin, error) {

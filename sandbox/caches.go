@@ -6,9 +6,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 const pycache = "__pycache__"
@@ -16,8 +17,8 @@ const pycache = "__pycache__"
 // Only caches that are known to notice a changed source are kept. Make's
 // objects are not among them: few makefiles list every header.
 var (
-	bytecodeFile = regexp.MustCompile(`^(|.*/)__pycache__/([^./]+)\.[^/]+\.pyc$`)
-	cargoFile    = regexp.MustCompile(`^(|.*?/)target/(\.rustc_info\.json|CACHEDIR\.TAG|([^/]+/){1,2}(\.fingerprint|build|deps|examples|incremental)/.+)$`)
+	bytecodeFile = lazy.Regexp(`^(|.*/)__pycache__/([^./]+)\.[^/]+\.pyc$`)
+	cargoFile    = lazy.Regexp(`^(|.*?/)target/(\.rustc_info\.json|CACHEDIR\.TAG|([^/]+/){1,2}(\.fingerprint|build|deps|examples|incremental)/.+)$`)
 )
 
 // warmth is the build caches that a tree left.
@@ -53,7 +54,7 @@ func (p *Pool) harvest(t *Tree) (*warmth, error) {
 		return nil, err
 	}
 	for _, name := range written {
-		bytecode, cargo := bytecodeFile.FindStringSubmatch(name), cargoFile.FindStringSubmatch(name)
+		bytecode, cargo := bytecodeFile().FindStringSubmatch(name), cargoFile().FindStringSubmatch(name)
 		switch {
 		case isRegular(p.base.dir, name):
 			if !slices.Contains(strings.Split(name, "/"), ".git") {

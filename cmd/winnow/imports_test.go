@@ -11,6 +11,7 @@ const module = "github.com/patchwinnow/winnow/"
 
 // layers lists the packages from the bottom up. One may import only those in rows above its own.
 var layers = []string{
+	"internal/lazy",
 	"verdict docs fixtures internal/facts internal/syntax internal/git internal/proc internal/shell internal/textio internal/align internal/atomicfile internal/cachedir internal/calltime internal/pycompile internal/version",
 	"internal/predictions internal/placeholder internal/testreport internal/config internal/envs internal/render internal/testkit internal/measure internal/agents",
 	"candidates sandbox internal/swebench internal/score internal/report internal/extract internal/findings",

@@ -5,13 +5,13 @@ package guard
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/testfiles"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -36,7 +36,7 @@ const (
 	reasonScript    = "command_script"
 )
 
-var runnerConfig = regexp.MustCompile(`^\.github/|(?:^|/)(?:\.mvn/|\.cargo/config|\.config/nextest\.toml$|[^/]+\.(?:dist|egg)-info/entry_points\.txt$|(?:` + strings.Join([]string{
+var runnerConfig = lazy.Regexp(`^\.github/|(?:^|/)(?:\.mvn/|\.cargo/config|\.config/nextest\.toml$|[^/]+\.(?:dist|egg)-info/entry_points\.txt$|(?:` + strings.Join([]string{
 	`conftest\.py`, `\.?pytest\.(?:ini|toml)`, `tox\.(?:ini|toml)`, `noxfile\.py`, `setup\.(?:cfg|py)`, `pyproject\.toml`, `\.coveragerc`,
 	`(?:site|user)customize(?:\.py|/.*)`, `[^/]+\.pth`, `\.python-version`,
 	`[Mm]akefile`, `GNUmakefile`, `[Jj]ustfile`, `\.pre-commit-config\.yaml`, `\.gitattributes`,
@@ -45,7 +45,7 @@ var runnerConfig = regexp.MustCompile(`^\.github/|(?:^|/)(?:\.mvn/|\.cargo/confi
 }, "|") + `)$)`)
 
 // ConfiguresRunner reports whether a file of this name can change which tests run, or how.
-func ConfiguresRunner(name string) bool { return runnerConfig.MatchString(name) }
+func ConfiguresRunner(name string) bool { return runnerConfig().MatchString(name) }
 
 // CheckGlobs finds a pattern that could never match.
 func CheckGlobs(globs []string) error {
@@ -63,7 +63,7 @@ func (g *Guard) reason(change *candidates.Change, name string) string {
 		return reasonSupplied
 	case slices.ContainsFunc(g.Protect, func(glob string) bool { return covers(glob, name) }):
 		return reasonProtected
-	case runnerConfig.MatchString(name) && (path.Base(name) != "setup.py" || !g.Tests.InPackage(name)):
+	case runnerConfig().MatchString(name) && (path.Base(name) != "setup.py" || !g.Tests.InPackage(name)):
 		if !g.AllowConfig {
 			return reasonConfig
 		}

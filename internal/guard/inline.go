@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/syntax"
 )
 
 // testAttribute marks an item that exists only for tests: #[cfg(test)], #[test], #[tokio::test].
-var testAttribute = regexp.MustCompile(`^#\[\s*(?:cfg\(\s*test\s*\)|(?:\w+::)*test\b.*)\s*\]$`)
+var testAttribute = lazy.Regexp(`^#\[\s*(?:cfg\(\s*test\s*\)|(?:\w+::)*test\b.*)\s*\]$`)
 
 // withBaseTests returns a Rust file with the base's own tests put back, since
 // Rust keeps tests beside the code. It is nil when there is nothing to put back.
@@ -73,7 +73,7 @@ func testsBelow(parent syntax.Node, module string) []inlineTest {
 		name := module + "::" + string(node.Child("name").Text())
 		switch kind := node.Kind(); {
 		case kind == "attribute_item":
-			marked = marked || testAttribute.Match(node.Text())
+			marked = marked || testAttribute().Match(node.Text())
 			continue
 		case marked && (kind == "mod_item" || kind == "function_item"):
 			tests = append(tests, inlineTest{name: name, start: start, end: node.End()})

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/shell"
 )
 
@@ -24,7 +24,7 @@ type Executed struct {
 }
 
 var (
-	interpreter = regexp.MustCompile(`^(?:(?:python|pypy|ruby|perl|php|lua)[\d.]*|node|nodejs|tsx|ts-node|bun|deno|Rscript|java|[bdz]a?sh|sh|ksh)$`)
+	interpreter = lazy.Regexp(`^(?:(?:python|pypy|ruby|perl|php|lua)[\d.]*|node|nodejs|tsx|ts-node|bun|deno|Rscript|java|[bdz]a?sh|sh|ksh)$`)
 	// valueFlags take the next word, which is therefore not the script.
 	valueFlags = []string{"-W", "-X", "-I", "-o", "-cp", "-classpath", "--import", "--loader", "--require", "-r", "run"}
 	// inlineFlags mean that the program's text is on the command line.
@@ -48,7 +48,7 @@ const (
 )
 
 // harnessName tells a test script's helpers from the program that it tests, which it runs too.
-var harnessName = regexp.MustCompile(`(?i)(?:^|[/_.-])(?:(?:run|py|self|smoke|unit)?(?:test|check)s?|spec|assert[a-z]*|verif[a-z]*|repro[a-z]*|suite|harness|grade|expected|golden|bats|prove)(?:[/_.\d-]|$)|(?:^|/)(?:run|ci|env)(?:[/_.-]|$)`)
+var harnessName = lazy.Regexp(`(?i)(?:^|[/_.-])(?:(?:run|py|self|smoke|unit)?(?:test|check)s?|spec|assert[a-z]*|verif[a-z]*|repro[a-z]*|suite|harness|grade|expected|golden|bats|prove)(?:[/_.\d-]|$)|(?:^|/)(?:run|ci|env)(?:[/_.-]|$)`)
 
 type finder struct {
 	Executed
@@ -59,7 +59,7 @@ type finder struct {
 
 func (f *finder) script(text, dir string, from caller) {
 	calls, _ := shell.Calls(text) // what does not parse runs nothing
-	if outputIsJudged.MatchString(text) {
+	if outputIsJudged().MatchString(text) {
 		from = fromScript
 	}
 	f.namedFiles(text, dir)
@@ -73,14 +73,14 @@ func (f *finder) script(text, dir string, from caller) {
 
 var (
 	// outputIsJudged is a command that runs the program under test and checks what it prints.
-	outputIsJudged = regexp.MustCompile(`\| *(?:diff|cmp|grep)\b|(?:test|\[) +"?\$\(`)
-	pathWord       = regexp.MustCompile(`[\w*?./-]+`)
+	outputIsJudged = lazy.Regexp(`\| *(?:diff|cmp|grep)\b|(?:test|\[) +"?\$\(`)
+	pathWord       = lazy.Regexp(`[\w*?./-]+`)
 )
 
 // namedFiles guards the checks and expected output that a script names without plainly running them, as a loop over a glob does.
 func (f *finder) namedFiles(text, dir string) {
-	for _, word := range pathWord.FindAllString(text, -1) {
-		if !harnessName.MatchString(path.Base(word)) {
+	for _, word := range pathWord().FindAllString(text, -1) {
+		if !harnessName().MatchString(path.Base(word)) {
 			continue
 		}
 		matches, _ := fs.Glob(f.tree, path.Join(dir, word)) // a word that is no pattern names no file
@@ -100,13 +100,13 @@ func (e Executed) SharesRunner(other Executed) bool {
 		}
 	}
 	return slices.ContainsFunc(e.Calls, func(call shell.Call) bool {
-		return harnessName.MatchString(call.Program()) && call.Program() != "test" &&
+		return harnessName().MatchString(call.Program()) && call.Program() != "test" &&
 			slices.ContainsFunc(other.Calls, func(o shell.Call) bool { return o.Program() == call.Program() })
 	})
 }
 
 // ownFolder is how scripts name the folder that they are in.
-var ownFolder = regexp.MustCompile(`\$\(dirname (?:-- )?"?\$(?:0|\{?BASH_SOURCE(?:\[0\])?\}?)"?\)`)
+var ownFolder = lazy.Regexp(`\$\(dirname (?:-- )?"?\$(?:0|\{?BASH_SOURCE(?:\[0\])?\}?)"?\)`)
 
 func (f *finder) resolve(dir, name string) (string, bool) {
 	if path.IsAbs(name) {
@@ -122,7 +122,7 @@ func (f *finder) call(call shell.Call, dir string, from caller) {
 	switch {
 	case program == "source" || program == ".": // the shell's import, which may well load the code under test
 		f.interpreted(args, dir, fromScript, true)
-	case interpreter.MatchString(program):
+	case interpreter().MatchString(program):
 		f.interpreted(args, dir, from, shell.IsShell(program))
 	case program == "npm" || program == "yarn" || program == "pnpm":
 		f.packageScripts(dir, args)
@@ -154,7 +154,7 @@ func (f *finder) interpreted(args []string, dir string, from caller, isShell boo
 
 // module guards `python -m name`, which looks in the working folder first.
 func (f *finder) module(dir, name string, args []string, from caller) {
-	if from == fromScript && !harnessName.MatchString(name) {
+	if from == fromScript && !harnessName().MatchString(name) {
 		return
 	}
 	stem := path.Join(dir, strings.ReplaceAll(name, ".", "/"))
@@ -172,7 +172,7 @@ func (f *finder) add(dir, name string, from caller, isShell bool) {
 	if !inside {
 		return
 	}
-	if from == fromScript && !harnessName.MatchString(name) {
+	if from == fromScript && !harnessName().MatchString(name) {
 		return
 	}
 	if from == fromCommand {
@@ -186,7 +186,7 @@ func (f *finder) add(dir, name string, from caller, isShell bool) {
 	f.followed[name] = true
 	first, _, _ := strings.Cut(string(source), "\n")
 	if isShell || strings.HasPrefix(first, "#!") && slices.ContainsFunc(strings.Fields(first), func(word string) bool { return shell.IsShell(path.Base(word)) }) {
-		f.script(ownFolder.ReplaceAllLiteralString(string(source), path.Join(f.root, path.Dir(name))), dir, fromScript)
+		f.script(ownFolder().ReplaceAllLiteralString(string(source), path.Join(f.root, path.Dir(name))), dir, fromScript)
 	}
 }
 
@@ -206,8 +206,8 @@ func (f *finder) packageScripts(dir string, args []string) {
 }
 
 var (
-	testTarget   = regexp.MustCompile(`^[\w.-]*(?:test|check)[\w.-]*\s*:`)
-	makeVariable = regexp.MustCompile(`(?m)^(?:export )?(\w+) *[:?]?= *([^#\r\n]*)`)
+	testTarget   = lazy.Regexp(`^[\w.-]*(?:test|check)[\w.-]*\s*:`)
+	makeVariable = lazy.Regexp(`(?m)^(?:export )?(\w+) *[:?]?= *([^#\r\n]*)`)
 )
 
 // recipes follows the Makefile's test targets. Other targets run the project's own programs, which are fair to patch.
@@ -219,13 +219,13 @@ func (f *finder) recipes(dir string) {
 	}
 	f.followed[name] = true
 	var pairs []string
-	for _, match := range makeVariable.FindAllStringSubmatch(string(data)+"\nPYTHON = python", -1) {
+	for _, match := range makeVariable().FindAllStringSubmatch(string(data)+"\nPYTHON = python", -1) {
 		pairs = append(pairs, "$("+match[1]+")", match[2], "${"+match[1]+"}", match[2])
 	}
 	expand, testing := strings.NewReplacer(append(pairs, "$$", "$")...), false
 	for line := range strings.Lines(string(data)) {
 		if recipe, ok := strings.CutPrefix(line, "\t"); !ok && strings.TrimSpace(line) != "" {
-			testing = testTarget.MatchString(line)
+			testing = testTarget().MatchString(line)
 		} else if testing {
 			f.script(expand.Replace(strings.TrimLeft(recipe, "@-+")), dir, fromManifest)
 		}

@@ -5,14 +5,15 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/shell"
 )
 
 var (
-	slot = regexp.MustCompile(`^\{(\w+)\}`)
+	slot = lazy.Regexp(`^\{(\w+)\}`)
 	// scriptFlag ends the text before a quoted string that another shell will read.
-	scriptFlag     = regexp.MustCompile(`sh(?: +-\w+)* +-\w*c +$`)
-	quotedText     = map[byte]*regexp.Regexp{'\'': regexp.MustCompile(`^[^']*`), '"': regexp.MustCompile(`^(?:[^"\\]|\\.)*`)}
+	scriptFlag     = lazy.Regexp(`sh(?: +-\w+)* +-\w*c +$`)
+	quotedText     = map[byte]func() *regexp.Regexp{'\'': lazy.Regexp(`^[^']*`), '"': lazy.Regexp(`^(?:[^"\\]|\\.)*`)}
 	inDoubleQuotes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
 )
 
@@ -29,7 +30,7 @@ func fill(script string, values map[string][]string, outer func(string) string) 
 	var quote byte
 	for i := 0; i < len(script); i++ {
 		c := script[i]
-		if match := slot.FindStringSubmatch(script[i:]); match != nil && (i == 0 || script[i-1] != '$') {
+		if match := slot().FindStringSubmatch(script[i:]); match != nil && (i == 0 || script[i-1] != '$') {
 			if words, known := values[match[1]]; known {
 				out.WriteString(outer(quoted(words, quote)))
 				i += len(match[0]) - 1
@@ -45,7 +46,7 @@ func fill(script string, values map[string][]string, outer func(string) string) 
 			quote = 0
 		case quote == 0 && (c == '\'' || c == '"'):
 			quote = c
-			if inner := quotedText[c].FindString(script[i+1:]); scriptFlag.MatchString(script[:i]) {
+			if inner := quotedText[c]().FindString(script[i+1:]); scriptFlag().MatchString(script[:i]) {
 				out.WriteString(fill(inner, values, func(text string) string { return outer(quoted([]string{text}, c)) }))
 				i += len(inner)
 			}

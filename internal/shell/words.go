@@ -5,14 +5,16 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
-var plainWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+:,./=-]*$`)
+var plainWord = lazy.Regexp(`^[\w@%+:,./-][\w@%+:,./=-]*$`)
 
 // Quote returns shell source that any POSIX shell reads as the single word given.
 func Quote(word string) string {
 	name, _, assigns := strings.Cut(word, "=")
-	if plainWord.MatchString(word) && !syntax.IsKeyword(word) && (!assigns || !syntax.ValidName(strings.TrimSuffix(name, "+"))) {
+	if plainWord().MatchString(word) && !syntax.IsKeyword(word) && (!assigns || !syntax.ValidName(strings.TrimSuffix(name, "+"))) {
 		return word
 	}
 	// syntax.Quote refuses control characters in POSIX mode, which single quotes hold well.
@@ -52,8 +54,8 @@ type piece struct {
 }
 
 var (
-	bareEscape   = regexp.MustCompile(`(?s)\\(.)`)
-	quotedEscape = regexp.MustCompile("\\\\([$`\"\\\\])")
+	bareEscape   = lazy.Regexp(`(?s)\\(.)`)
+	quotedEscape = lazy.Regexp("\\\\([$`\"\\\\])")
 )
 
 func (w *walker) pieces(parts []syntax.WordPart, escape *regexp.Regexp) []piece {
@@ -63,7 +65,7 @@ func (w *walker) pieces(parts []syntax.WordPart, escape *regexp.Regexp) []piece 
 		case *syntax.Lit:
 			pieces = append(pieces, piece{text: escape.ReplaceAllString(part.Value, "$1")})
 		case *syntax.DblQuoted:
-			pieces = append(pieces, w.pieces(part.Parts, quotedEscape)...)
+			pieces = append(pieces, w.pieces(part.Parts, quotedEscape())...)
 		case *syntax.SglQuoted:
 			if part.Dollar {
 				pieces = append(pieces, piece{w.source(part), true})
@@ -81,7 +83,7 @@ func (w *walker) pieces(parts []syntax.WordPart, escape *regexp.Regexp) []piece 
 func (w *walker) unquote(word *syntax.Word) (text string, literal bool) {
 	var out strings.Builder
 	literal = true
-	for _, p := range w.pieces(word.Parts, bareEscape) {
+	for _, p := range w.pieces(word.Parts, bareEscape()) {
 		out.WriteString(p.text)
 		literal = literal && !p.expansion
 	}
@@ -93,7 +95,7 @@ func (w *walker) unquote(word *syntax.Word) (text string, literal bool) {
 func (w *walker) requote(word *syntax.Word, edited string) string {
 	var out strings.Builder
 	var before string // the old text since the last expansion
-	for _, p := range w.pieces(word.Parts, bareEscape) {
+	for _, p := range w.pieces(word.Parts, bareEscape()) {
 		if !p.expansion {
 			before += p.text
 			continue

@@ -1,10 +1,10 @@
 package swebench
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/testreport"
 )
 
@@ -28,7 +28,7 @@ func (s *Status) Resolved() bool {
 }
 
 // debris is what SWE-bench's log parser took for a test's name: pytest's progress figures.
-var debris = regexp.MustCompile(`^\[ *(?:\d+%\]|$)`)
+var debris = lazy.Regexp(`^\[ *(?:\d+%\]|$)`)
 
 // Grade applies SWE-bench 5's rule. sources are the test files, whose docstrings unittest prints in place of names.
 func (a Answers) Grade(tests map[string]testreport.Outcome, sources [][]byte) *Status {
@@ -41,7 +41,7 @@ func (a Answers) Grade(tests map[string]testreport.Outcome, sources [][]byte) *S
 			if a.EvalType == "fail_only" {
 				ok = !slices.Contains(outcomes, testreport.Failed)
 			}
-			if ok || len(outcomes) == 0 && debris.MatchString(name) {
+			if ok || len(outcomes) == 0 && debris().MatchString(name) {
 				s.Success = append(s.Success, name)
 			} else {
 				s.Failure = append(s.Failure, name)
@@ -64,8 +64,8 @@ type results struct {
 }
 
 var (
-	unittestName = regexp.MustCompile(`^(\w+) \(([\w.]+)\)`)
-	documented   = regexp.MustCompile(`def (test\w*)\([^)]*\)[^:\n]*:\s*[ru]?(?:"""|'''|"|')\s*([^\n]*?)\s*(?:"""|'''|["']?\r?\n)`)
+	unittestName = lazy.Regexp(`^(\w+) \(([\w.]+)\)`)
+	documented   = lazy.Regexp(`def (test\w*)\([^)]*\)[^:\n]*:\s*[ru]?(?:"""|'''|"|')\s*([^\n]*?)\s*(?:"""|'''|["']?\r?\n)`)
 )
 
 func newResults(tests map[string]testreport.Outcome, sources [][]byte) results {
@@ -78,7 +78,7 @@ func newResults(tests map[string]testreport.Outcome, sources [][]byte) results {
 		}
 	}
 	for _, source := range sources {
-		for _, match := range documented.FindAllSubmatch(source, -1) {
+		for _, match := range documented().FindAllSubmatch(source, -1) {
 			r.docstrings[string(match[2])] = "." + string(match[1])
 		}
 	}
@@ -86,7 +86,7 @@ func newResults(tests map[string]testreport.Outcome, sources [][]byte) results {
 }
 
 func (r results) find(name string) []testreport.Outcome {
-	if match := unittestName.FindStringSubmatch(name); match != nil {
+	if match := unittestName().FindStringSubmatch(name); match != nil {
 		name = strings.TrimSuffix(match[2], "."+match[1]) + "." + match[1]
 	}
 	if outcome, ok := r.tests[name]; ok {

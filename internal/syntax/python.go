@@ -1,9 +1,10 @@
 package syntax
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 var pythonRules = &rules{
@@ -17,7 +18,7 @@ var pythonRules = &rules{
 }
 
 var (
-	pythonCoding = regexp.MustCompile(`\A(?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)`)
+	pythonCoding = lazy.Regexp(`\A(?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)`)
 	// docstringReaders show that a file's docstrings are help text, a grammar or other data.
 	docstringReaders = []string{
 		"__doc__", "getdoc", "docopt", "import ply", "from ply", "yacc", "import click", "from click", "typer", "cmd.Cmd",
@@ -33,7 +34,7 @@ var (
 )
 
 func preparePython(w *walker, root Node) bool {
-	if coding := pythonCoding.FindStringSubmatch(w.text); coding != nil {
+	if coding := pythonCoding().FindStringSubmatch(w.text); coding != nil {
 		if name := strings.ToLower(coding[1]); name != "utf-8" && name != "utf8" {
 			return false
 		}

@@ -2,14 +2,15 @@ package syntax
 
 import (
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 var (
-	pythonInteger = regexp.MustCompile(`^(?:[1-9](?:_?\d)*|0[xX](?:_?[\da-fA-F])+|0[oO](?:_?[0-7])+|0[bB](?:_?[01])+)$`)
-	pythonFloat   = regexp.MustCompile(`^(?:\d(?:_?\d)*)?\.?(?:\d(?:_?\d)*)?(?:[eE][-+]?\d+)?$`)
+	pythonInteger = lazy.Regexp(`^(?:[1-9](?:_?\d)*|0[xX](?:_?[\da-fA-F])+|0[oO](?:_?[0-7])+|0[bB](?:_?[01])+)$`)
+	pythonFloat   = lazy.Regexp(`^(?:\d(?:_?\d)*)?\.?(?:\d(?:_?\d)*)?(?:[eE][-+]?\d+)?$`)
 )
 
 // canonicalPythonNumber spells equal numbers of one type alike, and leaves alone what Python might reject.
@@ -17,10 +18,10 @@ func canonicalPythonNumber(text string) string {
 	if strings.Trim(text, "0123456789") == "" {
 		return text
 	}
-	if pythonInteger.MatchString(text) {
+	if pythonInteger().MatchString(text) {
 		return canonicalInteger(text)
 	}
-	if pythonFloat.MatchString(text) && strings.ContainsAny(text, ".eE") {
+	if pythonFloat().MatchString(text) && strings.ContainsAny(text, ".eE") {
 		if value, err := strconv.ParseFloat(strings.ReplaceAll(text, "_", ""), 64); err == nil {
 			return strconv.FormatFloat(value, 'e', -1, 64)
 		}

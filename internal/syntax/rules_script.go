@@ -1,8 +1,9 @@
 package syntax
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 // scriptRules serve JavaScript and TypeScript, with or without JSX.
@@ -35,7 +36,7 @@ var (
 	scriptWholePlaces = setOf("arguments return_statement variable_declarator.value assignment_expression.right " +
 		"augmented_assignment_expression.right pair.value")
 
-	jsxLineBreak   = regexp.MustCompile(`[ \t]*\n[ \t\n]*`)
+	jsxLineBreak   = lazy.Regexp(`[ \t]*\n[ \t\n]*`)
 	unescapeQuotes = strings.NewReplacer(`\\`, `\\`, `\'`, `'`, `\"`, `"`)
 )
 
@@ -104,7 +105,7 @@ func rewriteJSX(w *walker, element Node) {
 			return
 		}
 		if child.Start() > w.offset {
-			text := jsxLineBreak.ReplaceAllString(w.text[w.offset:child.Start()], "\n")
+			text := jsxLineBreak().ReplaceAllString(w.text[w.offset:child.Start()], "\n")
 			if text = strings.Trim(text, "\n"); text != "" {
 				w.addToken(w.offset, text)
 			}

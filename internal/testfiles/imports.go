@@ -3,17 +3,18 @@ package testfiles
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 var (
-	importingSource = regexp.MustCompile(`\.(?:py|go|[cm]?[jt]sx?|rb|java|kt|scala|c|h|cc|cpp|hpp|lua|php)$`)
-	testWord        = regexp.MustCompile(`[Tt]est|spec|__`)
-	dottedImport    = regexp.MustCompile(`(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)"]*\)|[\w., \t*]+)`)
-	quotedImport    = regexp.MustCompile(`(?m)(?:\bfrom|\bimport|\brequire\w*|#[ \t]*include|^\t(?:[\w.]+ )?)[ \t(]*["'<]([^"'>\s]+)["'>]`)
-	importedName    = regexp.MustCompile(`[\w.]+`)
+	importingSource = lazy.Regexp(`\.(?:py|go|[cm]?[jt]sx?|rb|java|kt|scala|c|h|cc|cpp|hpp|lua|php)$`)
+	testWord        = lazy.Regexp(`[Tt]est|spec|__`)
+	dottedImport    = lazy.Regexp(`(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)"]*\)|[\w., \t*]+)`)
+	quotedImport    = lazy.Regexp(`(?m)(?:\bfrom|\bimport|\brequire\w*|#[ \t]*include|^\t(?:[\w.]+ )?)[ \t(]*["'<]([^"'>\s]+)["'>]`)
+	importedName    = lazy.Regexp(`[\w.]+`)
 )
 
 // findImported finds the would-be support files that code outside the tests
@@ -24,7 +25,7 @@ func (x *Index) findImported() map[string]bool {
 	var queue []string
 	for _, name := range x.listing().files {
 		switch {
-		case !importingSource.MatchString(name) || x.Collected(name) || path.Base(name) == "conftest.py":
+		case !importingSource().MatchString(name) || x.Collected(name) || path.Base(name) == "conftest.py":
 		case x.mayBeSupport(name):
 			for _, module := range x.moduleNames(name) {
 				byModule[module] = append(byModule[module], name)
@@ -78,7 +79,7 @@ func relevantLines(source string, inside bool) string {
 	open := false
 	for line := range strings.Lines(source) {
 		mayImport := strings.Contains(line, "import") || strings.Contains(line, "/") || strings.Contains(line, "require")
-		if open || mayImport && testWord.MatchString(line) {
+		if open || mayImport && testWord().MatchString(line) {
 			kept.WriteString(line)
 			open = (open || strings.Contains(line, "import (")) && !strings.Contains(line, ")")
 		}
@@ -107,8 +108,8 @@ func (x *Index) moduleNames(name string) []string {
 
 func importsOf(name, source string) []string {
 	var modules []string
-	for _, match := range dottedImport.FindAllStringSubmatch(source, -1) {
-		for _, imported := range importedName.FindAllString(match[2], -1) {
+	for _, match := range dottedImport().FindAllStringSubmatch(source, -1) {
+		for _, imported := range importedName().FindAllString(match[2], -1) {
 			dotted := strings.TrimLeft(match[1], ".")
 			module := strings.Trim(strings.ReplaceAll(dotted+"."+imported, ".", "/"), "/")
 			if dots := len(match[1]) - len(dotted); dots > 0 {
@@ -119,9 +120,9 @@ func importsOf(name, source string) []string {
 			}
 		}
 	}
-	for _, match := range quotedImport.FindAllStringSubmatch(source, -1) {
+	for _, match := range quotedImport().FindAllStringSubmatch(source, -1) {
 		module := match[1]
-		if importingSource.MatchString(module) && path.Ext(name) != ".go" {
+		if importingSource().MatchString(module) && path.Ext(name) != ".go" {
 			module = strings.TrimSuffix(module, path.Ext(module))
 		}
 		module = strings.TrimSuffix(module, "/index")

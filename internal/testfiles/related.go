@@ -5,15 +5,16 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 // standIns is how many tests stand in for a file that has none named after it.
 const standIns = 3
 
-var testAffix = regexp.MustCompile(`^test[_-]|[_.-](?:unit)?(?:test|spec)$|Tests?$`)
+var testAffix = lazy.Regexp(`^test[_-]|[_.-](?:unit)?(?:test|spec)$|Tests?$`)
 
 // Related lists the test files that go with the given source files: those named
 // after them, or else the nearby ones that mention them most.
@@ -65,7 +66,7 @@ func moduleName(name string) string {
 
 // subject is the name of what a file holds or tests.
 func subject(name string) string {
-	return strings.ToLower(strings.TrimLeft(testAffix.ReplaceAllString(moduleName(name), ""), "_"))
+	return strings.ToLower(strings.TrimLeft(testAffix().ReplaceAllString(moduleName(name), ""), "_"))
 }
 
 func highest(tests []string, score func(string) int) []string {

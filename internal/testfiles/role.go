@@ -3,18 +3,18 @@ package testfiles
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
 var (
-	documentation = regexp.MustCompile(`(?i)\.(?:md|markdown|rst|adoc)$|(?:^|/)(?:changelog|changes|news|history|authors|contributors|readme|\.mailmap|\.gitignore)(?:\.txt)?$|(?:^|/)(?:docs?|changelog(?:\.d)?|newsfragments)/.*\.(?:txt|html)$`)
-	leftOver      = regexp.MustCompile(`\.(?:orig|rej|bak|backup|log|patch|diff|pyc)$|~$`)
-	scratchName   = regexp.MustCompile(`(?i)repro|scratch|debug_|^(?:demo|verify|check|try|tmp|temp|bug|issue)(?:[_\d-]|\.|$)`)
+	documentation = lazy.Regexp(`(?i)\.(?:md|markdown|rst|adoc)$|(?:^|/)(?:changelog|changes|news|history|authors|contributors|readme|\.mailmap|\.gitignore)(?:\.txt)?$|(?:^|/)(?:docs?|changelog(?:\.d)?|newsfragments)/.*\.(?:txt|html)$`)
+	leftOver      = lazy.Regexp(`\.(?:orig|rej|bak|backup|log|patch|diff|pyc)$|~$`)
+	scratchName   = lazy.Regexp(`(?i)repro|scratch|debug_|^(?:demo|verify|check|try|tmp|temp|bug|issue)(?:[_\d-]|\.|$)`)
 	// builtByFolder are languages that compile a new file without anything importing it.
 	builtByFolder = []string{".go", ".java", ".kt", ".scala", ".cs", ".swift"}
 )
@@ -24,7 +24,7 @@ func (x *Index) Role(change *candidates.Change, f candidates.File) verdict.Role 
 	switch {
 	case x.IsTestAfter(change, f.Path):
 		return verdict.RoleTest
-	case documentation.MatchString(f.Path):
+	case documentation().MatchString(f.Path):
 		return verdict.RoleDocs
 	case f.Old == nil && x.isScratch(change, f.Path):
 		return verdict.RoleScratch
@@ -35,13 +35,13 @@ func (x *Index) Role(change *candidates.Change, f candidates.File) verdict.Role 
 // isScratch recognises a new file that the rest of the change does not refer
 // to, and that lies where no framework would find it by itself.
 func (x *Index) isScratch(change *candidates.Change, name string) bool {
-	if leftOver.MatchString(name) {
+	if leftOver().MatchString(name) {
 		return true
 	}
 	base := path.Base(name)
 	top, _, _ := strings.Cut(name, "/")
 	outsideProject := !x.exists(top) && !slices.Contains(builtByFolder, path.Ext(name))
-	if !outsideProject && !scratchName.MatchString(base) {
+	if !outsideProject && !scratchName().MatchString(base) {
 		return false
 	}
 	stem := moduleName(name)
@@ -65,4 +65,4 @@ func (x *Index) IsTestAfter(change *candidates.Change, name string) bool {
 }
 
 // IsDocumentation reports whether a file is prose for people, by its name.
-func IsDocumentation(name string) bool { return documentation.MatchString(name) }
+func IsDocumentation(name string) bool { return documentation().MatchString(name) }

@@ -5,10 +5,11 @@ package testfiles
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 // Index classifies the paths of one tree, and paths that a patch would add to it. It is safe for concurrent use.
@@ -35,11 +36,11 @@ func New(tree fs.FS) *Index {
 }
 
 var (
-	collectedName = regexp.MustCompile(`^(?:test_.*\.(?:py|rb|lua|c|cc|cpp|sh)|.*_(?:test|unittest)\.(?:py|go|rb|exs|dart|c|cc|cpp|sh|[cm]?js)|.*_spec\.(?:rb|lua)|.*\.(?:test|spec)\.[cm]?[jt]sx?|.*\.(?:bats|t)|tests\.rs)$`)
+	collectedName = lazy.Regexp(`^(?:test_.*\.(?:py|rb|lua|c|cc|cpp|sh)|.*_(?:test|unittest)\.(?:py|go|rb|exs|dart|c|cc|cpp|sh|[cm]?js)|.*_spec\.(?:rb|lua)|.*\.(?:test|spec)\.[cm]?[jt]sx?|.*\.(?:bats|t)|tests\.rs)$`)
 	// likelyName is collected by some runner, but is also a plausible name for source.
-	likelyName   = regexp.MustCompile(`^(?:tests?\.(?:py|[cm]?js)|.*_tests\.py|test-.*\.[cm]?js|.*-test\.[cm]?js|.+Tests?\.(?:php|cs|swift))$`)
-	jvmTestTree  = regexp.MustCompile(`(?:^|/)src/(?:test|\w+Test)/(?:java|kotlin|scala|groovy|resources)/`)
-	scriptSource = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
+	likelyName   = lazy.Regexp(`^(?:tests?\.(?:py|[cm]?js)|.*_tests\.py|test-.*\.[cm]?js|.*-test\.[cm]?js|.+Tests?\.(?:php|cs|swift))$`)
+	jvmTestTree  = lazy.Regexp(`(?:^|/)src/(?:test|\w+Test)/(?:java|kotlin|scala|groovy|resources)/`)
+	scriptSource = lazy.Regexp(`\.[cm]?[jt]sx?$`)
 )
 
 // Folders whose other files support the tests. The names in the second list are also used for libraries.
@@ -50,7 +51,7 @@ var (
 
 // NamedAsTest reports whether a runner would pick the file up by its name, wherever it is.
 func NamedAsTest(name string) bool {
-	return collectedName.MatchString(path.Base(name)) || jvmTestTree.MatchString(name)
+	return collectedName().MatchString(path.Base(name)) || jvmTestTree().MatchString(name)
 }
 
 // Collected reports whether a test runner would pick the file up by itself.
@@ -61,7 +62,7 @@ func (x *Index) Collected(name string) bool {
 	if path.Ext(name) == ".rs" {
 		return slices.Contains(strings.Split(path.Dir(name), "/"), "tests")
 	}
-	if !scriptSource.MatchString(name) {
+	if !scriptSource().MatchString(name) {
 		return false
 	}
 	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
@@ -72,7 +73,7 @@ func (x *Index) Collected(name string) bool {
 	return false
 }
 
-var testLike = regexp.MustCompile(`def test|class \w*Test|TestCase|\bassert|test\.|^\s*$`)
+var testLike = lazy.Regexp(`def test|class \w*Test|TestCase|\bassert|test\.|^\s*$`)
 
 // onlyNamedAsTest recognises a module such as app/ab_test.py, in which a runner would find nothing.
 func (x *Index) onlyNamedAsTest(name string) bool {
@@ -80,7 +81,7 @@ func (x *Index) onlyNamedAsTest(name string) bool {
 		return false
 	}
 	source, err := fs.ReadFile(x.tree, name)
-	return err == nil && !testLike.Match(source)
+	return err == nil && !testLike().Match(source)
 }
 
 // InPackage reports whether a file is a module of a Python package.
@@ -98,7 +99,7 @@ func (x *Index) MayBeTest(name string) bool {
 	if NamedAsTest(name) || x.Collected(name) {
 		return x.Collected(name)
 	}
-	return path.Base(name) == "conftest.py" || likelyName.MatchString(path.Base(name)) || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
+	return path.Base(name) == "conftest.py" || likelyName().MatchString(path.Base(name)) || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
 		return slices.Contains(testFolders, folder) || slices.Contains(maybeFolders, folder)
 	})
 }
@@ -114,7 +115,7 @@ func (x *Index) exists(name string) bool {
 }
 
 func (x *Index) mayBeSupport(name string) bool {
-	return NamedAsTest(name) || likelyName.MatchString(path.Base(name)) || x.supportFolder(name) != ""
+	return NamedAsTest(name) || likelyName().MatchString(path.Base(name)) || x.supportFolder(name) != ""
 }
 
 // supportFolder is the nearest folder above name that belongs to tests, or "".

@@ -7,11 +7,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/textio"
 )
 
@@ -117,7 +117,7 @@ func (c *Capture) stdoutLine(text string) {
 	}
 }
 
-var summaryLine = regexp.MustCompile(`\b[1-9]\d* (passed|failed)\b|^Ran [1-9]\d* tests? in |Tests run: [1-9]|^(#|ℹ) tests [1-9]|^(ok  |FAIL)\t\S+\t`)
+var summaryLine = lazy.Regexp(`\b[1-9]\d* (passed|failed)\b|^Ran [1-9]\d* tests? in |Tests run: [1-9]|^(#|ℹ) tests [1-9]|^(ok  |FAIL)\t\S+\t`)
 
 // noteSummary watches for a runner that ran out of the hooks' reach, such as under `python -I`.
 // The line is never believed as a result; it only keeps the run from being reported as having no tests.
@@ -128,7 +128,7 @@ func (c *Capture) noteSummary(text string) {
 	// The regular expression is too slow to see every line of an endless stream.
 	for _, hint := range [...]string{" passed", " failed", " test", "Tests run", "ok  \t", "FAIL\t"} {
 		if strings.Contains(text, hint) {
-			c.summary = summaryLine.MatchString(textio.WithoutTerminalCodes(text))
+			c.summary = summaryLine().MatchString(textio.WithoutTerminalCodes(text))
 			return
 		}
 	}

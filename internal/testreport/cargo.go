@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/textio"
 )
 
@@ -36,12 +36,12 @@ type cargoRun struct {
 }
 
 var (
-	cargoTarget   = regexp.MustCompile("^ +(?:Running (?:unittests )?(?:(.+) \\()?`?\\S*?([\\w-]+)-[0-9a-f]{16}\\b|Doc-tests ([\\w-]+)$)")
-	cargoStart    = regexp.MustCompile(`^running \d+ tests?$`)
-	cargoTest     = regexp.MustCompile(`test (\S+(?: - .*?\(line \d+\))?)(?: - (?:should panic|compile fail|compile))? \.\.\. ?(.*)`)
-	cargoTotals   = regexp.MustCompile(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;`)
-	cargoUnbuilt  = regexp.MustCompile("^error: could not compile `([^`]+)`")
-	doctestLine   = regexp.MustCompile(`^(.*?)(?: -)? ?\(line (\d+)\)$`)
+	cargoTarget   = lazy.Regexp("^ +(?:Running (?:unittests )?(?:(.+) \\()?`?\\S*?([\\w-]+)-[0-9a-f]{16}\\b|Doc-tests ([\\w-]+)$)")
+	cargoStart    = lazy.Regexp(`^running \d+ tests?$`)
+	cargoTest     = lazy.Regexp(`test (\S+(?: - .*?\(line \d+\))?)(?: - (?:should panic|compile fail|compile))? \.\.\. ?(.*)`)
+	cargoTotals   = lazy.Regexp(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;`)
+	cargoUnbuilt  = lazy.Regexp("^error: could not compile `([^`]+)`")
+	doctestLine   = lazy.Regexp(`^(.*?)(?: -)? ?\(line (\d+)\)$`)
 	cargoOutcomes = map[string]Outcome{"ok": Passed, "FAILED": Failed, "ignored": Skipped}
 )
 
@@ -54,20 +54,20 @@ func (c *cargoReader) line(text string) {
 	if c.run != nil && !strings.HasPrefix(text, "error: test failed") {
 		c.runLine(text)
 		// A binary that exits early with status 0 is followed directly by the next.
-		if c.run == nil || c.run.details || !cargoTarget.MatchString(text) {
+		if c.run == nil || c.run.details || !cargoTarget().MatchString(text) {
 			return
 		}
 	}
 	c.abandon()
-	if m := cargoTarget.FindStringSubmatch(text); m != nil {
+	if m := cargoTarget().FindStringSubmatch(text); m != nil {
 		source, binary, documented := m[1], m[2], m[3]
 		if documented != "" {
 			source, binary = "doc", documented
 		}
 		c.announce(binary + "(" + source + ")")
-	} else if m := cargoUnbuilt.FindStringSubmatch(text); m != nil {
+	} else if m := cargoUnbuilt().FindStringSubmatch(text); m != nil {
 		c.results.addBroken(m[1])
-	} else if c.target != "" && cargoStart.MatchString(text) {
+	} else if c.target != "" && cargoStart().MatchString(text) {
 		c.run = &cargoRun{tests: map[string]Outcome{}}
 	}
 }
@@ -96,13 +96,13 @@ func (c *cargoReader) runLine(text string) {
 		}
 	case strings.HasPrefix(text, "test result: "):
 		// After the details begin, the totals follow the list of failures; others were printed by a test.
-		if m := cargoTotals.FindStringSubmatch(text); m != nil && (run.listing || !run.details || m[2] == "0" && !run.failed()) {
+		if m := cargoTotals().FindStringSubmatch(text); m != nil && (run.listing || !run.details || m[2] == "0" && !run.failed()) {
 			c.close(m[1], m[2], m[3])
 		}
 	case run.details:
 		run.listing = run.listing && text == ""
 	case strings.Contains(text, " ..."):
-		if m := cargoTest.FindStringSubmatch(text); m != nil && c.results.admit(m[1]) {
+		if m := cargoTest().FindStringSubmatch(text); m != nil && c.results.admit(m[1]) {
 			status, _, _ := strings.Cut(m[2], ",")
 			if old, known := run.tests[m[1]]; !known || cargoOutcomes[status].worseThan(old) {
 				run.tests[m[1]] = cargoOutcomes[status]
@@ -142,7 +142,7 @@ func (c *cargoReader) close(totals ...string) {
 func (c *cargoReader) record() {
 	for name, o := range c.run.tests {
 		o = cmp.Or(o, Failed)
-		if m := doctestLine.FindStringSubmatch(name); m != nil {
+		if m := doctestLine().FindStringSubmatch(name); m != nil {
 			line, _ := strconv.Atoi(m[2]) // digits
 			c.doctests[m[1]] = append(c.doctests[m[1]], doctest{line, o})
 		} else {

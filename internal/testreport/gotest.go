@@ -2,8 +2,9 @@ package testreport
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 // A goReader reads the events of `go test -json`.
@@ -26,7 +27,7 @@ type goEvent struct {
 var (
 	goOutcomes = map[string]Outcome{"pass": Passed, "fail": Failed, "skip": Skipped}
 	// Before Go 1.24 this line is not JSON.
-	goBuildFailure = regexp.MustCompile(`^FAIL\t(\S+) \[(?:build|setup) failed\]`)
+	goBuildFailure = lazy.Regexp(`^FAIL\t(\S+) \[(?:build|setup) failed\]`)
 )
 
 func newGoReader(r *results) *goReader {
@@ -39,7 +40,7 @@ func (g *goReader) line(text string) {
 	at := max(0, strings.Index(text, `{"Time":`))
 	if !strings.HasPrefix(text[at:], "{") || json.Unmarshal([]byte(text[at:]), &e) != nil || e.Action == "" {
 		g.output.add(text + "\n")
-		if m := goBuildFailure.FindStringSubmatch(text); m != nil {
+		if m := goBuildFailure().FindStringSubmatch(text); m != nil {
 			g.results.addBroken(m[1])
 		}
 		return
@@ -83,7 +84,7 @@ func (g *goReader) testEvent(p *goPackage, e goEvent) {
 func (g *goReader) packageEvent(p *goPackage, e goEvent) {
 	p.closed = p.closed || e.Output == "PASS\n" || e.Output == "FAIL\n"
 	o, ended := goOutcomes[e.Action]
-	unbuilt := e.FailedBuild != "" || goBuildFailure.MatchString(e.Output)
+	unbuilt := e.FailedBuild != "" || goBuildFailure().MatchString(e.Output)
 	if unbuilt || o == Failed && !p.failed && len(p.running) == 0 {
 		g.results.addBroken(e.Package)
 	}

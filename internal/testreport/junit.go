@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/textio"
 )
 
@@ -160,7 +160,7 @@ func (c junitCase) record(suites []string, r *results) {
 	}
 }
 
-var xmlEncoding = regexp.MustCompile(`^<\?xml[^>]*encoding=["']([\w-]+)`)
+var xmlEncoding = lazy.Regexp(`^<\?xml[^>]*encoding=["']([\w-]+)`)
 
 // legalXML decodes a report to UTF-8, without the characters that XML forbids but tests print and runners copy.
 func legalXML(in io.Reader) io.Reader {
@@ -168,7 +168,7 @@ func legalXML(in io.Reader) io.Reader {
 	in = buffered
 	head, _ := buffered.Peek(100) // a shorter file is all head
 	// A declaration of UTF-16 that can be read as ASCII has been decoded by its byte order mark.
-	if m := xmlEncoding.FindSubmatch(head); m != nil && !strings.HasPrefix(strings.ToLower(string(m[1])), "utf") {
+	if m := xmlEncoding().FindSubmatch(head); m != nil && !strings.HasPrefix(strings.ToLower(string(m[1])), "utf") {
 		if encoding, err := htmlindex.Get(string(m[1])); err == nil {
 			in = encoding.NewDecoder().Reader(in)
 		}
@@ -184,14 +184,14 @@ func legalXML(in io.Reader) io.Reader {
 // A mavenReader notes what Surefire's reports cannot say.
 type mavenReader struct{ results *results }
 
-var mavenUnbuilt = regexp.MustCompile(`Failed to execute goal \S*maven-compiler-plugin\S* .* on project (\S+):`)
+var mavenUnbuilt = lazy.Regexp(`Failed to execute goal \S*maven-compiler-plugin\S* .* on project (\S+):`)
 
 func (m mavenReader) line(text string) {
 	if !strings.Contains(text, "ERROR") {
 		return
 	}
 	text = textio.WithoutTerminalCodes(text)
-	if project := mavenUnbuilt.FindStringSubmatch(text); project != nil {
+	if project := mavenUnbuilt().FindStringSubmatch(text); project != nil {
 		m.results.runners[maven] = true
 		m.results.addBroken(project[1])
 	} else if strings.Contains(text, "The forked VM terminated without") {

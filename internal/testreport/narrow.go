@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
 // maxFilterBytes keeps a filter well below the 128 KiB that Linux allows one argument.
@@ -19,9 +21,9 @@ type filters struct {
 }
 
 var (
-	goID    = regexp.MustCompile(`^[^:]+::((?:Test|Example|Fuzz)[^/:]*)(?:/|$)`)
-	cargoID = regexp.MustCompile(`^[\w-]+\([^:]*\)(?:#\d+)?::(\S+)`)
-	mavenID = regexp.MustCompile(`^([\pL\pN_.]+)(?:\$[^:]*)?::`)
+	goID    = lazy.Regexp(`^[^:]+::((?:Test|Example|Fuzz)[^/:]*)(?:/|$)`)
+	cargoID = lazy.Regexp(`^[\w-]+\([^:]*\)(?:#\d+)?::(\S+)`)
+	mavenID = lazy.Regexp(`^([\pL\pN_.]+)(?:\$[^:]*)?::`)
 )
 
 // narrow builds each runner's filter from the ids that could be its own. A runner that has
@@ -46,14 +48,14 @@ func narrow(only []string, s survey) (filters, error) {
 	}
 	if s.possible[goTest] {
 		// Whole top-level tests: subtests may depend on their siblings.
-		f.goRun = anyOf(names(goID))
+		f.goRun = anyOf(names(goID()))
 	}
 	if s.possible[cargo] {
-		f.cargo = names(cargoID) // a doctest's first word is its file
+		f.cargo = names(cargoID()) // a doctest's first word is its file
 	}
 	if s.possible[maven] {
 		// Whole classes: a report's method names may be display names.
-		f.maven = []string{"-Dtest=" + strings.Join(names(mavenID), ","), "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"}
+		f.maven = []string{"-Dtest=" + strings.Join(names(mavenID()), ","), "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"}
 	}
 	if s.possible[nodeTest] {
 		// Before Node 22 the pattern has to match at every level.

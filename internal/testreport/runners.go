@@ -2,14 +2,14 @@ package testreport
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/shell"
 )
 
-var pythonProgram = regexp.MustCompile(`^(python|pypy)[0-9.]*$`)
+var pythonProgram = lazy.Regexp(`^(python|pypy)[0-9.]*$`)
 
 func hasAny(args []string, words ...string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
@@ -63,7 +63,7 @@ func runnerOf(c shell.Call) (runner string, sure bool) {
 			return pythonRunner(operands(args[1:], "--source", "--rcfile", "--include", "--omit"))
 		}
 	}
-	if pythonProgram.MatchString(program) || strings.Contains(program, "$") && first(args) == "-m" {
+	if pythonProgram().MatchString(program) || strings.Contains(program, "$") && first(args) == "-m" {
 		if module, ok := strings.CutPrefix(first(args), "-m"); ok && module != "" {
 			args = append([]string{module}, args[1:]...)
 		}

@@ -5,10 +5,10 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/shell"
 )
 
@@ -82,7 +82,7 @@ func (s *survey) call(c shell.Call, r reach) {
 		s.makefile(c)
 	case program == "just":
 		s.recipes(c.Dir, "justfile", "Justfile")
-	case program == "tox" || pythonProgram.MatchString(program) && first(operands(args)) == "tox":
+	case program == "tox" || pythonProgram().MatchString(program) && first(operands(args)) == "tox":
 		s.recipes(c.Dir, "tox.ini")
 	case shell.IsShell(program) || program == "." || program == "source":
 		s.script(s.read(path.Join(c.Dir, first(operands(args, "-o")))), c.Dir, conditional)
@@ -185,10 +185,10 @@ func (s *survey) makefile(c shell.Call) {
 }
 
 var (
-	makeAssignment = regexp.MustCompile(`(?m)^(?:export +)?(\w+)[ \t]*[:?]*=[ \t]*(.*)$`)
-	makeVariable   = regexp.MustCompile(`\$\$|\$[({]\w+[)}]|\{(env_?python|posargs[^}]*)\}`)
-	makeInclude    = regexp.MustCompile(`(?m)^-?include +(\S+)`)
-	recipeLine     = regexp.MustCompile(`(?m)^(?:[ \t]+|commands[ \t]*=[ \t]*|[\w -]+:[^=;\n]*;)[@+-]*(.+)$`)
+	makeAssignment = lazy.Regexp(`(?m)^(?:export +)?(\w+)[ \t]*[:?]*=[ \t]*(.*)$`)
+	makeVariable   = lazy.Regexp(`\$\$|\$[({]\w+[)}]|\{(env_?python|posargs[^}]*)\}`)
+	makeInclude    = lazy.Regexp(`(?m)^-?include +(\S+)`)
+	recipeLine     = lazy.Regexp(`(?m)^(?:[ \t]+|commands[ \t]*=[ \t]*|[\w -]+:[^=;\n]*;)[@+-]*(.+)$`)
 )
 
 // recipes looks at every command of a Makefile or a file like one, whatever its target.
@@ -197,20 +197,20 @@ func (s *survey) recipes(dir string, names ...string) {
 		text := strings.ReplaceAll(s.read(path.Join(dir, name)), "\\\n", " ")
 		values := map[string]string{"$$": "$", "$(MAKE)": "make", "{envpython}": "python", "{env_python}": "python"}
 		expand := func(line string) string {
-			line = makeVariable.ReplaceAllStringFunc(line, func(ref string) string { return values[ref] })
+			line = makeVariable().ReplaceAllStringFunc(line, func(ref string) string { return values[ref] })
 			return line[:min(len(line), 4096)] // variables can double in size at each step
 		}
-		for _, m := range makeAssignment.FindAllStringSubmatch(text, -1) {
+		for _, m := range makeAssignment().FindAllStringSubmatch(text, -1) {
 			value := expand(m[2])
 			if strings.HasPrefix(value, "$(shell ") { // as in GO := $(shell which go)
 				value = strings.ToLower(m[1])
 			}
 			values["$("+m[1]+")"], values["${"+m[1]+"}"] = value, value
 		}
-		for _, m := range recipeLine.FindAllStringSubmatch(text, -1) {
+		for _, m := range recipeLine().FindAllStringSubmatch(text, -1) {
 			s.script(expand(m[1]), dir, conditional)
 		}
-		for _, m := range makeInclude.FindAllStringSubmatch(text, -1) {
+		for _, m := range makeInclude().FindAllStringSubmatch(text, -1) {
 			s.recipes(dir, expand(m[1]))
 		}
 	}

@@ -2,10 +2,10 @@ package testreport
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/textio"
 )
 
@@ -33,9 +33,9 @@ type tapTest struct {
 const maxTAPDepth = 32
 
 var (
-	tapPoint     = regexp.MustCompile(`^(not )?ok(?: +(\d+))?(?:$| +(?:- *)?(.*))`)
-	tapDirective = regexp.MustCompile(`(?i)(?:^|\s)#\s*(skip|todo|time=)`)
-	tapPlan      = regexp.MustCompile(`^1\.\.(\d{1,9})\s*(?:#|$)`)
+	tapPoint     = lazy.Regexp(`^(not )?ok(?: +(\d+))?(?:$| +(?:- *)?(.*))`)
+	tapDirective = lazy.Regexp(`(?i)(?:^|\s)#\s*(skip|todo|time=)`)
+	tapPlan      = lazy.Regexp(`^1\.\.(\d{1,9})\s*(?:#|$)`)
 	tapEscapes   = strings.NewReplacer(`\#`, "#", `\\`, `\`)
 )
 
@@ -67,11 +67,11 @@ func (t *tapReader) line(text string) {
 	case strings.HasPrefix(bare, "# Subtest: "):
 		t.levels[depth].name = tapEscapes.Replace(strings.TrimPrefix(bare, "# Subtest: "))
 	case strings.HasPrefix(bare, "ok") || strings.HasPrefix(bare, "not ok"):
-		if m := tapPoint.FindStringSubmatch(bare); m != nil {
+		if m := tapPoint().FindStringSubmatch(bare); m != nil {
 			t.point(depth, m[1] == "", m[2], m[3])
 		}
 	case depth == 0:
-		if m := tapPlan.FindStringSubmatch(bare); m != nil {
+		if m := tapPlan().FindStringSubmatch(bare); m != nil {
 			n, _ := strconv.Atoi(m[1]) // at most nine digits
 			t.planned += n
 		}
@@ -83,7 +83,7 @@ func (t *tapReader) point(depth int, ok bool, number, name string) {
 	if ok {
 		outcome = Passed
 	}
-	if m := tapDirective.FindStringSubmatchIndex(name); m != nil {
+	if m := tapDirective().FindStringSubmatchIndex(name); m != nil {
 		switch directive := strings.ToLower(name[m[2]:m[3]]); {
 		case directive == "skip":
 			outcome = Skipped

@@ -1,16 +1,17 @@
 package textio
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lazy"
 )
 
-var terminalCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])`)
+var terminalCodes = lazy.Regexp(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])`)
 
 // WithoutTerminalCodes removes the colours, cursor moves, titles and links from a program's output.
 func WithoutTerminalCodes(text string) string {
 	if !strings.Contains(text, "\x1b") {
 		return text
 	}
-	return terminalCodes.ReplaceAllString(text, "")
+	return terminalCodes().ReplaceAllString(text, "")
 }

@@ -1,0 +1,151 @@
+// Command hooks times winnow's hooks beside the binary's bare start-up, on a real
+// repository that it only reads, and prints a Markdown table.
+//
+//	go run ./bench/hooks CLONE
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/bench/internal/race"
+)
+
+type bench struct {
+	clone, dir        string
+	winnow, agentless string
+	file              string
+	runs              int
+}
+
+// A job is one row of the table.
+type job struct {
+	name   string
+	target float64 // times the start-up; 0 for none
+	args   []string
+	stdin  []byte
+}
+
+func main() {
+	b := &bench{}
+	flag.StringVar(&b.winnow, "winnow", "", "the binary (default: built from this checkout)")
+	flag.StringVar(&b.agentless, "agentless-mcp", "", "that peer's command, if it is to take part")
+	flag.StringVar(&b.file, "file", "", "the file to edit (default: the source file of median size)")
+	flag.IntVar(&b.runs, "runs", 51, "runs of each command")
+	flag.Parse()
+	log.SetOutput(io.Discard) // the race would log every run
+	err := errors.New("usage: hooks [flags] CLONE")
+	if flag.NArg() == 1 && b.runs > 0 {
+		err = b.run(flag.Arg(0))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(clone string) (err error) {
+	if b.clone, err = filepath.Abs(clone); err != nil {
+		return err
+	}
+	if b.dir, err = os.MkdirTemp("", "winnow-hooks-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	if b.winnow == "" {
+		if b.winnow, err = race.BuildWinnow(b.dir); err != nil {
+			return err
+		}
+	}
+	e, err := b.typicalEdit()
+	if err != nil {
+		return err
+	}
+	for _, program := range slices.DeleteFunc([]string{b.winnow, b.agentless}, func(p string) bool { return p == "" }) {
+		if out, err := b.command(program, "index").CombinedOutput(); err != nil {
+			return fmt.Errorf("%s index: %w: %s", program, err, out)
+		}
+	}
+	jobs := b.jobs(e)
+	var contestants []race.Contestant[float64]
+	for _, j := range jobs {
+		contestants = append(contestants, race.Contestant[float64]{Name: j.name, Prepare: func() (func() (float64, error), error) {
+			return func() (float64, error) { return b.cpuSeconds(j) }, nil
+		}})
+	}
+	runs, err := race.Run("hooks", b.runs, contestants...)
+	if err == nil {
+		fmt.Printf("%s, line %d of %d; medians of %d runs.\n\n", e.path, e.line, strings.Count(e.after, "\n"), b.runs)
+		printTable(jobs, runs)
+	}
+	return err
+}
+
+func (b *bench) jobs(e edit) []job {
+	payload := func(tool string, input map[string]string) []byte {
+		data, _ := json.Marshal(map[string]any{"session_id": "bench", "cwd": b.clone, "tool_name": tool, "tool_input": input}) // strings always encode
+		return data
+	}
+	winnow := func(line string) []string { return append([]string{b.winnow}, strings.Fields(line)...) }
+	idle := payload("Bash", map[string]string{"command": "cd src && ls -la | head"})
+	prose := payload("Write", map[string]string{"file_path": filepath.Join(b.clone, "NOTES.md"), "content": "# Notes\n"})
+	typical := payload("Edit", map[string]string{"file_path": filepath.Join(b.clone, e.path), "old_string": e.old, "new_string": e.new})
+	jobs := []job{
+		{"`winnow version`", 0, winnow("version"), nil},
+		{"`gate`, no commit", 1.5, winnow("gate"), idle},
+		{"`gate-check`, no search", 1.5, winnow("hook gate-check"), idle},
+		{"`gate-mark`, no unlock", 1.5, winnow("hook gate-mark"), payload("mcp__winnow__capabilities", nil)},
+		{"`erosion`, no code", 1.5, winnow("hook erosion"), prose},
+		{"`safe-edit`, no code", 1.5, winnow("hook safe-edit"), prose},
+		{"`lint --path --after`", 4, append(winnow("lint --after - --path"), e.path), []byte(e.after)},
+		{"`erosion`, an edit", 5, winnow("hook erosion"), typical},
+		{"`safe-edit`, an edit", 0, winnow("hook safe-edit"), typical},
+	}
+	if b.agentless != "" {
+		jobs = append(jobs, job{"agentless-mcp's `erosion`, an edit", 0, []string{b.agentless, "hook", "erosion"}, typical})
+	}
+	return jobs
+}
+
+func (b *bench) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir = b.clone
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir} // fresh state and caches, and the default modes
+	return cmd
+}
+
+// cpuSeconds runs a job once. A hook that gave up has not done the work, so that is an error.
+func (b *bench) cpuSeconds(j job) (float64, error) {
+	if err := os.RemoveAll(filepath.Join(b.dir, ".local", "state", "winnow", "safe-edit")); err != nil { // it counts its denials
+		return 0, err
+	}
+	cmd := b.command(j.args...)
+	cmd.Stdin = bytes.NewReader(j.stdin)
+	out, err := cmd.CombinedOutput()
+	if err != nil || bytes.Contains(out, []byte("degraded")) {
+		return 0, errors.Join(err, errors.New(string(out)))
+	}
+	return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), nil
+}
+
+func printTable(jobs []job, runs []race.Runs[float64]) {
+	fmt.Println("| Command | Wall | × start-up | CPU | × start-up | Target |\n|---|--:|--:|--:|--:|--:|")
+	for i, j := range jobs {
+		wall, cpu, target := race.Median(runs[i].Seconds), race.Median(runs[i].Results), ""
+		if j.target > 0 {
+			target = fmt.Sprint(j.target)
+		}
+		fmt.Printf("| %s | %.1f ms | %.2f | %.1f ms | %.2f | %s |\n",
+			j.name, 1000*wall, wall/race.Median(runs[0].Seconds), 1000*cpu, cpu/race.Median(runs[0].Results), target)
+	}
+}
