@@ -101,6 +101,6 @@ func TestQuotedWordsSurviveTheShell(t *testing.T) {
 		t.Errorf("sh read %q, %v", got, err)
 	}
 	if calls, err := Calls(script); err != nil || !slices.Equal(calls[0].Args[2:], words) {
-		t.Errorf("Calls read %q, %v", calls, err)
+		t.Errorf("Calls read %+v, %v", calls, err)
 	}
 }
