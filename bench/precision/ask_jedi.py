@@ -41,7 +41,8 @@ def main(root: Path, sample: int) -> None:
         found = scripts[path].goto(line, len(before), follow_imports=True)
         if not found or any(one.type in ("module", "namespace") for one in found):
             continue
-        ours = [f for f in found if f.module_path and root in f.module_path.parents]
+        in_files = [one for one in found if one.module_path and one.line]
+        ours = [one for one in in_files if root in one.module_path.parents]
         declared = [
             {"path": one.module_path.relative_to(root).as_posix(), "line": one.line}
             for one in ours

@@ -155,6 +155,22 @@ func (p pythonRules) free(w *walk, from *index.File, ref *facts.Ref) Target {
 	return t
 }
 
+// selected does not call a member missing if a subclass has it: the value may be one.
+func (p pythonRules) selected(w *walk, from *index.File, ref *facts.Ref) Target {
+	t := p.plainRules.selected(w, from, ref)
+	if t.Status != Missing {
+		return t
+	}
+	operand := w.held(w.value(from, ref.From))
+	if operand.Status == Found && !operand.super && slices.ContainsFunc(w.g.Named(ref.Name), func(member Symbol) bool {
+		owner := member.Parent()
+		return owner.Facts().Kind.IsType() && slices.Contains(w.lineage(owner).types, operand.main())
+	}) {
+		return Target{}
+	}
+	return t
+}
+
 func (pythonRules) absentMember(_ Symbol, name string) Target {
 	if strings.HasPrefix(name, "__") || name == "mro" || name == "register" {
 		return Target{}

@@ -39,6 +39,7 @@ class Cart(Left, Right):
     twice = [size for _ in range(size)]  # range=>external
     def __init__(self, first: "Item", other: Optional[Left] = None):
         self.first = first
+        other.make()  # make=>unknown
         other.save()  # save=>src/shop/base.py::Base.save
         self.load()  # load=>src/shop/base.py::Right.load
         self.first.price()  # price=>src/shop/item.py::Item.price

@@ -1,7 +1,7 @@
 package graph
 
 import (
-	_ "embed"
+	_ "embed" // for the list of globals
 	"slices"
 	"strings"
 )
@@ -21,8 +21,7 @@ EdgeRuntime Express JQuery JSX Mocha NodeJS NodeModule NodeRequire React ReactDO
 __dirname __filename after afterAll afterEach angular assert assertType before beforeAll beforeEach bench browser chai chrome
 clearImmediate context cy define describe exports expect expectAsync expectTypeOf fail fdescribe fit gc global gtag it jQuery jasmine
 jest module onTestFailed onTestFinished pending process QUnit require setImmediate setup should sinon specify spyOn spyOnProperty suite
-suiteSetup suiteTeardown teardown test undefined vi vitest xcontext xdescribe xit xspecify xtest
-bigint const intrinsic`)
+suiteSetup suiteTeardown teardown test undefined vi vitest xcontext xdescribe xit xspecify xtest`)
 
 	objectMembers = wordSet(`__proto__ apply bind call constructor hasOwnProperty isPrototypeOf length name propertyIsEnumerable
 prototype toLocaleString toString valueOf`)
