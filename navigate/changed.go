@@ -13,6 +13,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/changes"
 	"github.com/patchwinnow/winnow/internal/graph"
 	"github.com/patchwinnow/winnow/internal/impact"
+	"github.com/patchwinnow/winnow/internal/index"
 	"github.com/patchwinnow/winnow/internal/render"
 )
 
@@ -50,7 +51,7 @@ func askAboutChange[R noted](ctx context.Context, r *Repo, named Change, questio
 			return result, err
 		}
 		defer set.Close()
-		c, err := v.changeIn(set)
+		c, err := v.changeIn(set, request.Since != "")
 		if err != nil {
 			return result, err
 		}
@@ -64,15 +65,21 @@ func askAboutChange[R noted](ctx context.Context, r *Repo, named Change, questio
 	})
 }
 
-func (v *view) changeIn(set *changes.Set) (*changeView, error) {
+func (v *view) changeIn(set *changes.Set, isOnDisk bool) (*changeView, error) {
 	change, err := set.Change(0)
 	if err != nil {
 		return nil, err
 	} else if err := change.Err(); err != nil {
 		return nil, err
 	}
-	base, err := set.Base.Snapshot()
-	if err != nil {
+	var base *index.Snapshot
+	if isOnDisk { // taking it back is quicker than reading the whole revision from git
+		back := slices.Clone(change.Files)
+		for i, f := range back {
+			back[i].Old, back[i].New = f.New, f.Old
+		}
+		base = v.With(change.With(back))
+	} else if base, err = set.Base.Snapshot(); err != nil {
 		return nil, err
 	}
 	c := &changeView{before: v, gaps: change.Gaps}

@@ -30,7 +30,9 @@ type change struct {
 	diff      string
 	edits     []verdict.FileEdit
 	findings  []verdict.Finding
-	rejection string // why the change needs no sandbox, or ""
+	radius    *verdict.BlastRadius
+	tests     []string // the base's test files that are nearest to it
+	rejection string   // why the change needs no sandbox, or ""
 
 	result *result // nil until it is settled
 }
@@ -39,6 +41,7 @@ type change struct {
 type preparer struct {
 	*run
 	linter     *lint.Linter
+	impact     func() *baseImpact
 	normalizer candidates.Normalizer
 	verdicts   []verdict.Candidate
 	changeOf   []*change
@@ -66,6 +69,7 @@ func (r *run) prepare(ctx context.Context) error {
 		r.say(Progress{Message: fmt.Sprintf("applying and checking %d candidates", len(r.Candidates))})
 	}
 	p := &preparer{run: r, linter: linter, verdicts: make([]verdict.Candidate, len(r.Candidates)), changeOf: make([]*change, len(r.Candidates))}
+	p.impact = sync.OnceValue(func() *baseImpact { return r.analyseBase(ctx, linter.Base) })
 	workers, inner := errgroup.WithContext(ctx)
 	if workers.SetLimit(runtime.GOMAXPROCS(0)); r.inBatch {
 		workers.SetLimit(1)
@@ -88,6 +92,7 @@ func (r *run) prepare(ctx context.Context) error {
 		}
 		v := &p.verdicts[i]
 		v.EquivalenceKey, v.Diff, v.Edits, v.Findings, v.ExecutionGroup = c.voteKey, c.diff, c.edits, c.findings, string(c.key)
+		v.BlastRadius = c.radius
 	}
 	r.file.Candidates = p.verdicts
 	return nil
@@ -146,6 +151,7 @@ func (p *preparer) analyse(ctx context.Context, c *change, judged *candidates.Ch
 	for _, f := range judged.Files {
 		c.paths, roles[f.Path] = append(c.paths, f.Path), p.guard.Tests.Role(judged, f)
 	}
+	p.trace(ctx, c, judged, roles)
 	for _, f := range normal.Files {
 		edit := verdict.FileEdit{Path: f.Path, Role: roles[f.Path], Key: string(f.Key)}
 		room := storedTokens

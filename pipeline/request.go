@@ -34,7 +34,7 @@ type Request struct {
 	Candidates []candidates.Entry
 
 	// TestCommand is the regression suite, for `sh -c`. {tests} in it stands
-	// for the base's test files that relate to what the pool touches.
+	// for the base's test files that are nearest to the pool's changes.
 	TestCommand   string
 	SetupCommand  string // runs once per sandbox
 	Reproductions []Reproduction
@@ -82,6 +82,8 @@ type Options struct {
 	Report         string // auto (or ""), none, tap, go-json or junit:GLOB
 	Python         string // the interpreter that checks syntax; "" is the test command's
 	PassEnv        []string
+	// NearestTests is how many test files each change adds to {tests}, unless more are named after its files. 0 is 3.
+	NearestTests int
 	// LintFailOn are the severities of lint findings that keep a candidate from its tests, as a certain syntax error always does.
 	LintFailOn []verdict.Severity
 
@@ -112,12 +114,13 @@ type Progress struct {
 func (o *Options) settle() (testreport.Spec, error) {
 	o.Jobs, o.RepeatBaseline = cmp.Or(o.Jobs, min(runtime.GOMAXPROCS(0), MaxJobs)), cmp.Or(o.RepeatBaseline, 1)
 	o.Sandbox, o.FailEarly = cmp.Or(o.Sandbox, sandbox.Auto), o.FailEarly || o.UntilDecided
+	o.NearestTests = cmp.Or(o.NearestTests, 3)
 	spec, err := testreport.ParseSpec(o.Report)
 	switch {
 	case o.Jobs < 1 || o.Jobs > MaxJobs:
 		err = fmt.Errorf("--jobs must be from 1 to %d", MaxJobs)
-	case o.Timeout < 0 || o.RunTimeout < 0 || o.Memory < 0 || o.Retries < 0 || o.RepeatBaseline < 0:
-		err = errors.New("time-outs, --memory, --retries and --repeat-baseline cannot be negative")
+	case o.Timeout < 0 || o.RunTimeout < 0 || o.Memory < 0 || o.Retries < 0 || o.RepeatBaseline < 0 || o.NearestTests < 0:
+		err = errors.New("time-outs, --memory, --retries, --nearest-tests and --repeat-baseline cannot be negative")
 	case !slices.Contains([]sandbox.Backend{sandbox.Auto, sandbox.Worktree, sandbox.Overlay}, o.Sandbox):
 		err = fmt.Errorf("--sandbox must be auto, worktree or overlay, not %q", o.Sandbox)
 	case o.UntilDecided && o.NoTests:

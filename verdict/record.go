@@ -151,6 +151,18 @@ type Candidate struct {
 	Reproductions []ReproResult `json:"reproductions,omitempty"` // one for each valid reproduction
 	Diff          string        `json:"diff,omitempty"`          // exactly what was judged
 	Edits         []FileEdit    `json:"edits,omitempty"`
+	BlastRadius   *BlastRadius  `json:"blast_radius,omitempty"` // nil where it was not worked out
+}
+
+// BlastRadius is what, at the base, depends on the symbols that a candidate touches. It plays no part in the ranking.
+type BlastRadius struct {
+	Symbols    []string `json:"symbols"` // the ids of the first of them
+	Risk       float64  `json:"risk"`    // from 0 to 1
+	RiskLevel  string   `json:"risk_level"`
+	Dependents int      `json:"dependents"`
+	Direct     int      `json:"direct"`
+	Files      int      `json:"files"`
+	InTests    int      `json:"in_tests"`
 }
 
 // ApplyStatus says whether a candidate fitted the base.

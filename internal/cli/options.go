@@ -23,6 +23,7 @@ func optionFlags(flags *pflag.FlagSet, o *pipeline.Options) {
 	flags.Var((*sizeValue)(&o.Memory), "memory", "memory cap for each command, such as 2G")
 	flags.IntVar(&o.Retries, "retries", 1, "reruns before a failure is blamed on a candidate")
 	flags.Var(&positive{&o.RepeatBaseline}, "repeat-baseline", "run the baseline this often, to find flaky tests (default 1)")
+	flags.Var(&positive{&o.NearestTests}, "nearest-tests", "test files that each change adds to {tests}, nearest first (default 3)")
 	flags.StringVar(&o.Report, "report", "auto", "per-test results: auto, junit:GLOB, tap, go-json or none")
 	flags.StringVar(&o.Python, "python", "", "the interpreter that checks Python syntax (default: the test command's)")
 	flags.Var((*severitiesValue)(&o.LintFailOn), "lint-fail-on", "keep a candidate from its tests for a lint finding of these severities: warning, advisory, not_checked")

@@ -70,7 +70,7 @@ func (a *Analysis) DeadCode(ctx context.Context, options DeadOptions) (*Remains,
 
 	remains := &Remains{Judged: map[*index.File]int{}}
 	for number, s := range a.edges.Nodes {
-		if !isJudged(s) || a.IsTest(s.File) && (!options.IncludeTests || strings.Contains("/"+s.File.Path, "/testdata/")) {
+		if !isJudged(s) || a.IsTest(s.File) && (!options.IncludeTests || isTestData(s.File.Path)) {
 			continue
 		}
 		remains.Judged[s.File]++

@@ -107,7 +107,7 @@ func (e *entries) isEntry(s graph.Symbol) bool {
 	if followsHolder(s) {
 		return false
 	}
-	if d.Traits.Has(facts.Entry|facts.Decorated) || d.Name == "_" || d.Name == "main" && d.Parent == facts.Top || holdsMain(s) {
+	if d.Traits.Has(facts.Entry|facts.Decorated) || d.Name == "_" || d.Name == "main" && d.Parent == facts.Top || holdsMain(s) || isFallback(s) {
 		return true
 	}
 	if owner, ok := e.g.OwnerOf(s); ok && (isConstructor(s, owner) || isInterface(owner) || d.Traits.Has(facts.Overrides) && len(e.g.Overridden(s)) == 0) {

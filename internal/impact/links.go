@@ -7,6 +7,7 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/graph"
+	"github.com/patchwinnow/winnow/internal/testfiles"
 )
 
 // A link says that a symbol depends on the one that was asked about.
@@ -27,8 +28,19 @@ func (a *Analysis) dependents(s graph.Symbol, visit func(link)) {
 	}
 	named := false
 	for _, edge := range a.edges.In(s) {
+		if !edge.Tier.IsBound() && isOutOfReach(s, edge) {
+			continue
+		}
 		named = named || edge.Ref.Role != facts.Imports && !s.Contains(edge.From)
 		visit(link{edge.From, kindOf(edge.Ref), a.confidenceOf(edge), edge.Ref.Traits.Has(facts.TypeOnly)})
+	}
+	if isFallback(s) {
+		refs := s.File.Facts().Refs
+		for i := range refs {
+			if refs[i].Name == s.Facts().Name && refs[i].From.Form == facts.OfImport {
+				visit(link{from: graph.Symbol{File: s.File, Index: refs[i].Within}, kind: kindOf(&refs[i]), confidence: Likely})
+			}
+		}
 	}
 	owner, isMember := a.g.OwnerOf(s)
 	if isMember {
@@ -47,6 +59,18 @@ func (a *Analysis) dependents(s graph.Symbol, visit func(link)) {
 	case !isMember && !named: // registered, or found by a name that is made at run time
 		visit(link{from: top(s.File), kind: byHolding, confidence: Potential})
 	}
+}
+
+// isFallback reports whether s stands in for an import that may not happen, to which its references are bound.
+func isFallback(s graph.Symbol) bool {
+	d := s.Facts()
+	return d.Traits.Has(facts.Conditional) && d.Parent == facts.Top &&
+		slices.ContainsFunc(s.File.Facts().Imports, func(i facts.Import) bool { return i.Alias == d.Name })
+}
+
+// isOutOfReach keeps a test's own stand-ins from seeming to serve other files, by a name or through a base.
+func isOutOfReach(s graph.Symbol, edge graph.Edge) bool {
+	return edge.From.File != s.File && testfiles.NamedAsTest(s.File.Path)
 }
 
 func (a *Analysis) confidenceOf(edge graph.Edge) Confidence {
@@ -87,7 +111,7 @@ func (a *Analysis) mayBeCalledFromOutside(s, owner graph.Symbol) bool {
 func (a *Analysis) dispatchers(s, owner graph.Symbol, visit func(link)) {
 	for _, base := range a.overridden(s) {
 		for _, edge := range a.edges.In(base) {
-			if !isConstructor(s, owner) && a.mayReceive(edge, owner) {
+			if !isConstructor(s, owner) && !isOutOfReach(s, edge) && a.mayReceive(edge, owner) {
 				visit(link{from: edge.From, kind: byDispatch, confidence: min(Likely, a.confidenceOf(edge))})
 			}
 		}
@@ -168,7 +192,7 @@ func (a *Analysis) guessers(s graph.Symbol, visit func(link)) {
 			may = slices.Contains(meanings, s)
 			mayMean[key] = may
 		}
-		if may {
+		if may && !isOutOfReach(s, edge) {
 			visit(link{edge.From, kindOf(edge.Ref), Potential, edge.Ref.Traits.Has(facts.TypeOnly)})
 		}
 	}

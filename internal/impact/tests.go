@@ -48,7 +48,7 @@ func (a *Analysis) AffectedTests(ctx context.Context, edits []Edit) (*Selection,
 	var sources, others []string
 	for _, edit := range edits {
 		switch f := cmp.Or(edit.After, edit.Before); {
-		case isCode(f):
+		case isCode(f) && !isTestData(edit.Path):
 			w.startAt(edit)
 			if !a.g.Tests.Collected(edit.Path) {
 				sources = append(sources, edit.Path)
@@ -58,7 +58,7 @@ func (a *Analysis) AffectedTests(ctx context.Context, edits []Edit) (*Selection,
 			if len(f.Facts().ErrorLines) > 0 {
 				selection.Doubts = append(selection.Doubts, Doubt{edit.Path, "it has syntax errors"})
 			}
-		case a.g.Tests.Collected(edit.Path):
+		case a.g.Tests.Collected(edit.Path) && !isTestData(edit.Path):
 			if edit.After != nil {
 				tests[edit.Path] = &Test{Path: edit.Path}
 			}
@@ -94,6 +94,19 @@ func (a *Analysis) AffectedTests(ctx context.Context, edits []Edit) (*Selection,
 		selection.Tests = append(selection.Tests, *t)
 	}
 	return selection, nil
+}
+
+// isTestData reports whether a file is input for tests, even if it looks like code or like a test.
+func isTestData(name string) bool { return strings.Contains("/"+name, "/testdata/") }
+
+// Nearest lists the paths of the tests that are named after the changed files, and as many others as make n.
+func (s *Selection) Nearest(n int) (paths []string) {
+	for i, t := range s.Tests {
+		if i < n || t.Named {
+			paths = append(paths, t.Path)
+		}
+	}
+	return paths
 }
 
 func nearestFirst(x, y *Test) int {
@@ -287,33 +300,19 @@ func (w *wave) leave(s graph.Symbol, distance int) {
 			w.reach(l.from, distance+1, s)
 		}
 	}
+	w.dependents(s, visit)
 	if s.IsTop() {
-		w.dependents(s, visit)
 		for _, f := range w.loadedWith(s.File.Path) {
 			w.reach(top(f), distance+guessCost, s)
 		}
 		return
 	}
-	if w.isTestCase(s) {
-		return
-	}
-	w.dependents(s, visit)
 	d := s.Facts()
-	if name := (guessedName{d.Name, s.File.Language.Family, d.Qualified == d.Name}); !w.guessed[name] && !s.IsLocal() && w.mayBeGuessed(s) {
-		w.guessed[name] = true
+	if name := (guessedName{d.Name, s.File.Language.Family, d.Qualified == d.Name}); !w.guessed[name] && !s.IsLocal() {
+		w.guessed[name] = !testfiles.NamedAsTest(s.File.Path)
 		w.guessers(s, visit)
 	}
 }
-
-// isTestCase reports whether s is a test that only its runner calls, so that nothing else depends on it.
-func (w *wave) isTestCase(s graph.Symbol) bool {
-	d := s.Facts()
-	return d.Kind == facts.Function && d.Parent == facts.Top && len(w.edges.In(s)) == 0 && d.Name != "TestMain" &&
-		strings.HasPrefix(strings.ToLower(d.Name), "test") && !d.Traits.Has(facts.Decorated) && testfiles.NamedAsTest(s.File.Path)
-}
-
-// mayBeGuessed keeps a test's own stand-ins from reaching, by their names alone, the code that other tests run.
-func (w *wave) mayBeGuessed(s graph.Symbol) bool { return !testfiles.NamedAsTest(s.File.Path) }
 
 // collect adds the test files that the wave has reached.
 func (w *wave) collect(tests map[string]*Test) {
@@ -324,7 +323,7 @@ func (w *wave) collect(tests map[string]*Test) {
 			continue
 		}
 		if s := w.edges.Nodes[number]; s.File != f {
-			f, isTest = s.File, w.g.Tests.Collected(s.File.Path)
+			f, isTest = s.File, w.g.Tests.Collected(s.File.Path) && !isTestData(s.File.Path)
 		}
 		if !isTest {
 			continue
