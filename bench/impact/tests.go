@@ -123,6 +123,7 @@ func testsBenchmark(flags *flag.FlagSet) func(context.Context, string) error {
 	wanted := flags.Int("n", 100, "breaking edits")
 	seed := flags.Uint64("seed", 1, "picks the edits")
 	under := flags.String("under", "", "edit only the paths that start with this")
+	tests := flags.String("tests", "", "the suite is the test files whose paths start with this")
 	runner := flags.String("runner", "go test -vet=off -short -failfast -timeout=20s", "pytest with -x, or go test; it is given the tests")
 	return func(ctx context.Context, clone string) error {
 		dir, err := os.MkdirTemp("", "impact")
@@ -143,7 +144,7 @@ func testsBenchmark(flags *flag.FlagSet) func(context.Context, string) error {
 			return err
 		}
 		g := graph.New(snapshot)
-		s := &suite{dir, strings.Fields(*runner), unitsOf(g.Tests.Tests())}
+		s := &suite{dir, strings.Fields(*runner), unitsOf(slices.DeleteFunc(g.Tests.Tests(), func(name string) bool { return !strings.HasPrefix(name, *tests) }))}
 		if failed, err := s.firstFailure(ctx, s.units); err != nil || failed >= 0 {
 			return errors.Join(fmt.Errorf("the suite must pass before any edit; its test number %d does not", failed+1), err)
 		}
@@ -198,16 +199,19 @@ func (s *suite) try(ctx context.Context, repo *navigate.Repo, edit mutation) (o 
 	}
 	lines, name := strings.Split(string(source), "\n"), filepath.Join(s.dir, edit.file.Path)
 	lines[edit.line-1] = strings.Replace(lines[edit.line-1], edit.swap[0], edit.swap[1], 1)
-	if err := os.WriteFile(name, []byte(strings.Join(lines, "\n")), 0o644); err != nil {
+	if err := rewrite(name, []byte(strings.Join(lines, "\n"))); err != nil {
 		return o, err
 	}
-	defer func() { err = errors.Join(err, os.WriteFile(name, source, 0o644)) }()
+	defer func() { err = errors.Join(err, rewrite(name, source)) }()
 	found, err := repo.AffectedTests(ctx, navigate.AffectedTestsRequest{Change: navigate.Change{Since: "HEAD"}})
 	if err != nil {
 		return o, err
 	}
 	var selected []string
 	for _, test := range found.Tests {
+		if unit := unitsOf([]string{test.Path}); len(unit) == 0 || !slices.Contains(s.units, unit[0]) {
+			continue
+		}
 		if selected = append(selected, test.Path); test.Distance <= nearDistance {
 			o.near = len(unitsOf(selected))
 		}
@@ -215,10 +219,11 @@ func (s *suite) try(ctx context.Context, repo *navigate.Repo, edit mutation) (o 
 	selected = unitsOf(selected)
 	o.selected = len(selected)
 	rest := slices.DeleteFunc(slices.Clone(s.units), func(unit string) bool { return slices.Contains(selected, unit) })
-	// Python would take an edit of the same size, made in the same second, for the file that it has compiled.
-	if err := os.RemoveAll(filepath.Join(filepath.Dir(name), "__pycache__")); err != nil {
-		return o, err
-	}
 	o.failed, err = s.firstFailure(ctx, slices.Concat(selected, rest))
-	return o, errors.Join(err, os.RemoveAll(filepath.Join(filepath.Dir(name), "__pycache__")))
+	return o, err
+}
+
+// rewrite also drops Python's compiled copy, which would pass for an edit of the same size made in the same second.
+func rewrite(name string, content []byte) error {
+	return errors.Join(os.WriteFile(name, content, 0o644), os.RemoveAll(filepath.Join(filepath.Dir(name), "__pycache__")))
 }

@@ -23,7 +23,7 @@ type Hit struct {
 // BM25's constants, and what each place where a term can stand counts for beside the text.
 const (
 	saturation   = 1.2
-	lengthWeight = 0.75
+	lengthWeight = 0.35
 	pathWeight   = 1.5
 	namesWeight  = 0.5 // of the symbols that a file declares
 	nameWeight   = 1.5 // of the symbol itself

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/graph"
 	"github.com/patchwinnow/winnow/internal/index"
 	"github.com/patchwinnow/winnow/internal/testfiles"
@@ -58,7 +57,7 @@ func (a *Analysis) AffectedTests(ctx context.Context, edits []Edit) (*Selection,
 			if len(f.Facts().ErrorLines) > 0 {
 				selection.Doubts = append(selection.Doubts, Doubt{edit.Path, "it has syntax errors"})
 			}
-		case a.g.Tests.Collected(edit.Path) && !isTestData(edit.Path):
+		case a.isRun(edit.Path):
 			if edit.After != nil {
 				tests[edit.Path] = &Test{Path: edit.Path}
 			}
@@ -75,7 +74,9 @@ func (a *Analysis) AffectedTests(ctx context.Context, edits []Edit) (*Selection,
 	w.collect(tests)
 	reachesNone := len(tests) == 0
 	for _, name := range a.g.Tests.Related(sources) {
-		if tests[name] == nil {
+		if !a.isRun(name) {
+			continue
+		} else if tests[name] == nil {
 			tests[name] = &Test{Path: name, Distance: namedDistance}
 		}
 		tests[name].Named, tests[name].Distance = true, min(tests[name].Distance, namedDistance)
@@ -95,6 +96,9 @@ func (a *Analysis) AffectedTests(ctx context.Context, edits []Edit) (*Selection,
 	}
 	return selection, nil
 }
+
+// isRun reports whether a test runner would run a file.
+func (a *Analysis) isRun(name string) bool { return a.g.Tests.Collected(name) && !isTestData(name) }
 
 // isTestData reports whether a file is input for tests, even if it looks like code or like a test.
 func isTestData(name string) bool { return strings.Contains("/"+name, "/testdata/") }
@@ -252,7 +256,7 @@ func (w *wave) startAround(name string) {
 	for found := false; !found && name != "."; {
 		name = path.Dir(name)
 		for _, f := range w.g.Under(name) {
-			if w.g.Tests.Collected(f.Path) {
+			if w.isRun(f.Path) {
 				found = true
 				w.reach(top(f), guessCost, graph.Symbol{})
 			}
@@ -323,7 +327,7 @@ func (w *wave) collect(tests map[string]*Test) {
 			continue
 		}
 		if s := w.edges.Nodes[number]; s.File != f {
-			f, isTest = s.File, w.g.Tests.Collected(s.File.Path) && !isTestData(s.File.Path)
+			f, isTest = s.File, w.isRun(s.File.Path)
 		}
 		if !isTest {
 			continue

@@ -24,7 +24,7 @@ func (x *Index) Role(change *candidates.Change, f candidates.File) verdict.Role 
 	switch {
 	case x.IsTestAfter(change, f.Path):
 		return verdict.RoleTest
-	case documentation().MatchString(f.Path):
+	case IsDocumentation(f.Path):
 		return verdict.RoleDocs
 	case f.Old == nil && x.isScratch(change, f.Path):
 		return verdict.RoleScratch

@@ -1,0 +1,126 @@
+package impact
+
+import (
+	"fmt"
+	"testing"
+)
+
+const project = `
+-- app/__init__.py --
+VERSION = 1
+-- app/money.py --
+def rounded(x):
+    return round(x)
+def connect():
+    return "db"
+def reset():
+    return None
+class Base:
+    def size(self):
+        return 1
+class Coin(Base):
+    def __eq__(self, other):
+        return True
+def rates():
+    return open("data/rates.csv")
+-- app/bill.py --
+from app.money import rounded
+def total():
+    return rounded(1.5)
+-- app/tool.py --
+def run():
+    return 1
+-- data/rates.csv --
+a,b
+-- setup.cfg --
+[x]
+-- README.md --
+Hello
+-- t/db/conftest.py --
+import pytest
+from app.money import connect, reset
+@pytest.fixture(name="db")
+def make_db():
+    return connect()
+@pytest.fixture(autouse=True)
+def clean():
+    reset()
+-- t/db/test_param.py --
+def test_it(db): pass
+-- t/db/test_string.py --
+import pytest
+@pytest.mark.usefixtures("db")
+def test_it(): pass
+-- t/db/test_other.py --
+def test_it(): pass
+-- t/test_outside.py --
+def test_it(db): pass
+-- t/test_bill.py --
+from app.bill import total
+def test_total(): total()
+def test_first():
+    from app import bill
+    bill.vat()
+-- t/test_direct.py --
+import app.money
+def test_it(): app.money.rounded(1)
+def test_rates(): app.money.rates()
+-- t/test_coin.py --
+from app.money import Coin
+def test_it(): assert Coin() == Coin()
+-- t/test_money.py --
+def test_nothing(): pass
+-- g/a.go --
+package g
+func A() int { return 1 }
+-- g/b_test.go --
+package g
+-- g/testdata/x_test.go --
+package x
+-- h/h.go --
+package h
+import "example.com/m/g"
+func H() int { return g.A() }
+-- h/h_test.go --
+package h
+import "testing"
+func TestH(t *testing.T) { H() }
+-- go.mod --
+module example.com/m
+`
+
+func TestAffectedTests(t *testing.T) {
+	a := analyse(t, project)
+	for _, c := range []struct{ why, path, old, new, want string }{
+		{"callers, nearest first", "app/money.py", "round(x)", "x", "1 t/test_money.py; 1 t/test_direct.py; 2 t/test_bill.py"},
+		{"a fixture, by parameter and by string", "app/money.py", `"db"`, "0", "1 t/test_money.py; 2 t/db/test_param.py; 2 t/db/test_string.py"},
+		{"an autouse fixture", "app/money.py", "None", "0", "1 t/test_money.py; 2 t/db/test_other.py; 2 t/db/test_param.py; 2 t/db/test_string.py"},
+		{"an operator", "app/money.py", "True", "False", "1 t/test_money.py; 2 t/test_coin.py"},
+		{"a new override", "app/money.py", "    def __eq__", "    def size(self): pass\n    def __eq__", "1 t/test_money.py; 1 t/test_coin.py"},
+		{"a name that a test awaits", "app/bill.py", "def total", "def vat(): pass\ndef total", "1 t/test_bill.py"},
+		{"a package's own code", "app/__init__.py", "VERSION", "fail()\nVERSION", "1 t/test_bill.py; 1 t/test_coin.py; 1 t/test_direct.py; 9 t/db/test_other.py; 9 t/db/test_param.py; 9 t/db/test_string.py"},
+		{"a deleted file", "app/bill.py", "*", "", "1 t/test_bill.py"},
+		{"a changed test", "t/test_outside.py", "pass", "1", "0 t/test_outside.py"},
+		{"a deleted test", "t/test_outside.py", "*", "", ""},
+		{"a new conftest", "t/db/more/conftest.py", "", "x = 1", "cannot tell for t/db/more/conftest.py"},
+		{"data that code names", "data/rates.csv", "a,b", "a,c", "2 t/test_direct.py; cannot tell for data/rates.csv"},
+		{"settings", "setup.cfg", "x", "y", "cannot tell for setup.cfg"},
+		{"prose", "README.md", "Hello", "Bye", ""},
+		{"code that no test names", "app/tool.py", "1", "2", "cannot tell for app/tool.py"},
+		{"Go's own package first", "g/a.go", "1", "2", "1 g/b_test.go; 2 h/h_test.go"},
+		{"Go's test data", "g/testdata/x_test.go", "package x", "package y", "3 g/b_test.go; cannot tell for g/testdata/x_test.go"},
+	} {
+		selection, err := a.AffectedTests(t.Context(), a.edit(t, c.path, c.old, c.new))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, test := range selection.Tests {
+			got = append(got, fmt.Sprint(test.Distance, " ", test.Path))
+		}
+		for _, doubt := range selection.Doubts {
+			got = append(got, "cannot tell for "+doubt.Path)
+		}
+		equal(t, c.why, c.want, got)
+	}
+}
