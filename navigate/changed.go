@@ -233,13 +233,16 @@ func (r *Repo) PRImpact(ctx context.Context, q PRImpactRequest) (*PRImpact, erro
 		edits, cut := limited(slices.SortedStableFunc(slices.Values(c.edits), func(x, y impact.Edit) int { return cmp.Compare(risks[y.Path], risks[x.Path]) }), q.MaxFiles)
 		result.Omitted = cut.Omitted
 		for _, edit := range edits {
+			if ctx.Err() != nil {
+				return nil, context.Cause(ctx)
+			}
 			together := log.together(edit.Path)
 			file := FileImpact{Path: edit.Path, Status: edit.Status, Risk: risks[edit.Path], CoChanged: coChanges(together, risks)}
 			file.Symbols, cut = limited(c.symbolImpacts(a, edit, only, together), symbolsPerFile)
 			file.Omitted = cut.Omitted
 			result.Files = append(result.Files, file)
 		}
-		return result, ctx.Err()
+		return result, nil
 	})
 }
 
