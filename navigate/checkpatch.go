@@ -74,7 +74,7 @@ func (r *Repo) CheckPatch(ctx context.Context, q CheckPatchRequest) (*PatchCheck
 		defer lint.KeepTrees(change.Change)()
 		linter := &lint.Linter{Base: set.Base, Checks: lint.Checks()}
 		check.Findings = append(check.Findings, linter.Run(ctx, change.Change, change.Gaps...).Findings...)
-		c, err := v.changeIn(set)
+		c, err := v.changeIn(set, false)
 		if err != nil {
 			return nil, err
 		}
