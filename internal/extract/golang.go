@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"go/token"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -27,7 +28,7 @@ type golang struct {
 
 func readGo(lang *Language, source []byte) (*facts.File, error) {
 	if !bytes.HasSuffix(source, []byte("\n")) && len(source) < syntax.MaxSize { // the grammar needs one
-		source = append(source[:len(source):len(source)], '\n')
+		source = append(slices.Clip(source), '\n')
 	}
 	r, err := newReader(lang, "a.go", source)
 	if err != nil {

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/facts"
@@ -340,8 +341,7 @@ func (s *script) namespace(n, name, body syntax.Node) facts.Value {
 	d := declaration{kind: facts.Module, traits: facts.Partial, name: name, node: n, body: body}
 	symbol := s.add(d)
 	innermost := symbol
-	for i := len(parts) - 1; i >= 0; i-- {
-		d.name = parts[i]
+	for _, d.name = range slices.Backward(parts) {
 		s.inside(innermost, func() { innermost = s.addMember(d) })
 	}
 	s.inside(innermost, func() {

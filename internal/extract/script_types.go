@@ -20,11 +20,12 @@ func (s *script) typeDeclaration(n syntax.Node) facts.Value {
 			s.class = nil
 			s.read(n.Child("type_parameters"))
 			s.baseTypes(childOfKind(n, "extends_type_clause"), facts.Extends)
-			if d.body.Exists() {
+			switch {
+			case d.body.Exists():
 				s.members(d.body)
-			} else if aliased.Kind() == "intersection_type" {
+			case aliased.Kind() == "intersection_type":
 				s.intersection(aliased)
-			} else {
+			default:
 				value := s.typed(aliased)
 				s.symbol(symbol).Type = value
 				s.symbol(symbol).Traits |= facts.Dynamic

@@ -143,9 +143,10 @@ func (p *goPackages) allModules() map[string]string {
 // isCurrent reports whether a file is built against the repository's own text of a package or a type.
 func (p *goPackages) isCurrent(from *index.File, t Target) bool {
 	declaring := from
-	if t.Status == InModule {
+	switch t.Status {
+	case InModule:
 		declaring = t.Module.Files[0]
-	} else if t.Status == Found {
+	case Found:
 		declaring = t.main().File
 	}
 	m, other := p.g.GoModuleOf(from.Path), p.g.GoModuleOf(declaring.Path)

@@ -52,13 +52,11 @@ func (p pythonRules) loads(w *walk, from *index.File, i int32) []*index.File {
 
 func (p pythonRules) inModule(w *walk, m *Module, name string) Target {
 	return w.remembered(lookup{"python", m.Name, name}, func() Target {
-		t := Target{Status: Missing}
+		var t Target // other distributions may add to a namespace package
 		if len(m.Files) > 0 {
 			if t = p.atTop(w, m.Files[0], name); t.exists() {
 				return t
 			}
-		} else {
-			t = Target{} // other distributions may add to a namespace package
 		}
 		if submodule := p.below(m, name); submodule.Status != Missing {
 			return submodule

@@ -206,7 +206,7 @@ func isDeclarationFile(name string) bool {
 
 // mayExist reports whether a module with no file may still load: it has another extension, or a build or a link supplies it.
 func (m *scriptModules) mayExist(name string) bool {
-	for _, suffix := range strings.Fields(".json .node .vue .svelte .coffee .wasm .mdx .ios.js .ios.ts .ios.tsx .native.js .native.ts .native.tsx .web.js .web.ts .web.tsx") {
+	for suffix := range strings.FieldsSeq(".json .node .vue .svelte .coffee .wasm .mdx .ios.js .ios.ts .ios.tsx .native.js .native.ts .native.tsx .web.js .web.ts .web.tsx") {
 		if m.g.File(name+suffix) != nil || m.g.File(path.Join(name, "index")+suffix) != nil {
 			return true
 		}
