@@ -116,15 +116,19 @@ func (m *pythonModules) descend(folder, dotted string) Target {
 	}
 	// A module that is not a package can have submodules only by putting them in sys.modules, as six does.
 	for above := path.Dir(name); len(above) > len(folder) || folder == "." && above != "."; above = path.Dir(above) {
-		if parent := m.at(above); parent.Status == Unknown || parent.Status == InModule && (len(parent.Module.Files) == 0 || m.makesModules(parent.Module.Files[0])) {
+		if parent := m.at(above); parent.Status == Unknown || parent.Status == InModule && m.mayHaveMore(parent.Module) {
 			return Target{}
 		}
 	}
 	return t
 }
 
-func (m *pythonModules) makesModules(f *index.File) bool {
-	source, err := f.Source()
+// mayHaveMore reports whether a module can have submodules that are not in its folder.
+func (m *pythonModules) mayHaveMore(module *Module) bool {
+	if len(module.Files) == 0 { // other distributions may add to a namespace package
+		return !m.isPackage(path.Dir(module.Name))
+	}
+	source, err := module.Files[0].Source()
 	return err != nil || slices.ContainsFunc([]string{"sys.modules", "sys.meta_path", "__path__"}, func(sign string) bool { return strings.Contains(string(source), sign) })
 }
 
