@@ -100,6 +100,7 @@ func (b *bench) jobs(e edit) []job {
 	idle := payload("Bash", map[string]string{"command": "cd src && ls -la | head"})
 	prose := payload("Write", map[string]string{"file_path": filepath.Join(b.clone, "NOTES.md"), "content": "# Notes\n"})
 	typical := payload("Edit", map[string]string{"file_path": filepath.Join(b.clone, e.path), "old_string": e.old, "new_string": e.new})
+	fresh := payload("Write", map[string]string{"file_path": filepath.Join(b.clone, "new_"+filepath.Base(e.path)), "content": e.after})
 	jobs := []job{
 		{"`winnow version`", 0, winnow("version"), nil},
 		{"`gate`, no commit", 1.5, winnow("gate"), idle},
@@ -109,6 +110,7 @@ func (b *bench) jobs(e edit) []job {
 		{"`safe-edit`, no code", 1.5, winnow("hook safe-edit"), prose},
 		{"`lint --path --after`", 4, append(winnow("lint --after - --path"), e.path), []byte(e.after)},
 		{"`erosion`, an edit", 5, winnow("hook erosion"), typical},
+		{"`erosion`, a new file", 0, winnow("hook erosion"), fresh},
 		{"`safe-edit`, an edit", 0, winnow("hook safe-edit"), typical},
 	}
 	if b.agentless != "" {

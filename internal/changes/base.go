@@ -25,6 +25,7 @@ type Base struct {
 	Warnings  []string // about the configuration
 	Languages *extract.Table
 
+	index    func() (*index.Index, error) // nil if nothing is stored
 	snapshot func() (*index.Snapshot, error)
 	scanned  atomic.Pointer[index.Snapshot]
 	opened   *index.Index
@@ -52,15 +53,18 @@ func newBase(files, settings fs.FS) *Base {
 
 // indexed takes the snapshot from the repository's index: of a commit, or of the files on disk if that is "".
 func (b *Base) indexed(ctx context.Context, root, commit string, request Request) *Base {
-	b.snapshot = sync.OnceValues(func() (_ *index.Snapshot, err error) {
-		x := request.Index
-		if x == nil {
-			if x, err = index.Open(root, index.Options{NoCache: request.NoCache}); err != nil {
-				return nil, err
-			}
-			b.opened = x
+	b.index = sync.OnceValues(func() (_ *index.Index, err error) {
+		if request.Index != nil {
+			return request.Index, nil
 		}
+		b.opened, err = index.Open(root, index.Options{NoCache: request.NoCache})
+		return b.opened, err
+	})
+	b.snapshot = sync.OnceValues(func() (*index.Snapshot, error) {
+		x, err := b.index()
 		switch {
+		case err != nil:
+			return nil, err
 		case commit != "":
 			return x.Commit(ctx, commit)
 		case request.Path != "":
@@ -91,6 +95,15 @@ func (b *Base) Snapshot() (*index.Snapshot, error) {
 		b.scanned.Store(snapshot)
 	}
 	return snapshot, err
+}
+
+// NeverSaw is the index's hint of that name, which takes no scan.
+func (b *Base) NeverSaw(blockKeys []uint64) bool {
+	if b.index == nil {
+		return false
+	}
+	x, err := b.index()
+	return err == nil && x.NeverSaw(blockKeys)
 }
 
 // Close releases the index, if one was opened for the snapshot.

@@ -105,7 +105,7 @@ func lintEdit(ctx context.Context, e *edit, change *candidates.Change, fallback 
 	}
 	var result lint.Result
 	if len(checks) > 0 {
-		linter := &lint.Linter{Base: e.Base, Checks: checks, Observe: variable("EROSION_LOG") != ""}
+		linter := &lint.Linter{Base: e.Base, Checks: checks, Hasty: true, Observe: variable("EROSION_LOG") != ""}
 		result = linter.Run(ctx, change)
 	}
 	records, places := make([]record, len(change.Files)), map[string]int{}

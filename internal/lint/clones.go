@@ -49,6 +49,9 @@ func checkClones(p *pass) {
 	if len(added) == 0 && (!p.Observe || len(news) == 0) {
 		return
 	}
+	if p.Hasty && !p.Observe && p.isPlainRework(olds, news, added) {
+		return
+	}
 	_, after, ok := p.snapshots()
 	if !ok {
 		p.observed.CloneInstances = nil
@@ -85,6 +88,28 @@ func (p *pass) addedBlocks(olds, news []block) []block {
 		_, news = pairUp(olds, news, func(b block) key { return key{0, b.file, strings.TrimSpace(b.side.line(b.Line))} }, nil)
 	}
 	return news
+}
+
+// isPlainRework reports whether the added blocks only take the place of others, and have no known copy.
+func (p *pass) isPlainRework(olds, news, added []block) bool {
+	type start struct {
+		file *pair
+		line string
+	}
+	starts, copies := map[start]bool{}, map[uint64]int{}
+	for _, b := range olds {
+		starts[start{b.file, b.side.line(b.Line)}] = true
+	}
+	for _, b := range news {
+		copies[b.Key]++
+	}
+	var keys []uint64
+	for _, b := range added {
+		if keys = append(keys, b.Key); copies[b.Key] > 1 || !starts[start{b.file, b.side.line(b.Line)}] {
+			return false
+		}
+	}
+	return len(news) <= len(olds) && p.Base.NeverSaw(keys)
 }
 
 // sitesOf lists the blocks with a key in the project's own code, tests aside.

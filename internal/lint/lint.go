@@ -71,6 +71,9 @@ type Linter struct {
 	ForPool bool
 	// Observe also lists the repeated blocks that a change leaves as they were, which takes a scan.
 	Observe bool
+	// Hasty says that an agent waits. In a large repository, blocks that are only reworked
+	// in place are then compared with the code as it was last scanned.
+	Hasty bool
 
 	memo sync.Map // see once
 }
