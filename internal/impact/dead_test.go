@@ -83,6 +83,7 @@ func Offered() {}
 	}{
 		{library, DeadOptions{}, always},
 		{library, DeadOptions{IncludeTests: true}, always + "; 1 _left_over"},
+		{"-- package.json --\n{}\n-- a.ts --\ndeclare module 'b' { interface Added {} }\ninterface Spare {}", DeadOptions{}, "0.4 b.Added; 1 Spare"},
 		{program, DeadOptions{}, "0.4 disk.String; 1 disk.spare; 1 tape; 1 tape.save"},
 		{program, DeadOptions{Program: true}, "1 Offered; 0.4 disk.String; 1 disk.spare; 1 tape; 1 tape.save"},
 	} {

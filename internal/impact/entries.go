@@ -154,6 +154,8 @@ func (e *entries) doubt(s graph.Symbol, quoted *quotedNames) string {
 		return "a string or a file of settings has its name"
 	case len(file.ErrorLines) > 0:
 		return "its file has syntax errors"
+	case s.File.Language.Family == "script" && (strings.HasSuffix(s.File.Path, ".d.ts") || d.Kind == facts.Interface && d.Parent != facts.Top):
+		return "it may add to a declaration elsewhere"
 	case isMember && s.File.Language.Family == "go" && d.Traits.Has(facts.Exported):
 		return "it may implement an interface from outside the repository"
 	case isMember && !e.isWhole(owner):
