@@ -79,6 +79,9 @@ func (b *bench) run(clone string) (err error) {
 	jobs := b.jobs(e)
 	var contestants []race.Contestant[float64]
 	for _, j := range jobs {
+		if err := b.proveLinted(j); err != nil {
+			return err
+		}
 		contestants = append(contestants, race.Contestant[float64]{Name: j.name, Prepare: func() (func() (float64, error), error) {
 			return func() (float64, error) { return b.cpuSeconds(j) }, nil
 		}})
@@ -93,7 +96,10 @@ func (b *bench) run(clone string) (err error) {
 
 func (b *bench) jobs(e edit) []job {
 	payload := func(tool string, input map[string]string) []byte {
-		data, _ := json.Marshal(map[string]any{"session_id": "bench", "cwd": b.clone, "tool_name": tool, "tool_input": input}) // strings always encode
+		data, _ := json.Marshal(map[string]any{ // strings always encode
+			"session_id": "bench", "transcript_path": filepath.Join(b.dir, "transcript.jsonl"), "cwd": b.clone,
+			"hook_event_name": "PreToolUse", "tool_use_id": "call", "tool_name": tool, "tool_input": input,
+		})
 		return data
 	}
 	winnow := func(line string) []string { return append([]string{b.winnow}, strings.Fields(line)...) }
@@ -124,6 +130,24 @@ func (b *bench) command(args ...string) *exec.Cmd {
 	cmd.Dir = b.clone
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir} // fresh state and caches, and the default modes
 	return cmd
+}
+
+// proveLinted reads from an erosion hook's log that it judges the edit, since one that gives up is quick and may be silent.
+func (b *bench) proveLinted(j job) error {
+	if !slices.Contains(j.args, "erosion") || strings.HasSuffix(j.name, "no code") {
+		return nil
+	}
+	path := filepath.Join(b.dir, "erosion.jsonl")
+	defer os.Remove(path)
+	cmd := b.command(j.args...)
+	cmd.Stdin, cmd.Env = bytes.NewReader(j.stdin), append(cmd.Env, "AGENTLESS_EROSION_LOG="+path)
+	err := cmd.Run()
+	line, readErr := os.ReadFile(path)
+	var record struct{ Outcome, Reason string }
+	if err = errors.Join(err, readErr, json.Unmarshal(line, &record)); err == nil && record.Outcome != "clean" && record.Outcome != "advisory" {
+		err = fmt.Errorf("%s was %s: %s", j.name, record.Outcome, record.Reason)
+	}
+	return err
 }
 
 // cpuSeconds runs a job once. A hook that gave up has not done the work, so that is an error.
