@@ -44,7 +44,8 @@ type File struct {
 	parsing sync.Mutex
 	facts   atomic.Pointer[facts.File]
 	summary atomic.Pointer[summary]
-	failure atomic.Pointer[error] // the next scan replaces a file that has one
+	words   atomic.Pointer[[]uint32] // sorted hashes, for a search that finds no summary
+	failure atomic.Pointer[error]    // the next scan replaces a file that has one
 }
 
 // An origin has the bytes of files.

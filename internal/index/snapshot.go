@@ -150,7 +150,7 @@ func (s *Snapshot) Skipped() (skipped []Skip) {
 }
 
 // Declaring lists the files that may have a symbol with this Name, sorted by path. It may list too many, never too few.
-func (s *Snapshot) Declaring(name string) []*File { return s.holding(declaredMark(name)) }
+func (s *Snapshot) Declaring(name string) []*File { return s.spelling(name, declaredMark(name)) }
 
 // DeclaringLike is Declaring for symbols whose Name or Qualified holds text, in any case.
 func (s *Snapshot) DeclaringLike(text string) []*File {
@@ -159,7 +159,7 @@ func (s *Snapshot) DeclaringLike(text string) []*File {
 }
 
 // Mentioning is Declaring for the files with a Ref, an Export, or an Import's Name or Alias, of this name.
-func (s *Snapshot) Mentioning(name string) []*File { return s.holding(mentionMark(name)) }
+func (s *Snapshot) Mentioning(name string) []*File { return s.spelling(name, mentionMark(name)) }
 
 // Holding is Declaring for the files with a Block.Key or a Measure.BodyKey of this value.
 func (s *Snapshot) Holding(key uint64) []*File { return s.holding(blockMark(key)) }

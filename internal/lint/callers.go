@@ -68,7 +68,7 @@ func checkCallers(p *pass) {
 func offered(s *side) map[string]bool {
 	names, file := map[string]bool{}, s.facts()
 	for _, symbol := range file.Symbols {
-		if symbol.Parent == facts.Top || !file.Symbols[symbol.Parent].Kind.IsFunction() {
+		if !symbol.Traits.Has(facts.Deferred) && (symbol.Parent == facts.Top || !file.Symbols[symbol.Parent].Kind.IsFunction()) {
 			names[symbol.Qualified] = true
 		}
 	}

@@ -14,17 +14,14 @@ import (
 
 // packageOf is the part of an outside module's name that a manifest would list.
 func packageOf(f *index.File, module string) string {
-	switch parts := strings.Split(module, "/"); {
-	case f.Language.Family == python:
+	switch f.Language.Family {
+	case python:
 		top, _, _ := strings.Cut(module, ".")
 		return top
-	case f.Language.Family == golang:
-		return module
-	case strings.HasPrefix(module, "@") && len(parts) > 1:
-		return parts[0] + "/" + parts[1]
-	default:
-		return parts[0]
+	case script:
+		return graph.NodePackageName(module)
 	}
+	return module
 }
 
 // dependencyProblem judges the import of a module from outside the repository.
@@ -64,6 +61,21 @@ func (p *pass) dependencyProblem(g graphs, f *index.File, module string) string 
 	}
 	p.skip("no_manifest", "no pyproject.toml, requirements file, go.mod or package.json says which packages may be imported; add one", f.Path)
 	return ""
+}
+
+// scriptDeclares looks in every package.json above a file, and returns the nearest, or "".
+func scriptDeclares(g *graph.Graph, f *index.File, module string) (manifest string, declared bool) {
+	name := graph.NodePackageName(module)
+	types := "@types/" + strings.ReplaceAll(strings.TrimPrefix(name, "@"), "/", "__")
+	// Aliases and virtual modules are for a bundler to judge.
+	declared = graph.IsScriptLibrary(module) || graph.IsScriptLibrary(name) || name == "" || strings.ContainsAny(name, "$~!") || strings.HasPrefix(name, "@/")
+	for _, found := range g.NodePackagesOf(f.Path) {
+		if manifest == "" && !found.Broken {
+			manifest = path.Join(found.Folder, "package.json")
+		}
+		declared = declared || found.Name == name || slices.Contains(found.Dependencies, name) || slices.Contains(found.Dependencies, types)
+	}
+	return manifest, declared
 }
 
 // commonSubmodules are those of Python's library that are worth comparing a name with. Versions add others, so the list cannot refuse any.

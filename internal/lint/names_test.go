@@ -135,6 +135,7 @@ func TestShadowing(t *testing.T) {
 		{"there before", texts{"a.py": "def f(): pass\ndef f(): pass\n"}, texts{"a.py": "def f(): pass\n\ndef f(): return 1\n"}, ""},
 		{"Go, in another file", goApp, texts{"run/b.go": "package run\nfunc Run() {}\nfunc init() {}\nfunc init() {}\n"}, "warning run/b.go:2"},
 		{"Go, for another system", goApp, texts{"run/b_linux.go": "package run\nfunc g() {}\n", "run/b_darwin.go": "package run\nfunc g() {}\n"}, ""},
+		{"in two callbacks", nil, inScript("it('a', () => { function App() {} })\nit('b', () => { function App() {} })"), ""},
 		{"TypeScript", nil, inScript("function f(a: 1): 1\nfunction f(a) {}\nclass A { static m() {}\n m() {}\n m() {} }"), "warning src/new.ts:5"},
 	})
 }

@@ -49,7 +49,7 @@ func (p *pass) reportClash(s *side, name string, line int32, other string) {
 func claimsName(s *facts.Symbol) bool {
 	registers := s.Traits.Has(facts.Decorated) && !strings.HasPrefix(s.Name, "test")
 	return (s.Kind.IsFunction() || s.Kind == facts.Class || s.Kind == facts.Dataclass || s.Kind == facts.Struct) &&
-		!s.Traits.Has(facts.Conditional|facts.Abstract|facts.Accessor) && !registers && s.Name != "_" && s.Qualified != "init"
+		!s.Traits.Has(facts.Conditional|facts.Abstract|facts.Accessor|facts.Deferred) && !registers && s.Name != "_" && s.Qualified != "init"
 }
 
 func clashesIn(s *side) (clashes []clash) {
