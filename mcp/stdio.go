@@ -23,6 +23,10 @@ func ServeStdio(ctx context.Context, config Config, in io.Reader, out io.Writer)
 		return err
 	}
 	defer s.close()
+	return s.serveLines(ctx, in, out)
+}
+
+func (s *server) serveLines(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err := s.protocol.Run(endingCalls(ctx), newLineConnection(in, out)); ctx.Err() == nil {
 		return err
 	}

@@ -38,6 +38,9 @@ func astTools() []*tool {
 	}
 }
 
+// trimmedBytes is the room that is kept to say that an answer was trimmed.
+const trimmedBytes = 100
+
 // astTool puts a result or a problem into ast-mcp's envelope. narrowWith names the arguments that shorten a trimmed answer.
 func astTool(name, description, takes, narrowWith string, ask func(call) (any, error), params ...param) *tool {
 	run := func(c call) (reply, error) {
@@ -64,7 +67,7 @@ func astTool(name, description, takes, narrowWith string, ask func(call) (any, e
 		delete(answer, "unresolved")
 		answer["errors"] = problems
 		// Package navigate keeps to the budget but for searches, so elsewhere this seldom cuts.
-		if cut := fitJSON(answer, cmp.Or(c.tokens("max_tokens"), 4000)*charactersPerToken); len(cut) > 0 {
+		if cut := fitJSON(answer, cmp.Or(c.tokens("max_tokens"), 4000)*charactersPerToken-trimmedBytes); len(cut) > 0 {
 			answer["truncated"], answer["cut"] = true, cut
 		}
 		if answer["truncated"] = answer["truncated"] == true; answer["truncated"] == true {
