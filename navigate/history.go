@@ -74,6 +74,11 @@ func (r *Repo) History(ctx context.Context, q HistoryRequest) (*History, error) 
 	})
 }
 
+// git runs a command that only reads. A partial clone may not fetch, which would run a program that its configuration names.
+func (v *view) git(args ...string) ([]byte, error) {
+	return git.Call{Dir: v.repo.root, Args: args, Env: []string{"GIT_ALLOW_PROTOCOL=none"}}.Run(v.ctx)
+}
+
 // history gives ErrNotFound where git has nothing to say: no repository, or a symbol that was never committed.
 func (v *view) history(s graph.Symbol, limit int) (*History, error) {
 	if v.State.Head == "" {
@@ -85,9 +90,11 @@ func (v *view) history(s graph.Symbol, limit int) (*History, error) {
 		return nil, err
 	}
 	h.StartLine, h.EndLine, h.Dirty = linesOf(committed)[0], linesOf(committed)[1], committed != s
-	out, err := git.Run(v.ctx, v.repo.root, "log", "--no-patch", "--no-ext-diff", "--no-textconv", "--no-notes", "--no-color", "--encoding=UTF-8",
+	out, err := v.git("log", "--no-patch", "--no-ext-diff", "--no-textconv", "--no-notes", "--no-color", "--encoding=UTF-8",
 		"--format=%H%x00%an%x00%aI%x00%s%x00%b%x00", "--max-count="+strconv.Itoa(limit+1), fmt.Sprintf("-L%d,%d:%s", h.StartLine, h.EndLine, h.Path), v.State.Head)
-	if err != nil {
+	if failure, ok := errors.AsType[*git.Error](err); ok && strings.Contains(failure.Stderr, "promisor") {
+		return nil, notFoundf("this partial clone lacks old versions of %s, and winnow never fetches; git log -p on the file fetches them", h.Path)
+	} else if err != nil {
 		return nil, err
 	}
 	for fields := strings.Split(string(out), "\x00"); len(fields) > 5; fields = fields[5:] {
@@ -95,7 +102,7 @@ func (v *view) history(s graph.Symbol, limit int) (*History, error) {
 			h.Commits = append(h.Commits, Commit{SHA: strings.TrimSpace(fields[0]), Author: fields[1], Authored: fields[2], Subject: fields[3], Body: strings.TrimSpace(fields[4])})
 		}
 	}
-	if out, err = git.Run(v.ctx, v.repo.root, "rev-parse", "--is-shallow-repository"); err != nil {
+	if out, err = v.git("rev-parse", "--is-shallow-repository"); err != nil {
 		return nil, err
 	}
 	if h.Shallow = string(out) == "true\n"; h.Shallow && !h.MoreCommits {
@@ -106,7 +113,7 @@ func (v *view) history(s graph.Symbol, limit int) (*History, error) {
 
 // committed finds a symbol in HEAD's version of its file, whose lines are the ones that git knows.
 func (v *view) committed(s graph.Symbol) (graph.Symbol, error) {
-	content, err := git.Run(v.ctx, v.repo.root, "cat-file", "blob", v.State.Head+":./"+s.File.Path)
+	content, err := v.git("cat-file", "blob", v.State.Head+":./"+s.File.Path)
 	if _, refused := errors.AsType[*git.Error](err); refused {
 		return s, notFoundf("%s is not in HEAD, so it has no history", s.File.Path)
 	} else if err != nil {
