@@ -92,8 +92,10 @@ func TestARepositorysGitConfigurationRunsNothingAndNothingIsWritten(t *testing.T
 				t.Fatalf("%s %s ran %v", r.tool, r.arguments, ran)
 			}
 		}
-		if !maps.Equal(before, contents(t, root)) {
-			t.Error("the repository was written")
+		for path, content := range contents(t, root) {
+			if old, existed := before[path]; !existed || old != content {
+				t.Errorf("%s was written", path)
+			}
 		}
 	}
 	plainGit := func(commands ...string) {
@@ -104,6 +106,7 @@ func TestARepositorysGitConfigurationRunsNothingAndNothingIsWritten(t *testing.T
 	askAll(true)
 	mcp.Must(t, os.Remove(filepath.Join(root, ".git/objects", oldBlob[:2], oldBlob[2:]))) // as in a partial clone
 	askAll(false)
+	expect(t, mcp.Dial(t, mcp.Config{Roots: []string{root}}), "history", `{"target":"rounded"}`, refused, "winnow never fetches")
 
 	t.Setenv("GIT_NO_LAZY_FETCH", "0")
 	plainGit("status", "diff", "diff --no-ext-diff", "log -1", "st", "cat-file -p "+oldBlob, "add -A")

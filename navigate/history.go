@@ -76,7 +76,7 @@ func (r *Repo) History(ctx context.Context, q HistoryRequest) (*History, error) 
 
 // git runs a command that only reads. A partial clone may not fetch, which would run a program that its configuration names.
 func (v *view) git(args ...string) ([]byte, error) {
-	return git.Call{Dir: v.repo.root, Args: args, Env: []string{"GIT_ALLOW_PROTOCOL=none"}}.Run(v.ctx)
+	return git.Call{Dir: v.repo.root, Args: args, Env: git.NoFetch()}.Run(v.ctx)
 }
 
 // history gives ErrNotFound where git has nothing to say: no repository, or a symbol that was never committed.
@@ -92,7 +92,7 @@ func (v *view) history(s graph.Symbol, limit int) (*History, error) {
 	h.StartLine, h.EndLine, h.Dirty = linesOf(committed)[0], linesOf(committed)[1], committed != s
 	out, err := v.git("log", "--no-patch", "--no-ext-diff", "--no-textconv", "--no-notes", "--no-color", "--encoding=UTF-8",
 		"--format=%H%x00%an%x00%aI%x00%s%x00%b%x00", "--max-count="+strconv.Itoa(limit+1), fmt.Sprintf("-L%d,%d:%s", h.StartLine, h.EndLine, h.Path), v.State.Head)
-	if failure, ok := errors.AsType[*git.Error](err); ok && strings.Contains(failure.Stderr, "promisor") {
+	if failure, ok := errors.AsType[*git.Error](err); ok && (strings.Contains(failure.Stderr, "promisor") || strings.Contains(failure.Stderr, "lazy fetch")) {
 		return nil, notFoundf("this partial clone lacks old versions of %s, and winnow never fetches; git log -p on the file fetches them", h.Path)
 	} else if err != nil {
 		return nil, err

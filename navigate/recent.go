@@ -61,7 +61,7 @@ func (v *view) readLog() (*recentLog, error) {
 		return log, nil
 	}
 	// Each commit is an empty field, its parents, its subject and its paths. A partial clone must not fetch its trees.
-	out, err := git.Call{Dir: v.repo.root, Env: []string{"GIT_ALLOW_PROTOCOL=none"}, Args: []string{
+	out, err := git.Call{Dir: v.repo.root, Env: git.NoFetch(), Args: []string{
 		"log", "-z", "--no-merges", "--name-only", "--no-renames", "--relative", "--root", "--no-ext-diff", "--no-textconv", "--no-notes", "--no-color",
 		"--format=%x00>%P%x00>%s", "--max-count=" + strconv.Itoa(recentCommits), v.State.Head, "--",
 	}}.Run(v.ctx)

@@ -8,6 +8,10 @@ import (
 	"strings"
 )
 
+// NoFetch is the environment in which a partial clone does not fetch what it lacks. Older versions
+// of git know only the first variable, and still start a fetch, which it then stops.
+func NoFetch() []string { return []string{"GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1"} }
+
 // Sealed returns the repository with the last ways shut in which its configuration could start a program
 // during a read: the filters that git runs to compare a file with its index, and a partial clone's fetches.
 // The variables in env are added to those of each of its commands.
@@ -17,7 +21,7 @@ func (r *Repo) Sealed(ctx context.Context, env ...string) (*Repo, error) {
 		return nil, err
 	}
 	sealed, count := *r, 0
-	sealed.env = slices.Concat(r.env, env, []string{"GIT_ALLOW_PROTOCOL=none"})
+	sealed.env = slices.Concat(r.env, env, NoFetch())
 	for key := range strings.FieldsFuncSeq(string(out), func(c rune) bool { return c == 0 }) {
 		// An empty value is no command, and is false. Unlike -c, these variables can name any key.
 		sealed.env = append(sealed.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", count))
