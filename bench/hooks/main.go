@@ -143,8 +143,11 @@ func (b *bench) proveLinted(j job) error {
 	cmd.Stdin, cmd.Env = bytes.NewReader(j.stdin), append(cmd.Env, "AGENTLESS_EROSION_LOG="+path)
 	err := cmd.Run()
 	line, readErr := os.ReadFile(path)
-	var record struct{ Outcome, Reason string }
-	if err = errors.Join(err, readErr, json.Unmarshal(line, &record)); err == nil && record.Outcome != "clean" && record.Outcome != "advisory" {
+	var record struct {
+		Outcome, Reason string
+		Observed        map[string]any
+	}
+	if err = errors.Join(err, readErr, json.Unmarshal(line, &record)); err == nil && record.Observed == nil {
 		err = fmt.Errorf("%s was %s: %s", j.name, record.Outcome, record.Reason)
 	}
 	return err

@@ -116,8 +116,8 @@ func TestAnUnwritableLogChangesNoDecision(t *testing.T) {
 }
 
 func TestAPatchIsJudgedWholeAndLoggedByFile(t *testing.T) {
-	complex := "def f(x):\n    " + branchy + "\n"
-	d := newDesk(t, map[string]string{"a.py": complex, "b.py": "y = 1\n", "winnow.toml": settled})
+	tangled := "def f(x):\n    " + branchy + "\n"
+	d := newDesk(t, map[string]string{"a.py": tangled, "b.py": "y = 1\n", "winnow.toml": settled})
 	t.Setenv("WINNOW_EROSION_LOG", d.log)
 	d.expect(d.erosion(d.patch("*** Update File: a.py\n-def f(x):\n-    "+branchy+"\n*** Update File: b.py\n y = 1\n+def f(x):\n+    "+branchy+"\n")), "nothing")
 	if r := d.lastRecord(); strings.Count(contents(t, d.log), "\n") != 2 || r.Rel != "b.py" || len(r.Observed.UnitsOverThreshold) != 1 {

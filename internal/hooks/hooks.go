@@ -26,19 +26,19 @@ func bounded[T any](ctx context.Context, work func(context.Context) (T, error)) 
 	ctx, cancel := context.WithTimeoutCause(ctx, deadline, fmt.Errorf("no answer within %v; if the repository is large, run winnow index", deadline))
 	defer cancel()
 	var value T
-	done := make(chan error, 1)
+	var err error
+	done := make(chan struct{})
 	go func() {
-		var err error
 		defer func() {
 			if cause := recover(); cause != nil {
 				err = fmt.Errorf("internal error: %v", cause)
 			}
-			done <- err
+			close(done)
 		}()
 		value, err = work(ctx)
 	}()
 	select {
-	case err := <-done:
+	case <-done:
 		if ctx.Err() == nil {
 			return value, err
 		}

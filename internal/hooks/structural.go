@@ -27,13 +27,13 @@ func Check(p agents.Payload) (agents.Answer, error) {
 	switch {
 	case stateErr != nil:
 		return agents.Answer{}, stateErr
-	case len(s.notes) > 0 && err != nil: // whatever the call is, it may run
+	case len(s.notes) > 0: // even a line that cannot be read may run
+		if search != nil {
+			search.log(p, "native_search_allowed", "unlocked")
+		}
 		return agents.Answer{}, nil
 	case err != nil:
 		return agents.Answer{}, err
-	case len(s.notes) > 0:
-		search.log(p, "native_search_allowed", "unlocked")
-		return agents.Answer{}, nil
 	}
 	search.log(p, "denied", search.kind+"_before_structure")
 	return agents.Block(fmt.Sprintf(`winnow: look at the code's structure before searching all of its text.

@@ -55,11 +55,12 @@ func ReadTrial(log io.Reader) (*Trial, error) {
 			return nil, err
 		}
 		var r record
-		if line.Err != nil || json.Unmarshal(line.JSON, &r) != nil || r.Outcome == "" {
+		switch {
+		case line.Err != nil || json.Unmarshal(line.JSON, &r) != nil || r.Outcome == "":
 			t.unreadable = append(t.unreadable, line.Number)
-		} else if r.Version != logVersion {
+		case r.Version != logVersion:
 			return nil, fmt.Errorf("line %d has version %d, and this winnow reads version %d", line.Number, r.Version, logVersion)
-		} else {
+		default:
 			t.records = append(t.records, r)
 		}
 	}

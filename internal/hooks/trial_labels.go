@@ -58,11 +58,12 @@ func (t *Trial) ReadLabels(data []byte) error {
 	}
 	for t.isLabelled = true; ; {
 		row, err := reader.Read()
-		if err == io.EOF {
+		switch {
+		case err == io.EOF:
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if len(row) <= max(idColumn, labelColumn) {
+		case len(row) <= max(idColumn, labelColumn):
 			continue
 		}
 		line, _ := reader.FieldPos(0)

@@ -67,14 +67,14 @@ func TestWhatBecameOfEachFinding(t *testing.T) {
 	codex := func(id, output string) object {
 		return object{"payload": object{"type": "custom_tool_call_output", "call_id": id, "output": output}}
 	}
-	complex := "def f(x):\n    " + branchy + "\n"
-	write("refused", "a.py", complex, claude("refused", true))
-	write("lost", "b.py", complex, nil)
-	write("once", "c.py", complex, claude("once", false))
+	tangled := "def f(x):\n    " + branchy + "\n"
+	write("refused", "a.py", tangled, claude("refused", true))
+	write("lost", "b.py", tangled, nil)
+	write("once", "c.py", tangled, claude("once", false))
 	write("failed-fix", "c.py", simple, claude("failed-fix", true))
-	write("kept", "d.py", complex, codex("kept", "Exit code: 0\nOutput:\nSuccess. Updated the following files:\nM d.py\n"))
-	write("other", "d.py", complex+"y = 1\n", claude("other", false))
-	write("rejected", "e.py", complex, codex("rejected", "patch rejected by user"))
+	write("kept", "d.py", tangled, codex("kept", "Exit code: 0\nOutput:\nSuccess. Updated the following files:\nM d.py\n"))
+	write("other", "d.py", tangled+"y = 1\n", claude("other", false))
+	write("rejected", "e.py", tangled, codex("rejected", "patch rejected by user"))
 	write("copy", "f.py", copyable, claude("copy", false))
 	write("still", "f.py", copyable+"y = 1\n", claude("still", false))
 	write("shared", "f.py", "from old import total\n", claude("shared", false))
