@@ -32,6 +32,7 @@ type change struct {
 	findings  []verdict.Finding
 	radius    *verdict.BlastRadius
 	tests     []string // the base's test files that are nearest to it
+	reaching  []string // all that can reach it
 	rejection string   // why the change needs no sandbox, or ""
 
 	result *result // nil until it is settled
@@ -58,8 +59,7 @@ func (r *run) prepare(ctx context.Context) error {
 		return err
 	}
 	defer endLinter()
-	// The stored index is in the usual cache folder, which a caller who names another does not want written.
-	linter.Base = changes.AtCommit(ctx, r.repo.Root, r.file.Run.Base, r.base, r.CacheDir != "")
+	linter.Base = changes.AtCommit(ctx, r.repo.Root, r.file.Run.Base, r.base, r.CacheDir)
 	linter.Checks, linter.ForPool = lint.Checks(), true
 	defer linter.Base.Close()
 	for _, warning := range linter.Base.Warnings {

@@ -13,6 +13,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/graph"
 	"github.com/patchwinnow/winnow/internal/impact"
 	"github.com/patchwinnow/winnow/internal/placeholder"
+	"github.com/patchwinnow/winnow/internal/render"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -30,10 +31,10 @@ type baseImpact struct {
 	graph *graph.Graph
 }
 
-// quickCode is the most code, in bytes, that a run without tests parses for the sake of blast radii.
-const quickCode = 1 << 20
+// quickCode is the most code, in bytes, that a run parses for the sake of blast radii alone, unless asked to.
+const quickCode = 4 << 20
 
-// analyseBase gives nil if that would slow a run without tests, or if it fails.
+// analyseBase gives nil if that would slow the run, or if it fails.
 func (r *run) analyseBase(ctx context.Context, base *changes.Base) *baseImpact {
 	snapshot, err := base.Snapshot()
 	if err != nil {
@@ -44,7 +45,8 @@ func (r *run) analyseBase(ctx context.Context, base *changes.Base) *baseImpact {
 	for _, f := range b.graph.Code() {
 		size += f.Size
 	}
-	if r.NoTests && size > quickCode {
+	if size > quickCode && !r.BlastRadius && (r.NoTests || !r.needsTests()) {
+		r.say(Progress{Message: "in a repository of this size, verdicts carry a blast radius only with --blast-radius"})
 		return nil
 	}
 	if b.Analysis, err = impact.Of(ctx, b.graph); cmp.Or(err, snapshot.Err()) != nil {
@@ -89,7 +91,7 @@ func (p *preparer) trace(ctx context.Context, c *change, judged *candidates.Chan
 	}
 	if p.needsTests() && !p.NoTests && c.rejection == "" {
 		if selection, err := base.AffectedTests(ctx, edits); err == nil { // it fails only when the run is stopped
-			c.tests = selection.Nearest(p.NearestTests)
+			c.tests, c.reaching = selection.Nearest(p.NearestTests), selection.Nearest(len(selection.Tests))
 		}
 	}
 }
@@ -97,19 +99,23 @@ func (p *preparer) trace(ctx context.Context, c *change, judged *candidates.Chan
 // fillTests puts the test files for the whole pool into the commands, so that every candidate faces the same tests.
 func (r *run) fillTests() {
 	touched := map[string]bool{}
-	var tests []string
+	var tests, reaching []string
 	for _, c := range r.changes {
 		for _, edit := range c.edits {
 			if edit.Role == verdict.RoleCode && c.rejection == "" {
 				touched[edit.Path] = true
 			}
 		}
-		tests = append(tests, c.tests...)
+		tests, reaching = append(tests, c.tests...), append(reaching, c.reaching...)
 	}
 	tests = append(tests, r.guard.Tests.Related(slices.Sorted(maps.Keys(touched)))...)
 	tests = slices.Compact(slices.Sorted(slices.Values(tests)))
 	if len(tests) == 0 && len(touched) > 0 && !r.NoTests && namesTests(r.TestCommand) {
 		r.warn("no test file is known to reach %s, so {tests} is empty", listOf(slices.Sorted(maps.Keys(touched))))
+	}
+	farther := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(reaching))), func(name string) bool { return slices.Contains(tests, name) })
+	if len(farther) > 0 && namesTests(r.TestCommand) {
+		r.warn("{tests} leaves out %s that can reach the changes less directly; --nearest-tests brings more in", render.Count(len(farther), "test file"))
 	}
 	r.suite.nothingToTest = len(touched) == 0 && namesTests(r.TestCommand)
 	r.suite.command = fillPaths(r.suite.command, tests)

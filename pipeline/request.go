@@ -82,8 +82,10 @@ type Options struct {
 	Report         string // auto (or ""), none, tap, go-json or junit:GLOB
 	Python         string // the interpreter that checks syntax; "" is the test command's
 	PassEnv        []string
-	// NearestTests is how many test files each change adds to {tests}, unless more are named after its files. 0 is 3.
+	// NearestTests is how many test files each change adds to {tests}, unless more are named after its files. 0 is 5.
 	NearestTests int
+	// BlastRadius has verdicts carry one even in a large repository, all of which must then be parsed.
+	BlastRadius bool
 	// LintFailOn are the severities of lint findings that keep a candidate from its tests, as a certain syntax error always does.
 	LintFailOn []verdict.Severity
 
@@ -114,7 +116,7 @@ type Progress struct {
 func (o *Options) settle() (testreport.Spec, error) {
 	o.Jobs, o.RepeatBaseline = cmp.Or(o.Jobs, min(runtime.GOMAXPROCS(0), MaxJobs)), cmp.Or(o.RepeatBaseline, 1)
 	o.Sandbox, o.FailEarly = cmp.Or(o.Sandbox, sandbox.Auto), o.FailEarly || o.UntilDecided
-	o.NearestTests = cmp.Or(o.NearestTests, 3)
+	o.NearestTests = cmp.Or(o.NearestTests, 5)
 	spec, err := testreport.ParseSpec(o.Report)
 	switch {
 	case o.Jobs < 1 || o.Jobs > MaxJobs:

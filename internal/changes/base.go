@@ -39,8 +39,8 @@ func InMemory(files fs.FS) *Base {
 }
 
 // AtCommit is a base for a caller that has already opened the commit's files. Its settings are the commit's.
-func AtCommit(ctx context.Context, root, commit string, files fs.FS, noCache bool) *Base {
-	return newBase(files, files).indexed(ctx, root, commit, Request{NoCache: noCache})
+func AtCommit(ctx context.Context, root, commit string, files fs.FS, cacheDir string) *Base {
+	return newBase(files, files).indexed(ctx, root, commit, Request{cacheDir: cacheDir})
 }
 
 func newBase(files, settings fs.FS) *Base {
@@ -57,7 +57,7 @@ func (b *Base) indexed(ctx context.Context, root, commit string, request Request
 		if request.Index != nil {
 			return request.Index, nil
 		}
-		b.opened, err = index.Open(root, index.Options{NoCache: request.NoCache})
+		b.opened, err = index.Open(root, index.Options{NoCache: request.NoCache, CacheDir: request.cacheDir})
 		return b.opened, err
 	})
 	b.snapshot = sync.OnceValues(func() (*index.Snapshot, error) {

@@ -34,6 +34,8 @@ type Request struct {
 
 	Index   *index.Index // the caller's own index of Repo; nil opens one if a snapshot is asked for
 	NoCache bool         // for an index that is opened here
+
+	cacheDir string
 }
 
 // Set is the changes of one request. It is safe for concurrent use.

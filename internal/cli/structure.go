@@ -151,7 +151,7 @@ func newHTML() *cobra.Command {
 }
 
 func savePage(page *navigate.HTML, name string) (string, error) {
-	folder, err := index.Folder(page.Receipt.Repo)
+	folder, err := index.Folder(page.Receipt.Repo, "")
 	if err == nil {
 		err = os.MkdirAll(folder, 0o700)
 	}

@@ -34,16 +34,24 @@ func shortHash(text string) string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
-func locateDatabase(root string, readOnly bool) *database {
+// Folder is where the index of a root is kept, below the given cache folder or else the usual one.
+// Whatever else is put there is evicted with it.
+func Folder(root, cacheDir string) (string, error) {
+	cache, _ := cachedir.Find(cacheDir)
+	if cache == "" {
+		return "", errors.New("there is no cache folder; set WINNOW_CACHE_DIR")
+	} else if strings.HasPrefix(cache+"/", strings.TrimSuffix(root, "/")+"/") {
+		return "", errors.New("the cache folder is inside the repository; set WINNOW_CACHE_DIR")
+	}
+	return filepath.Join(cache, indexFolder, shortHash(root)), nil
+}
+
+func locateDatabase(root, cacheDir string, readOnly bool) *database {
 	d := &database{readOnly: readOnly}
-	cache, _ := cachedir.Find("")
-	switch {
-	case cache == "":
-		d.complain(errors.New("there is no cache folder; set WINNOW_CACHE_DIR"))
-	case strings.HasPrefix(cache+"/", strings.TrimSuffix(root, "/")+"/"):
-		d.complain(errors.New("the cache folder is inside the repository; set WINNOW_CACHE_DIR"))
-	default:
-		d.path = filepath.Join(cache, indexFolder, shortHash(root), shortHash(thisBuild())+".db")
+	if folder, err := Folder(root, cacheDir); err != nil {
+		d.complain(err)
+	} else {
+		d.path = filepath.Join(folder, shortHash(thisBuild())+".db")
 	}
 	return d
 }

@@ -27,7 +27,8 @@ const MaxFiles = 500_000
 
 // Options tune an Index.
 type Options struct {
-	NoCache bool // neither read nor write the stored index
+	NoCache  bool   // neither read nor write the stored index
+	CacheDir string // in place of the usual cache folder
 }
 
 // Index is one repository's. It is safe for concurrent use.
@@ -66,7 +67,7 @@ func newIndex(root string, options Options, readOnly bool) *Index {
 		if options.NoCache {
 			return newStore(&database{})
 		}
-		return newStore(locateDatabase(root, readOnly))
+		return newStore(locateDatabase(root, options.CacheDir, readOnly))
 	})
 	return x
 }

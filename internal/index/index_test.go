@@ -307,6 +307,9 @@ func TestACommitReusesFactsAndAChangeSharesFiles(t *testing.T) {
 	equal(t, "stored facts", declared(base.File("b.py")), "b")
 	equal(t, "parsed", x.store().parsed.Load(), 0)
 	equal(t, "search", paths(base.Declaring("old")), []string{"a.py"})
+	equal(t, "search", paths(base.Declaring("absent")), nil)
+	equal(t, "parsed", x.store().parsed.Load(), 0)
+	equal(t, "facts", declared(base.File("a.py")), "old")
 	equal(t, "parsed", x.store().parsed.Load(), 1)
 
 	after := base.With(&candidates.Change{Files: []candidates.File{
