@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -48,7 +47,7 @@ func cell(text string) string {
 
 // ReadLabels takes the labels from a filled sample.
 func (t *Trial) ReadLabels(data []byte) error {
-	reader, idColumn, labelColumn := labelRows(textio.Decode(data))
+	reader, idColumn, labelColumn := labelRows(strings.ReplaceAll(withLF(string(textio.Decode(data))), "\r", "\n"))
 	if reader == nil {
 		return errors.New("no row has the columns finding_id and label")
 	}
@@ -83,9 +82,9 @@ func (t *Trial) ReadLabels(data []byte) error {
 }
 
 // labelRows returns a reader of the rows below the header, whichever separator a spreadsheet chose, or nil.
-func labelRows(data []byte) (_ *csv.Reader, idColumn, labelColumn int) {
+func labelRows(text string) (_ *csv.Reader, idColumn, labelColumn int) {
 	for _, separator := range ",;\t" {
-		reader := csv.NewReader(bytes.NewReader(data))
+		reader := csv.NewReader(strings.NewReader(text))
 		reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = separator, -1, true
 		for row, err := reader.Read(); err == nil; row, err = reader.Read() {
 			column := func(name string) int {

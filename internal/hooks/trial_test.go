@@ -126,6 +126,7 @@ func TestALabelledSampleDecidesWhetherACheckQualifies(t *testing.T) {
 	}{
 		{50, fill(3, 27), "qualifies for block"},
 		{50, "\ufeffMy labels\r\n" + strings.NewReplacer(",", ";", "\n", "\r\n").Replace(fill(3, 27)), "0.90 (27 of 30 correct)"},
+		{50, strings.ReplaceAll(fill(3, 27), "\n", "\r"), "27 of 30"},
 		{50, fill(4, 26), "precision under 90%"},
 		{50, fill(0, 1), "1 of a sample of 30 labelled"},
 		{49, blank, "49 applied findings, under 50"},
