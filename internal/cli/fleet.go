@@ -6,15 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/internal/fleet/settings"
-	"github.com/patchwinnow/winnow/internal/render"
 	"github.com/patchwinnow/winnow/internal/textio"
 	"github.com/patchwinnow/winnow/internal/version"
 	"github.com/patchwinnow/winnow/pipeline"
@@ -31,15 +28,7 @@ type Fleet struct {
 func Programs() []*cobra.Command { return []*cobra.Command{newRoot(), Fleet{}.newRoot()} }
 
 // Main runs the command line and returns the exit code.
-func (f Fleet) Main() int {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	err := f.newRoot().Execute()
-	code, silent := exitCode(err)
-	if !silent {
-		fmt.Fprint(os.Stderr, "winnow-fleet: "+render.Block(err.Error(), ""))
-	}
-	return code
-}
+func (f Fleet) Main() int { return execute(f.newRoot()) }
 
 func (f Fleet) newRoot() *cobra.Command {
 	root := &cobra.Command{

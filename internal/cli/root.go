@@ -47,13 +47,15 @@ type interruption struct{ signal syscall.Signal }
 func (i interruption) Error() string { return "stopped by a signal (" + i.signal.String() + ")" }
 
 // Main runs the command line and returns the exit code.
-func Main() int {
+func Main() int { return execute(newRoot()) }
+
+func execute(root *cobra.Command) int {
 	// Asking for SIGPIPE turns it into a write error; ignoring it would pass on to the tests.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	err := newRoot().Execute()
+	err := root.Execute()
 	code, silent := exitCode(err)
 	if !silent {
-		fmt.Fprint(os.Stderr, "winnow: "+render.Block(err.Error(), ""))
+		fmt.Fprint(os.Stderr, root.Name()+": "+render.Block(err.Error(), ""))
 	}
 	return code
 }
@@ -118,14 +120,25 @@ func newRoot() *cobra.Command {
 	})
 	// agentless-mcp's scripts may pass these before any command.
 	root.PersistentFlags().Bool("no-auto-warm", false, "no effect: grammars are built in")
-	root.PersistentFlags().String("token-counter", "chars4", "no effect on these commands")
+	root.PersistentFlags().String("token-counter", "chars4", "only chars4 is available")
 	root.PersistentFlags().Lookup("no-auto-warm").Hidden = true
 	root.PersistentFlags().Lookup("token-counter").Hidden = true
-	root.AddCommand(newValidate(), newVote(), newBatch(), newBatchJob(), newScore(), newReport(), newPatch(), newGC(), newDemo(), newVersion())
-	root.AddCommand(slices.Concat(
-		mergeCommands(), lintCommands(), readCommands(), outlineCommands(), structureCommands(), indexCommands(),
-		impactCommands(), serveCommands(), gateCommands(), hookCommands(),
-	)...)
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Validate patches:", append(mergeCommands(), newValidate(), newVote(), newBatch(), newBatchJob(), newScore(), newReport(), newPatch(), newGC(), newDemo())},
+		{"Gate changes:", slices.Concat(lintCommands(), gateCommands(), hookCommands())},
+		{"Read code:", slices.Concat(readCommands(), outlineCommands(), structureCommands(), indexCommands(), serveCommands())},
+		{"See what a change reaches:", impactCommands()},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(newVersion())
 	return root
 }
 
