@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/graph"
@@ -84,6 +85,7 @@ func run(ctx context.Context, clone, oracle, python string, sample int, details 
 	}
 	fmt.Printf("precision %.2f%% (%d of %d), recall %.2f%% (of %d)\n",
 		100*float64(s.right)/float64(s.bound), s.right, s.bound, 100*float64(s.right)/float64(s.wanted), s.wanted)
+	fmt.Printf("%d of the right ones name another line for the same field of the same class\n", s.byField)
 	return nil
 }
 
@@ -101,7 +103,20 @@ func countMissing(g *graph.Graph, details io.Writer) {
 	fmt.Printf("missing %d of %d references\n", missing, all)
 }
 
-type score struct{ right, bound, wanted int }
+// score counts references. Some of the right ones are so only by assignsField.
+type score struct{ right, byField, bound, wanted int }
+
+// assignsField reports whether a place is `self.name = ...` in the class that declares a field. jedi gives
+// those places for a field, and winnow its annotation in the class's body or its first assignment.
+func assignsField(field graph.Symbol, at place) bool {
+	class := field.Parent().Facts()
+	if at.Path != field.File.Path || field.Facts().Kind != facts.Property || at.Line < class.StartLine || at.Line > class.EndLine {
+		return false
+	}
+	source, _ := field.File.Source() // without it nothing agrees
+	lines := strings.Split(string(source), "\n")
+	return int(at.Line) <= len(lines) && strings.Contains(lines[at.Line-1], "self."+field.Facts().Name)
+}
 
 func compare(g *graph.Graph, uses []use, details io.Writer) (s score) {
 	for _, u := range uses {
@@ -116,6 +131,12 @@ func compare(g *graph.Graph, uses []use, details io.Writer) (s score) {
 		right := slices.ContainsFunc(bound, func(symbol graph.Symbol) bool {
 			return slices.Contains(u.Declared, place{symbol.File.Path, symbol.Facts().Line})
 		})
+		if !right && slices.ContainsFunc(bound, func(symbol graph.Symbol) bool {
+			return slices.ContainsFunc(u.Declared, func(at place) bool { return assignsField(symbol, at) })
+		}) {
+			right = true
+			s.byField++
+		}
 		if right || len(u.Declared) > 0 && !u.Local {
 			s.wanted++
 		}
