@@ -6,17 +6,18 @@ import (
 	"github.com/patchwinnow/winnow/internal/syntax"
 )
 
+func errorCount(tree *syntax.Tree) (errors int) {
+	for n := range tree.Root().Preorder() {
+		if n.IsError() || n.IsMissing() {
+			errors++
+		}
+	}
+	return errors
+}
+
 // retry parses a copy of the source with parts blanked, and keeps that tree if it has fewer errors.
 func (c *compiled) retry(lang *Language, like string, text []byte) {
-	count := func(tree *syntax.Tree) (errors int) {
-		for n := range tree.Root().Preorder() {
-			if n.IsError() || n.IsMissing() {
-				errors++
-			}
-		}
-		return errors
-	}
-	if r, err := newReader(lang, like, text); err == nil && count(r.tree) < count(c.tree) {
+	if r, err := newReader(lang, like, text); err == nil && errorCount(r.tree) < errorCount(c.tree) {
 		r.file.ErrorLines = c.file.ErrorLines // what was blanked stays unread
 		c.reader = r
 	}

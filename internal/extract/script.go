@@ -48,7 +48,7 @@ type scriptAssignment struct {
 }
 
 func readScript(lang *Language, source []byte) (*facts.File, error) {
-	r, err := newReader(lang, "a."+lang.Prefix, source)
+	r, err := newScriptReader(lang, source)
 	if err != nil {
 		return nil, err
 	}
