@@ -64,13 +64,13 @@ func (f *File) Facts() *facts.File {
 	return &facts.File{}
 }
 
-// Source returns the text that the facts describe, as textio.Decode gives it, or ErrChanged.
+// Source returns the text that the facts describe, as textio.Source gives it, or ErrChanged.
 func (f *File) Source() ([]byte, error) {
 	content, err := f.content()
 	if err != nil {
 		return nil, err
 	}
-	return textio.Decode(content), nil
+	return textio.Source(content), nil
 }
 
 func (f *File) content() ([]byte, error) {

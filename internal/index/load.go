@@ -100,7 +100,7 @@ func (f *File) parse(ctx context.Context) (found *facts.File, known *summary) {
 	if isBinary(content) {
 		return &facts.File{}, &summary{key: f.key, reason: Binary}
 	}
-	if found, err = contain(func() (*facts.File, error) { return f.Language.Read(textio.Decode(content)) }); err != nil {
+	if found, err = contain(func() (*facts.File, error) { return f.Language.Read(textio.Source(content)) }); err != nil {
 		return &facts.File{}, &summary{key: f.key, reason: Unparsable, detail: err.Error()}
 	}
 	return found, summarize(f.key, found)

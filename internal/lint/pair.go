@@ -36,7 +36,7 @@ func (f *pair) latest() *side {
 type side struct {
 	path     string
 	raw      []byte
-	source   []byte            // as textio.Decode gives it, which is what facts and tree describe
+	source   []byte            // as textio.Source gives it, which is what facts and tree describe
 	language *extract.Language // nil if it has none
 
 	read     func() (*facts.File, error)
@@ -46,7 +46,7 @@ type side struct {
 }
 
 func (l *Linter) newSide(path string, raw []byte) *side {
-	s := &side{path: path, raw: raw, source: textio.Decode(raw), language: l.Base.Languages.Of(path)}
+	s := &side{path: path, raw: raw, source: textio.Source(raw), language: l.Base.Languages.Of(path)}
 	s.read = sync.OnceValues(func() (*facts.File, error) {
 		if s.language == nil {
 			return nil, syntax.ErrNoGrammar

@@ -34,6 +34,15 @@ func Decode(data []byte) []byte {
 	return decoded
 }
 
+// Source is Decode for code that is read by its lines. If they all end in a bare CR, they end in LF instead. Offsets stay as they are.
+func Source(data []byte) []byte {
+	text := Decode(data)
+	if bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0 {
+		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
+	return text
+}
+
 // decoder recognises UTF-16 without a mark by the zero halves of its first two characters.
 func decoder(head []byte) transform.Transformer {
 	var unmarked transform.Transformer = transform.Nop
