@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -71,7 +72,15 @@ func enclosingRoot() string {
 }
 
 // path reads a file argument from the root, or from the working directory if it is only there.
+// One that starts with . or .. is from the working folder whenever that leads into the repository.
 func (q *query) path(name string) string {
+	if first, _, _ := strings.Cut(filepath.ToSlash(name), "/"); first == "." || first == ".." {
+		root, _ := filepath.Abs(q.root()) // if either fails, so does Rel
+		absolute, _ := filepath.Abs(name)
+		if inside, err := filepath.Rel(root, absolute); err == nil && filepath.IsLocal(inside) {
+			return inside
+		}
+	}
 	if _, err := os.Lstat(filepath.Join(q.root(), name)); err != nil {
 		if _, err := os.Lstat(name); err == nil {
 			if absolute, err := filepath.Abs(name); err == nil {

@@ -36,7 +36,9 @@ func newTree() *cobra.Command {
 	var q *query
 	q = newQuery("tree [DIR]", "List the files that git does not ignore", cobra.MaximumNArgs(1),
 		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Tree, error) {
-			request.Path = q.path(append(args, ".")[0])
+			if len(args) > 0 {
+				request.Path = q.path(args[0])
+			}
 			return repo.Tree(ctx, request)
 		})
 	q.count(&request.Depth, "depth", "levels to show (default 4)")
