@@ -88,6 +88,8 @@ func reasonFor(t impact.Test) string {
 	return "it uses " + t.Via.File.Path + "::" + t.Via.Facts().Qualified
 }
 
+const doubtsShown = 20
+
 // Text renders the result.
 func (a *AffectedTests) Text() string {
 	p := a.newPage()
@@ -96,8 +98,10 @@ func (a *AffectedTests) Text() string {
 		p.line("%2d %s: %s", t.Distance, t.Path, t.Reason)
 	}
 	p.omitted(a.Omitted, "file", "raise limit or distance")
-	for _, doubt := range a.Doubts {
+	doubts, cut := limited(a.Doubts, doubtsShown)
+	for _, doubt := range doubts {
 		p.line("cannot tell for %s: %s", doubt.Path, doubt.Reason)
 	}
+	p.omitted(cut.Omitted, "doubt", "the JSON lists all")
 	return p.String()
 }

@@ -70,7 +70,7 @@ func askImpact[R interface{ receipt() *Receipt }](ctx context.Context, r *Repo, 
 func (v *view) subject(target string) (graph.Symbol, error) {
 	s, err := v.one(target)
 	if f, fileErr := v.file(target); fileErr == nil && (err != nil || f.Language != nil && f.Language.IsCode()) {
-		s, err = graph.At(f, 0), nil
+		s, err = graph.Top(f), nil
 	}
 	if err == nil && (s.File.Language == nil || !s.File.Language.IsCode()) {
 		return s, notFoundf("%s is not code, so what depends on it is not known", target)

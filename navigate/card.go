@@ -109,7 +109,7 @@ func (v *view) all(target string) ([]graph.Symbol, error) {
 	return nil, notFoundf("no symbol matches %q; similar: %s", target, strings.Join(v.ids(similar), ", "))
 }
 
-// one finds the symbol that a target means, and lists the candidates rather than guess. Of overloads it gives the last.
+// one finds the symbol that a target means, and lists the candidates rather than guess.
 func (v *view) one(target string) (graph.Symbol, error) {
 	symbols, err := v.all(target)
 	if err != nil {
@@ -118,11 +118,30 @@ func (v *view) one(target string) (graph.Symbol, error) {
 	if !v.areTwins(symbols) {
 		return graph.Symbol{}, notFoundf("%q may mean %d symbols; give one of: %s", target, len(symbols), render.Some(v.ids(symbols), 10))
 	}
-	return symbols[len(symbols)-1], nil
+	return definitionAmong(symbols), nil
 }
 
+// definitionAmong picks from twins the last that has a body, or else the last.
+func definitionAmong(twins []graph.Symbol) graph.Symbol {
+	for _, s := range slices.Backward(twins) {
+		if !s.Facts().Traits.Has(facts.Abstract) {
+			return s
+		}
+	}
+	return twins[len(twins)-1]
+}
+
+// areTwins reports whether symbols are one thing to a reader: overloads, or a C function and its prototypes.
+// Namesakes in different callbacks are not.
 func (v *view) areTwins(symbols []graph.Symbol) bool {
-	return !slices.ContainsFunc(symbols, func(s graph.Symbol) bool { return v.Twins(s)[0] != v.Twins(symbols[0])[0] })
+	meant := definitionAmong(symbols)
+	return !slices.ContainsFunc(symbols, func(s graph.Symbol) bool {
+		d := s.Facts()
+		if s == meant || s.File.Language.Family == "c" && meant.File.Language.Family == "c" && d.Traits.Has(facts.Abstract) && d.Qualified == meant.Facts().Qualified {
+			return false
+		}
+		return v.Twins(s)[0] != v.Twins(meant)[0] || d.Traits.Has(facts.Deferred) && !d.Traits.Has(facts.Abstract)
+	})
 }
 
 func (v *view) ids(symbols []graph.Symbol) []string {

@@ -224,31 +224,49 @@ func (r *Repo) PRImpact(ctx context.Context, q PRImpactRequest) (*PRImpact, erro
 		}
 		result := &PRImpact{ChangedFiles: len(c.edits), Files: []FileImpact{}}
 		log.noteIn(&result.Answer)
-		risks := map[string]float64{}
+		changed := map[string]bool{}
 		for _, edit := range c.edits {
 			result.ChangedSymbols += len(edit.Symbols)
-			risks[edit.Path] = a.Measure(a.BlastOf(edit)).Risk
+			changed[edit.Path] = true
 		}
 		result.Reach = reachOf(a, a.BlastOf(c.edits...))
-		edits, cut := limited(slices.SortedStableFunc(slices.Values(c.edits), func(x, y impact.Edit) int { return cmp.Compare(risks[y.Path], risks[x.Path]) }), q.MaxFiles)
-		result.Omitted = cut.Omitted
-		for _, edit := range edits {
+		for _, edit := range riskiest(a, c.edits, q.MaxFiles, func(e impact.Edit) []graph.Symbol { return a.Roots(e, e.Symbols...) }) {
 			if ctx.Err() != nil {
 				return nil, context.Cause(ctx)
 			}
 			together := log.together(edit.Path)
-			file := FileImpact{Path: edit.Path, Status: edit.Status, Risk: risks[edit.Path], CoChanged: coChanges(together, risks)}
-			file.Symbols, cut = limited(c.symbolImpacts(a, edit, only, together), symbolsPerFile)
-			file.Omitted = cut.Omitted
+			file := FileImpact{Path: edit.Path, Status: edit.Status, Risk: a.Measure(a.BlastOf(edit)).Risk, CoChanged: coChanges(together, changed)}
+			file.Symbols = c.symbolImpacts(a, edit, only, together)
+			file.Omitted = len(edit.Symbols) - len(file.Symbols)
 			result.Files = append(result.Files, file)
 		}
+		slices.SortStableFunc(result.Files, func(x, y FileImpact) int { return cmp.Compare(y.Risk, x.Risk) })
+		result.Omitted = len(c.edits) - len(result.Files)
 		return result, nil
 	})
 }
 
-func (c *changeView) symbolImpacts(a *impact.Analysis, edit impact.Edit, only impact.Confidence, together map[string]coChange) (rows []SymbolImpact) {
-	for _, touch := range edit.Symbols {
-		dependents := promoted(a.Blast(a.Roots(edit, touch), impact.Reach{}), together)
+// riskiest keeps up to limit items. It goes by their nearest dependents, which make most of a risk at a small part of its cost.
+func riskiest[T any](a *impact.Analysis, items []T, limit int, roots func(T) []graph.Symbol) []T {
+	if len(items) <= limit {
+		return items
+	}
+	risks, order := make([]float64, len(items)), make([]int, len(items))
+	for i, item := range items {
+		risks[i], order[i] = a.Measure(a.Blast(roots(item), impact.Reach{Depth: 2})).Risk, i
+	}
+	slices.SortStableFunc(order, func(x, y int) int { return cmp.Compare(risks[y], risks[x]) })
+	kept := make([]T, limit)
+	for i := range kept {
+		kept[i] = items[order[i]]
+	}
+	return kept
+}
+
+func (c *changeView) symbolImpacts(a *impact.Analysis, edit impact.Edit, only impact.Confidence, together map[string]coChange) []SymbolImpact {
+	rows, roots := []SymbolImpact{}, func(touch impact.Touch) []graph.Symbol { return a.Roots(edit, touch) }
+	for _, touch := range riskiest(a, edit.Symbols, symbolsPerFile, roots) {
+		dependents := promoted(a.Blast(roots(touch), impact.Reach{}), together)
 		row := SymbolImpact{ChangedSymbol: c.symbol(touch), Reach: reachOf(a, dependents)}
 		row.Dependents, _ = c.before.dependents(a, selected(dependents, only, ""), dependentsPerItem, together)
 		rows = append(rows, row)
@@ -257,11 +275,10 @@ func (c *changeView) symbolImpacts(a *impact.Analysis, edit impact.Edit, only im
 	return rows
 }
 
-func coChanges(together map[string]coChange, changed map[string]float64) []CoChange {
+func coChanges(together map[string]coChange, changed map[string]bool) []CoChange {
 	var rows []CoChange
 	for _, name := range slices.Sorted(maps.Keys(together)) {
-		_, inChange := changed[name]
-		rows = append(rows, CoChange{name, together[name].shared, rounded(together[name].frequency), inChange})
+		rows = append(rows, CoChange{name, together[name].shared, rounded(together[name].frequency), changed[name]})
 	}
 	slices.SortStableFunc(rows, func(x, y CoChange) int {
 		return cmp.Compare(y.Frequency*float64(y.SharedCommits), x.Frequency*float64(x.SharedCommits))

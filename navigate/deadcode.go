@@ -94,7 +94,7 @@ func (d *DeadCode) listFiles(v *view, a *impact.Analysis, judged map[*index.File
 		deadIn[s.File]++
 	}
 	for _, f := range v.Code() {
-		whole := graph.At(f, 0)
+		whole := graph.Top(f)
 		if d.Judged += judged[f]; judged[f] > 0 && deadIn[f] == judged[f] && !a.DoesWork(f) && wanted.keeps(whole) {
 			d.Files = append(d.Files, f.Path)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/graph"
 )
 
@@ -40,6 +41,7 @@ type Neighbour struct {
 	Path     string `json:"path"`
 	Line     int    `json:"line"`
 	Relation string `json:"relation"`
+	Via      string `json:"via,omitempty"` // as in RefSite
 }
 
 // FileImports is the imports that join a file to others in the repository.
@@ -78,32 +80,42 @@ func (r *Repo) Explain(ctx context.Context, q ExplainRequest) (*Explanation, err
 			e.Imports = FileImports{importRows(nil, q.Limit), importRows(nil, q.Limit)}
 			return e, nil
 		}
-		s := symbols[len(symbols)-1]
-		e.Symbol, e.Alternatives = new(v.card(s)), e.Alternatives[:len(symbols)-1]
+		s := definitionAmong(symbols)
+		e.Symbol, e.Alternatives = new(v.card(s)), slices.DeleteFunc(e.Alternatives, func(id string) bool { return id == v.ID(s) })
 		importers, err := v.Importers(ctx)
 		if err != nil {
 			return nil, err
 		}
-		in, err := v.RefsTo(ctx, s)
+		in, err := v.UsesOf(ctx, symbols...)
 		if err != nil {
 			return nil, err
 		}
 		out := slices.DeleteFunc(v.RefsFrom(s), func(edge graph.Edge) bool { return s.Contains(edge.To) })
-		e.FanOut = v.fans(out, q.Limit, func(edge graph.Edge) (graph.Symbol, int32) { return edge.To, edge.To.Facts().Line })
-		e.FanIn = v.fans(in, q.Limit, func(edge graph.Edge) (graph.Symbol, int32) { return edge.From, edge.Ref.Line })
+		e.FanOut = v.fans(out, q.Limit, func(edge graph.Edge) Neighbour { return v.neighbour(edge.To, edge.To.Facts().Line, edge.Ref.Role) })
+		e.FanIn = v.fans(in, q.Limit, func(edge graph.Edge) Neighbour {
+			user := v.neighbour(edge.From, edge.Ref.Line, edge.Ref.Role)
+			user.Via = v.via(edge, symbols)
+			return user
+		})
 		e.Imports = FileImports{importRows(v.Loads(s.File), q.Limit), importRows(importers[s.File], q.Limit)}
 		return e, nil
 	})
 }
 
-func (v *view) fans(edges []graph.Edge, limit int, end func(graph.Edge) (graph.Symbol, int32)) []Fan {
-	fans, seen := []Fan{}, map[graph.Symbol]bool{}
+func (v *view) neighbour(s graph.Symbol, line int32, role facts.Role) Neighbour {
+	return Neighbour{Node: v.ID(s), Label: s.Facts().Qualified, Path: s.File.Path, Line: int(line), Relation: role.String()}
+}
+
+func (v *view) fans(edges []graph.Edge, limit int, end func(graph.Edge) Neighbour) []Fan {
+	fans, seen := []Fan{}, map[string]bool{}
 	for tier, key := range tierKeys {
 		var rows []Neighbour
 		for _, edge := range edges {
-			if other, line := end(edge); edge.Tier == graph.Tier(tier) && !seen[other] {
-				seen[other] = true
-				rows = append(rows, Neighbour{v.ID(other), other.Facts().Qualified, other.File.Path, int(line), edge.Ref.Role.String()})
+			if edge.Tier != graph.Tier(tier) {
+				continue
+			}
+			if row := end(edge); !seen[row.Node] {
+				seen[row.Node], rows = true, append(rows, row)
 			}
 		}
 		if len(rows) > 0 {
@@ -143,7 +155,7 @@ func (e *Explanation) Text() string {
 		for _, fan := range fans {
 			p.line("%s (%s):", []string{"fan-out", "fan-in"}[i], tierName(fan.Tier))
 			for _, row := range fan.Rows {
-				p.line("  %s  [%s] @%d", row.Relation, row.Node, row.Line)
+				p.line("  %s  [%s] @%d%s", row.Relation, row.Node, row.Line, through(row.Via))
 			}
 			p.omitted(fan.Omitted, "symbol", "raise limit")
 		}

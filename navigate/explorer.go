@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/graph"
 	"github.com/patchwinnow/winnow/navigate/internal/explorer"
 )
@@ -41,7 +40,7 @@ func (r *Repo) HTML(ctx context.Context, q HTMLRequest) (*HTML, error) {
 		for at, place := range d.places {
 			page.Files[at] = explorer.File{Path: v.Code()[place].Path, Rank: d.rank[place]}
 			for s := range graph.Symbols(v.Code()[place]) {
-				if !s.IsLocal() && !s.Facts().Traits.Has(facts.Assigned) {
+				if s.IsListed() {
 					page.Files[at].Symbols = append(page.Files[at].Symbols, s.Facts().Qualified)
 				}
 			}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/config"
 	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/graph"
 	"github.com/patchwinnow/winnow/internal/index"
@@ -74,7 +73,7 @@ func (r *Repo) FindSymbol(ctx context.Context, q FindRequest) (*Found, error) {
 func (v *view) find(q FindRequest) ([]graph.Symbol, error) {
 	files := slices.DeleteFunc(slices.Clone(v.DeclaringLike(q.Name)), func(f *index.File) bool {
 		return f.Language == nil || q.Language != "" && f.Language.Name != q.Language || q.Group != "" && f.Language.Group != q.Group ||
-			q.PathGlob != "" && !config.Matches([]string{q.PathGlob, "**/" + q.PathGlob}, f.Path)
+			!matchesGlob(q.PathGlob, f.Path)
 	})
 	if err := v.Load(v.ctx, files); err != nil {
 		return nil, err
@@ -88,7 +87,7 @@ func (v *view) find(q FindRequest) ([]graph.Symbol, error) {
 	for _, f := range files {
 		for s := range graph.Symbols(f) {
 			if rank := nameRank(s.Facts(), q.Name, lower); rank >= 0 && hasKind(s, q.Kind) {
-				if rank *= 2; s.Facts().Traits.Has(facts.Assigned) {
+				if rank *= 2; !s.IsListed() {
 					rank++
 				}
 				if !f.Language.IsCode() {

@@ -92,7 +92,7 @@ func (r *Repo) Health(ctx context.Context, q HealthRequest) (*Health, error) {
 			files, h.Symbols = append(files, f), h.Symbols+len(f.Facts().Symbols)
 			for s := range graph.Symbols(f) {
 				d, row := s.Facts(), v.healthRow(edges, s)
-				mayBeUnused := row.InDegree == 0 && f.Language.Scoped && !d.Traits.Has(facts.Entry|facts.Decorated|facts.Abstract|facts.Overrides)
+				mayBeUnused := row.InDegree == 0 && f.Language.Scoped && !s.IsLocal() && !d.Traits.Has(facts.Entry|facts.Decorated|facts.Abstract|facts.Overrides)
 				if mayBeUnused && d.Kind == facts.Function && row.OutDegree == 0 {
 					orphans = append(orphans, row)
 				}
@@ -102,7 +102,7 @@ func (r *Repo) Health(ctx context.Context, q HealthRequest) (*Health, error) {
 				if row.InDegree > 0 {
 					hubs = append(hubs, row)
 				}
-				if row.Complexity > 0 && !s.IsLocal() {
+				if row.Complexity > 0 && !isInFunction(s) {
 					units = append(units, row)
 				}
 			}
@@ -114,6 +114,14 @@ func (r *Repo) Health(ctx context.Context, q HealthRequest) (*Health, error) {
 		h.Hotspots = section(units, q.Limit, func(row HealthRow) float64 { return row.Mass })
 		return h, nil
 	})
+}
+
+// isInFunction reports whether a function that is a symbol holds s, and so accounts for it. A callback at the top level is none.
+func isInFunction(s graph.Symbol) bool {
+	for s = s.Parent(); !s.IsTop() && !s.Facts().Kind.IsFunction(); {
+		s = s.Parent()
+	}
+	return !s.IsTop()
 }
 
 func section(rows []HealthRow, limit int, score func(HealthRow) float64) (s HealthSection) {

@@ -79,6 +79,11 @@ func (v *view) git(args ...string) ([]byte, error) {
 	return git.Call{Dir: v.repo.root, Args: args, Env: git.NoFetch()}.Run(v.ctx)
 }
 
+func (v *view) isShallow() (bool, error) {
+	out, err := v.git("rev-parse", "--is-shallow-repository")
+	return string(out) == "true\n", err
+}
+
 // history gives ErrNotFound where git has nothing to say: no repository, or a symbol that was never committed.
 func (v *view) history(s graph.Symbol, limit int) (*History, error) {
 	if v.State.Head == "" {
@@ -102,10 +107,10 @@ func (v *view) history(s graph.Symbol, limit int) (*History, error) {
 			h.Commits = append(h.Commits, Commit{SHA: strings.TrimSpace(fields[0]), Author: fields[1], Authored: fields[2], Subject: fields[3], Body: strings.TrimSpace(fields[4])})
 		}
 	}
-	if out, err = v.git("rev-parse", "--is-shallow-repository"); err != nil {
+	if h.Shallow, err = v.isShallow(); err != nil {
 		return nil, err
 	}
-	if h.Shallow = string(out) == "true\n"; h.Shallow && !h.MoreCommits {
+	if h.Shallow && !h.MoreCommits {
 		h.note("this is a shallow clone, so older commits may be missing")
 	}
 	return h, nil
@@ -118,6 +123,9 @@ func (v *view) committed(s graph.Symbol) (graph.Symbol, error) {
 		return s, notFoundf("%s is not in HEAD, so it has no history", s.File.Path)
 	} else if err != nil {
 		return s, err
+	}
+	if !bytes.Equal(textio.Source(content), textio.Decode(content)) {
+		return s, notFoundf("git cannot follow the lines of %s, which end in a bare CR", s.File.Path)
 	}
 	if source, err := s.File.Source(); err != nil || bytes.Equal(source, textio.Decode(content)) {
 		return s, err

@@ -112,7 +112,7 @@ func (v *view) exportsOf(f *index.File) (rows []Export) {
 			row.Kind = outlineKind(t.Symbols[0].Facts().Kind)
 		} else if t.Status == graph.InModule {
 			row.Kind = string(facts.Module)
-		} else if own := v.Inside(graph.Symbol{File: f, Index: facts.Top}, export.Name); export.Value.Form == facts.Unknown && len(own) > 0 {
+		} else if own := v.Inside(graph.Top(f), export.Name); export.Value.Form == facts.Unknown && len(own) > 0 {
 			row.Kind = outlineKind(own[0].Facts().Kind)
 		}
 		if export.Name != facts.GlobalUsing {

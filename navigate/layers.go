@@ -57,11 +57,7 @@ func (r *Repo) Layers(ctx context.Context, q LayersRequest) (*Layers, error) {
 			}
 			if isWanted(layer.Name) && (len(layer.Files) > 0 || q.Layer != "") {
 				files, cut := limited(layer.Files, q.Limit)
-				row := Layer{layer.Name, cut, make([]string, len(files))}
-				for i, f := range files {
-					row.Files[i] = f.Path
-				}
-				result.Layers = append(result.Layers, row)
+				result.Layers = append(result.Layers, Layer{layer.Name, cut, paths(files)})
 			}
 		}
 		if !slices.ContainsFunc(names, isWanted) {

@@ -133,8 +133,8 @@ func (v *view) bestSymbols(r *ranking, files []*index.File) ([]graph.Symbol, err
 	var symbols []graph.Symbol
 	scores := map[graph.Symbol]float64{}
 	for _, f := range files {
-		for s := range graph.Symbols(f) {
-			if twins := v.Twins(s); s.IsLocal() || s.Facts().Traits.Has(facts.Assigned) || s.Facts().Traits.Has(facts.Abstract) && s != twins[len(twins)-1] {
+		for _, s := range v.overview(f) {
+			if twins := v.Twins(s); s.Facts().Traits.Has(facts.Abstract) && s != twins[len(twins)-1] {
 				continue
 			}
 			users := 0

@@ -73,7 +73,7 @@ func (r *Repo) Path(ctx context.Context, q PathRequest) (*Path, error) {
 
 func (v *view) symbolOrFile(target string) (graph.Symbol, error) {
 	if name, err := v.relative(target); err == nil && v.File(name) != nil && v.File(name).Language != nil {
-		return graph.Symbol{File: v.File(name), Index: facts.Top}, nil
+		return graph.Top(v.File(name)), nil
 	}
 	return v.one(target)
 }
@@ -105,7 +105,7 @@ func (s *pathSearch) run(p *Path, source, target graph.Symbol) {
 		}
 		for ; s.reachedBy[at].direction != ""; at = s.reachedBy[at].from {
 			by := s.reachedBy[at]
-			p.Hops = append(p.Hops, Hop{Neighbour{s.ID(at), at.Facts().Qualified, at.File.Path, int(at.Facts().Line), by.role.String()}, tierKeys[by.tier], by.direction})
+			p.Hops = append(p.Hops, Hop{s.neighbour(at, at.Facts().Line, by.role), tierKeys[by.tier], by.direction})
 		}
 		slices.Reverse(p.Hops)
 		p.Start = s.ID(at)
@@ -140,10 +140,10 @@ func (s *pathSearch) visit(at graph.Symbol) {
 	}
 	if at.IsTop() {
 		for _, load := range s.Loads(at.File) {
-			s.reach(step{at, graph.Symbol{File: load.To, Index: facts.Top}, facts.Imports, graph.ViaImport, "->"})
+			s.reach(step{at, graph.Top(load.To), facts.Imports, graph.ViaImport, "->"})
 		}
 		for _, load := range s.importers[at.File] {
-			s.reach(step{at, graph.Symbol{File: load.From, Index: facts.Top}, facts.Imports, graph.ViaImport, "<-"})
+			s.reach(step{at, graph.Top(load.From), facts.Imports, graph.ViaImport, "<-"})
 		}
 	}
 }

@@ -150,7 +150,7 @@ lib/desk.py  (resolved-via-import, 2)
   Desk.lend calls @7
 lib/loans.py  (resolved-via-import, 2)
   (module level) imports @4
-... 1 more reference not shown (raise limit; 0 files not listed)
+... 1 more reference not shown (raise limit)
 `)
 	refs := must(repo.Refs(t.Context(), navigate.RefsRequest{Target: "close"}))(t)
 	if refs.Binding.Status != "ambiguous" || len(refs.Definitions) != 2 || len(refs.Groups) != 1 || refs.Groups[0].Tier != "ambiguous" {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/patchwinnow/winnow/internal/git"
 	"github.com/patchwinnow/winnow/internal/graph"
 	"github.com/patchwinnow/winnow/internal/impact"
 )
@@ -60,11 +59,11 @@ func (v *view) readLog() (*recentLog, error) {
 		log.note = "there is no git history, so churn and co-change are unknown"
 		return log, nil
 	}
-	// Each commit is an empty field, its parents, its subject and its paths. A partial clone must not fetch its trees.
-	out, err := git.Call{Dir: v.repo.root, Env: git.NoFetch(), Args: []string{
+	// Each commit is an empty field, its parents, its subject and its paths.
+	out, err := v.git(
 		"log", "-z", "--no-merges", "--name-only", "--no-renames", "--relative", "--root", "--no-ext-diff", "--no-textconv", "--no-notes", "--no-color",
-		"--format=%x00>%P%x00>%s", "--max-count=" + strconv.Itoa(recentCommits), v.State.Head, "--",
-	}}.Run(v.ctx)
+		"--format=%x00>%P%x00>%s", "--max-count="+strconv.Itoa(recentCommits), v.State.Head, "--",
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +76,8 @@ func (v *view) readLog() (*recentLog, error) {
 		}
 	}
 	if hasRoot {
-		if out, err = git.Run(v.ctx, v.repo.root, "rev-parse", "--is-shallow-repository"); string(out) == "true\n" {
+		var shallow bool
+		if shallow, err = v.isShallow(); shallow {
 			log.note = "this is a shallow clone, so churn and co-change come from the few commits that it has"
 		}
 	}

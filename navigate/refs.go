@@ -11,6 +11,7 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/graph"
+	"github.com/patchwinnow/winnow/internal/impact"
 	"github.com/patchwinnow/winnow/internal/index"
 	"github.com/patchwinnow/winnow/internal/render"
 )
@@ -29,8 +30,10 @@ type Refs struct {
 	TargetResolved bool   `json:"target_resolved"`
 	// Definitions has several entries if the target is ambiguous. The sites are then those of all of them.
 	Definitions []string `json:"definitions"`
-	Binding     Verdict  `json:"binding"`  // bound or ambiguous
-	Coverage    Verdict  `json:"coverage"` // complete, or partial if some files could not be read in full
+	// Overriders are the members of other types that override or implement the target.
+	Overriders []string `json:"overriders"`
+	Binding    Verdict  `json:"binding"`  // bound or ambiguous
+	Coverage   Verdict  `json:"coverage"` // complete, or partial if some uses may be missing, as the receipt explains
 	Limited
 	Files         int           `json:"files"`
 	FilesOmitted  int           `json:"files_omitted"`
@@ -59,6 +62,8 @@ type RefSite struct {
 	Relation  string  `json:"relation"`
 	Enclosing string  `json:"enclosing"`
 	StableID  *string `json:"stable_id"` // nil at a file's top level
+	// Via is the id of what the site names instead of the target: a member whose place the target can take, or a constructor's type.
+	Via string `json:"via,omitempty"`
 }
 
 // SharedCallers ranks the symbols that a target's callers use too: where a helper may already exist.
@@ -101,7 +106,7 @@ func (r *Repo) Refs(ctx context.Context, q RefsRequest) (*Refs, error) {
 		if err != nil {
 			return nil, v.explainUndeclared(q.Target, err)
 		}
-		edges, err := v.RefsTo(ctx, symbols...)
+		edges, err := v.UsesOf(ctx, symbols...)
 		if err != nil {
 			return nil, err
 		}
@@ -109,8 +114,12 @@ func (r *Repo) Refs(ctx context.Context, q RefsRequest) (*Refs, error) {
 		if !v.areTwins(symbols) {
 			refs.Binding.Status = "ambiguous"
 		}
-		refs.Coverage = v.coverage(&refs.Answer, symbols[0])
-		refs.group(v, edges, q.Limit)
+		refs.Coverage = v.coverage(&refs.Answer, symbols)
+		refs.Overriders = []string{}
+		if refs.Binding.Status == "bound" {
+			refs.Overriders = v.ids(v.Overriders(definitionAmong(symbols)))
+		}
+		refs.group(v, symbols, edges, q.Limit)
 		var shared []SharedRow
 		if q.SharedCallers {
 			if shared, err = v.sharedCallers(symbols, edges); err != nil {
@@ -129,26 +138,69 @@ func (v *view) explainUndeclared(name string, err error) error {
 	return err
 }
 
-// coverage is partial if a file that may use the symbol was skipped, or has text that could not be parsed.
-func (v *view) coverage(a *Answer, s graph.Symbol) Verdict {
-	if !s.File.Language.IsCode() {
+// coverage is partial if a file that may use the symbols was skipped or has text that could not be parsed, or if some kind of use is not seen.
+func (v *view) coverage(a *Answer, symbols []graph.Symbol) Verdict {
+	if !symbols[0].File.Language.IsCode() {
 		a.note("references to keys and headings are not tracked")
 		return Verdict{"not_checked"}
 	}
-	doubtful := v.skippedCode(s.File.Language.Family)
-	for _, f := range v.Mentioning(s.Facts().Name) {
-		if f.Language != nil && f.Language.Family == s.File.Language.Family && len(f.Facts().ErrorLines) > 0 {
+	var doubtful, unseen []string
+	families := map[string]bool{}
+	for _, s := range symbols {
+		if uses := unseenUses(s); uses != "" && !slices.Contains(unseen, uses) {
+			unseen = append(unseen, uses)
+		}
+		if family := s.File.Language.Family; !families[family] {
+			families[family], doubtful = true, append(doubtful, v.skippedCode(family)...)
+		}
+	}
+	for _, f := range v.Mentioning(symbols[0].Facts().Name) {
+		if f.Language != nil && families[f.Language.Family] && len(f.Facts().ErrorLines) > 0 {
 			doubtful = append(doubtful, f.Path)
 		}
 	}
-	if len(doubtful) == 0 {
+	if len(doubtful)+len(unseen) == 0 {
 		return Verdict{"complete"}
 	}
-	a.note("uses may be missing from files that were not read in full: %s", render.Some(doubtful, 3))
+	if len(doubtful) > 0 {
+		a.note("uses may be missing from files that were not read in full: %s", render.Some(doubtful, 3))
+	}
+	for _, uses := range unseen {
+		a.note("%s are not listed", uses)
+	}
 	return Verdict{"partial"}
 }
 
-func (refs *Refs) group(v *view, edges []graph.Edge, limit int) {
+// unseenUses names the ways to use s that leave no reference, or is "".
+func unseenUses(s graph.Symbol) string {
+	holder := s.Parent().Facts().Kind
+	switch {
+	case s.File.Language.Family == "script" && (holder == facts.Interface || holder == facts.TypeAlias):
+		return "keys of object literals and JSX attributes"
+	case s.File.Language.Family == "python" && holder == facts.Dataclass && s.Facts().Kind.IsData():
+		return "arguments that set this field"
+	case s.File.Language.Family == "python" && impact.IsFixture(s):
+		return "tests that take this fixture (see importers)"
+	}
+	return ""
+}
+
+// via is the id of what a use names, if that is not one of the symbols itself.
+func (v *view) via(use graph.Edge, symbols []graph.Symbol) string {
+	if slices.Contains(symbols, use.To) {
+		return ""
+	}
+	return v.ID(use.To)
+}
+
+func through(via string) string {
+	if _, name, ok := strings.Cut(via, "::"); ok {
+		return " through " + name
+	}
+	return ""
+}
+
+func (refs *Refs) group(v *view, symbols []graph.Symbol, edges []graph.Edge, limit int) {
 	edges = slices.CompactFunc(edges, func(a, b graph.Edge) bool {
 		return a.From.File == b.From.File && a.Ref.Line == b.Ref.Line && a.Tier == b.Tier
 	})
@@ -181,7 +233,7 @@ func (refs *Refs) group(v *view, edges []graph.Edge, limit int) {
 		delete(files, group[0].From.File)
 		shown := RefGroup{Path: group[0].From.File.Path, Count: len(group), Tier: tierKeys[group[0].Tier]}
 		for _, edge := range group[:taken[i]] {
-			site := RefSite{Line: int(edge.Ref.Line), Relation: edge.Ref.Role.String(), Enclosing: "(module level)"}
+			site := RefSite{Line: int(edge.Ref.Line), Relation: edge.Ref.Role.String(), Enclosing: "(module level)", Via: v.via(edge, symbols)}
 			if !edge.From.IsTop() {
 				site.Enclosing, site.StableID = edge.From.Facts().Qualified, new(v.ID(edge.From))
 			}
@@ -256,10 +308,26 @@ func (refs *Refs) Text() string {
 	p.line("%s in %s", render.Count(refs.Total, "reference"), render.Count(refs.Files, "file"))
 	for _, group := range refs.Groups {
 		p.line("%s  (%s, %d)", group.Path, tierName(group.Tier), group.Count)
-		for _, site := range group.Sites {
-			p.line("  %s %s @%d", site.Enclosing, site.Relation, site.Line)
-		}
+		p.sites(group.Sites)
 	}
-	p.omitted(refs.Omitted, "reference", fmt.Sprintf("raise limit; %s not listed", render.Count(refs.FilesOmitted, "file")))
+	remedy := "raise limit"
+	if refs.FilesOmitted > 0 {
+		remedy += fmt.Sprintf("; %s not listed", render.Count(refs.FilesOmitted, "file"))
+	}
+	p.omitted(refs.Omitted, "reference", remedy)
+	if len(refs.Overriders) > 0 {
+		p.line("overridden or implemented by: %s", render.Some(refs.Overriders, 10))
+	}
 	return p.String()
+}
+
+// sites gives one line to a run of uses that differ only in their lines.
+func (p *page) sites(sites []RefSite) {
+	for len(sites) > 0 {
+		first, lines := sites[0], ""
+		for ; len(sites) > 0 && sites[0].Enclosing == first.Enclosing && sites[0].Relation == first.Relation && sites[0].Via == first.Via; sites = sites[1:] {
+			lines += fmt.Sprintf(" @%d", sites[0].Line)
+		}
+		p.line("  %s %s%s%s", first.Enclosing, first.Relation, lines, through(first.Via))
+	}
 }

@@ -56,7 +56,7 @@ func (r *Repo) Skeleton(ctx context.Context, q SkeletonRequest) (*Skeleton, erro
 			f, err := v.file(name)
 			if err == nil {
 				file.Path, file.Language = f.Path, languageName(f)
-				file.Source, err = skeletonOf(f, docs, q.Numbers)
+				file.Source, err = skeletonOf(f, v.overview(f), docs, q.Numbers)
 			}
 			if err != nil {
 				file.Error = err.Error()
@@ -73,6 +73,18 @@ func (r *Repo) Skeleton(ctx context.Context, q SkeletonRequest) (*Skeleton, erro
 	})
 }
 
+// overview lists the symbols that a summary of a file shows. If a module is one wrapping function, they are those inside it.
+func (v *view) overview(f *index.File) []graph.Symbol {
+	all := slices.Collect(graph.Symbols(f))
+	isWrapped := !slices.ContainsFunc(all, graph.Symbol.IsListed) && !v.Tests.IsTest(f.Path)
+	return slices.DeleteFunc(all, func(s graph.Symbol) bool {
+		if isWrapped {
+			return isInFunction(s) || s.Facts().Traits.Has(facts.Assigned)
+		}
+		return !s.IsListed()
+	})
+}
+
 // bones chooses the lines of a file that a skeleton shows. Its slices go by line number.
 type bones struct {
 	source []byte
@@ -82,7 +94,7 @@ type bones struct {
 	after  []string
 }
 
-func skeletonOf(f *index.File, docs, numbers bool) (string, error) {
+func skeletonOf(f *index.File, symbols []graph.Symbol, docs, numbers bool) (string, error) {
 	if f.Language == nil {
 		return "", notFoundf("%s is in no language that winnow reads; slice shows its lines", f.Path)
 	}
@@ -99,10 +111,11 @@ func skeletonOf(f *index.File, docs, numbers bool) (string, error) {
 			b.showImport(int(imported.Line))
 		}
 	}
-	for s := range graph.Symbols(f) {
-		if !s.IsLocal() && !s.Facts().Traits.Has(facts.Assigned) {
-			b.showSymbol(s, docs)
-		}
+	for _, s := range symbols {
+		b.showSymbol(s, docs)
+	}
+	if f.Language.IsCode() {
+		b.showTopLevel(f.Facts(), symbols)
 	}
 	var text strings.Builder
 	for i, line := range b.lines {
@@ -200,12 +213,54 @@ func (b *bones) showSymbol(s graph.Symbol, docs bool) {
 	if header == last || !s.File.Language.IsCode() {
 		return
 	}
-	if closer := strings.TrimSpace(b.lines[last]); strings.ContainsAny(b.lines[header], "{[(") && unclosed(b.lines[header]) > 0 && strings.Trim(closer, "})];,") == "" || closer == "end" {
+	if closer := strings.TrimSpace(b.lines[last]); strings.ContainsAny(b.lines[header], "{[(") && unclosed(b.lines[header]) > 0 && (strings.Trim(closer, "})];,") == "" || strings.HasPrefix(closer, "}")) || closer == "end" {
 		b.show(last, last)
 	}
 	next := graph.Symbol{File: s.File, Index: s.Index + 1}
 	if hasMembers := int(next.Index) < len(s.File.Facts().Symbols) && s.Contains(next); !hasMembers || d.Kind.IsFunction() {
 		b.after[header] += indent + "    ...\n"
+	}
+}
+
+// showTopLevel shows the package, and how each statement outside the symbols starts if it uses or exports a name.
+func (b *bones) showTopLevel(file *facts.File, symbols []graph.Symbol) {
+	busy := make([]bool, len(b.shown))
+	mark := func(line int32, value bool) { busy[min(max(int(line), 0), len(busy)-1)] = value }
+	for _, ref := range file.Refs {
+		if ref.Within == facts.Top {
+			mark(ref.Line, true)
+		}
+	}
+	for _, export := range file.Exports {
+		mark(export.Line, true)
+	}
+	for _, s := range symbols {
+		for line := s.Facts().StartLine; line <= s.Facts().EndLine && s.Facts().Parent == facts.Top; line++ {
+			mark(line, false)
+		}
+	}
+	for _, s := range file.Symbols {
+		if s.Parent == facts.Top { // it may stand in a group or a callback
+			mark(s.StartLine, true)
+		}
+	}
+	head, lastShown := 0, 0
+	for line, text := range b.lines {
+		if text != "" && indentOf(text) == "" && !strings.ContainsAny(text[:1], "#/*") {
+			if strings.ContainsAny(text[:1], "})]") && head > 0 && b.shown[head] && unclosed(b.lines[head]) > 0 {
+				b.shown[line] = true
+			}
+			head = line
+		}
+		if busy[line] || file.Package != "" && strings.HasPrefix(text, "package "+file.Package) {
+			b.shown[head], lastShown = head > 0, max(lastShown, head)
+			if !b.shown[line] && !strings.HasSuffix(b.after[lastShown], "...\n") {
+				b.after[lastShown] += indentOf(text) + "...\n"
+			}
+		}
+		if b.shown[line] {
+			lastShown = line
+		}
 	}
 }
 

@@ -97,9 +97,3 @@ func (x *GoInterfaces) Implemented(typ Symbol) (interfaces []Symbol) {
 	slices.SortFunc(interfaces, Compare)
 	return interfaces
 }
-
-// Method returns the method of that name that a type declares or has through embedding.
-func (x *GoInterfaces) Method(typ Symbol, name string) (Symbol, bool) {
-	method, ok := x.methods[typ][name]
-	return method, ok
-}

@@ -232,7 +232,7 @@ func TestGoInterfaces(t *testing.T) {
 	if got := describe(g, found(x.Implemented(g.Lookup("Cart")[0]))); got != "cart/base.go::Saver|cart/base.go::Store" {
 		t.Errorf("Cart implements %s", got)
 	}
-	if load, _ := x.Method(g.Lookup("Cart")[0], "Load"); load.Facts().Qualified != "Near.Load" {
+	if load := x.methods[g.Lookup("Cart")[0]]["Load"]; load.Facts().Qualified != "Near.Load" {
 		t.Errorf("Cart has %s", load.Facts().Qualified)
 	}
 }

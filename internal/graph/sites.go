@@ -67,7 +67,9 @@ func (g *Graph) guess(family, name string, bare bool) guess {
 			// Python, Go and JavaScript never reach a member by its bare name.
 			needsReceiver := family == "python" || family == "go" || family == "script"
 			isMember := s.Facts().Parent != facts.Top || s.Facts().Owner.Form != facts.Unknown
-			return s.File.Language.Family != family || bare && needsReceiver && isMember || s.Facts().Parent != facts.Top && s.Parent().Facts().Kind.IsFunction()
+			// The members of a local type stay, since a value of it may get out.
+			isOutOfSight := s.Facts().Traits.Has(facts.Deferred) || s.Facts().Parent != facts.Top && s.Parent().Facts().Kind.IsFunction()
+			return s.File.Language.Family != family || bare && needsReceiver && isMember || isOutOfSight
 		})
 		if len(symbols) > 0 && len(symbols) <= len(g.Twins(symbols[0])) {
 			return guess{symbols, Unique}, nil

@@ -38,15 +38,21 @@ func (s Symbol) Contains(other Symbol) bool {
 	return other == s
 }
 
-// IsLocal reports whether s is declared inside a function, where no other code can name it.
+// IsLocal reports whether s is declared inside a function, a callback or a block, where no other code can name it.
 func (s Symbol) IsLocal() bool {
-	for s = s.Parent(); !s.IsTop(); s = s.Parent() {
-		if s.Facts().Kind.IsFunction() {
+	for at := s; !at.IsTop(); at = at.Parent() {
+		if d := at.Facts(); d.Traits.Has(facts.Deferred) || at != s && d.Kind.IsFunction() {
 			return true
 		}
 	}
 	return false
 }
+
+// IsListed reports whether s belongs in an overview of its file: it is neither local, nor a field that a method assigns.
+func (s Symbol) IsListed() bool { return !s.IsLocal() && !s.Facts().Traits.Has(facts.Assigned) }
+
+// Top returns the symbol that stands for a file's top level.
+func Top(f *index.File) Symbol { return Symbol{f, facts.Top} }
 
 // Compare orders symbols by path, then by position.
 func Compare(a, b Symbol) int {

@@ -38,10 +38,14 @@ func (g *Graph) Lookup(target string) []Symbol {
 	for _, fits := range []func(Symbol) bool{
 		func(s Symbol) bool { return s.Facts().Qualified == dotted || s.Facts().Name == dotted },
 		func(s Symbol) bool { return strings.HasSuffix(withModule(s), "."+dotted) },
+		func(s Symbol) bool { // a package that passes the name on, as in click.echo
+			holder, ok := strings.CutSuffix(dotted, "."+s.Facts().Qualified)
+			return ok && strings.Contains(strings.TrimSuffix(withModule(s), s.Facts().Qualified), "."+holder+".")
+		},
 	} {
 		if matches := slices.DeleteFunc(slices.Clone(named), func(s Symbol) bool { return !fits(s) }); len(matches) > 0 {
 			// A field or a nested function is meant only when nothing more prominent has the name.
-			prominent := slices.DeleteFunc(slices.Clone(matches), func(s Symbol) bool { return s.Facts().Traits.Has(facts.Assigned) || s.IsLocal() })
+			prominent := slices.DeleteFunc(slices.Clone(matches), func(s Symbol) bool { return !s.IsListed() })
 			if len(prominent) > 0 {
 				return prominent
 			}

@@ -59,7 +59,7 @@ func (a *Analysis) Blast(roots []graph.Symbol, reach Reach) []Dependent {
 		if (x.Confidence == Potential) != (y.Confidence == Potential) || x.Depth == y.Depth && x.Confidence != y.Confidence {
 			return cmp.Compare(y.Confidence, x.Confidence)
 		}
-		return cmp.Or(x.Depth-y.Depth, a.edges.Number(x.Symbol)-a.edges.Number(y.Symbol))
+		return cmp.Or(x.Depth-y.Depth, graph.Compare(x.Symbol, y.Symbol))
 	})
 	return dependents
 }
@@ -167,11 +167,11 @@ func Level(risk float64) string {
 
 // FileImporters lists the top levels of the files that import a file, down to a depth, nearest first.
 func (a *Analysis) FileImporters(f *index.File, depth int) []Dependent {
-	found, seen := []Dependent{{Symbol: top(f)}}, map[*index.File]bool{f: true}
+	found, seen := []Dependent{{Symbol: graph.Top(f)}}, map[*index.File]bool{f: true}
 	for i := 0; i < len(found) && found[i].Depth < depth; i++ {
 		for _, load := range a.importers[found[i].File] {
 			if !seen[load.From] {
-				seen[load.From], found = true, append(found, Dependent{top(load.From), found[i].Depth + 1, Confirmed, byImport, found[i].Symbol})
+				seen[load.From], found = true, append(found, Dependent{graph.Top(load.From), found[i].Depth + 1, Confirmed, byImport, found[i].Symbol})
 			}
 		}
 	}

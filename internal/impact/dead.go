@@ -76,7 +76,7 @@ func (a *Analysis) DeadCode(ctx context.Context, options DeadOptions) (*Remains,
 		remains.Judged[s.File]++
 		found := Dead{Symbol: s}
 		switch life := f.lives[number]; {
-		case life == byAPI && roots.isAPI(s) && !a.hasUser(s, func(user graph.Symbol) bool { return !a.IsTest(user.File) }):
+		case life == byAPI && roots.isAPI(s) && !a.mayServe(s):
 			remains.UnusedExports = append(remains.UnusedExports, s)
 		case life == byDoubt:
 			if found.Confidence, found.Reason = Doubtful, doubt(s); found.Reason == "" {
@@ -106,7 +106,7 @@ func isJudged(s graph.Symbol) bool {
 
 func followsHolder(s graph.Symbol) bool {
 	d := s.Facts()
-	return d.Parent != facts.Top && (d.Kind.IsData() && s.Parent().Facts().Kind != facts.Module || s.IsLocal() || s.Parent().Facts().Kind.IsData())
+	return s.IsLocal() || d.Parent != facts.Top && (d.Kind.IsData() && s.Parent().Facts().Kind != facts.Module || s.Parent().Facts().Kind.IsData())
 }
 
 func isVendored(name string) bool {
@@ -125,6 +125,20 @@ func (a *Analysis) hasUser(s graph.Symbol, counts func(graph.Symbol) bool) bool 
 		owner, isMember := a.g.OwnerOf(edge.From)
 		return !isMember || owner != s
 	})
+}
+
+// mayServe reports whether code outside the tests may use s: by a reference, through a base, or by a name that nothing binds.
+func (a *Analysis) mayServe(s graph.Symbol) (serves bool) {
+	isProduct := func(user graph.Symbol) bool { return !a.IsTest(user.File) }
+	if a.hasUser(s, isProduct) {
+		return true
+	}
+	visit := func(l link) { serves = serves || l.kind != byImport && isProduct(l.from) && !s.Contains(l.from) }
+	if owner, isMember := a.g.OwnerOf(s); isMember {
+		a.dispatchers(s, owner, visit)
+	}
+	a.guessers(s, visit)
+	return serves
 }
 
 // A flood marks what live code can reach. A member that is reached only by its name,
@@ -233,7 +247,7 @@ func (f *flood) pass(number int32) {
 		f.revive(f.number(twin))
 	}
 	owner := f.owners[number]
-	if f.revive(owner); owner >= 0 && isInterface(f.edges.Nodes[owner]) { // a type may fit it without saying so
+	if f.revive(owner); owner >= 0 && f.edges.Nodes[owner].IsInterface() { // a type may fit it without saying so
 		f.call(s.File, &facts.Ref{Name: s.Facts().Name, Traits: facts.Member})
 	}
 }

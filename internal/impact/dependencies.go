@@ -34,7 +34,7 @@ func (a *Analysis) Dependencies(roots []graph.Symbol, depth int) (dependencies [
 		at := queue[i]
 		parts := a.Whole(at.Symbol)
 		for _, part := range parts {
-			if at.Depth > 0 && at.Facts().Kind.IsType() && part.Facts().Kind.IsFunction() && !isConstructor(part, at.Symbol) {
+			if at.Depth > 0 && at.Facts().Kind.IsType() && part.Facts().Kind.IsFunction() && !part.Constructs(at.Symbol) {
 				continue
 			}
 			for _, edge := range a.edges.Out(part) {
@@ -67,7 +67,7 @@ func (a *Analysis) Bases(typ graph.Symbol) (arrows []Arrow) {
 			further, _ := a.g.Ancestors(nearer)
 			return slices.Contains(further, ancestor)
 		})
-		if !throughAnother && !slices.ContainsFunc(arrows, func(known Arrow) bool { return known.To == ancestor }) && isInterface(ancestor) {
+		if !throughAnother && !slices.ContainsFunc(arrows, func(known Arrow) bool { return known.To == ancestor }) && ancestor.IsInterface() {
 			arrows = append(arrows, Arrow{typ, ancestor, facts.Implements})
 		}
 	}

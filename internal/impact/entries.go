@@ -21,14 +21,14 @@ type entries struct {
 	*Analysis
 	libraries  map[*index.File]bool
 	reexported map[graph.Symbol]bool
-	programs   map[string]bool // the families that have a main function
+	programs   map[product]bool // those that have a main function
 }
 
 func (a *Analysis) newEntries() *entries {
-	e := &entries{Analysis: a, libraries: map[*index.File]bool{}, reexported: map[graph.Symbol]bool{}, programs: map[string]bool{}}
+	e := &entries{Analysis: a, libraries: map[*index.File]bool{}, reexported: map[graph.Symbol]bool{}, programs: map[product]bool{}}
 	for _, s := range slices.Concat(a.g.Named("main"), a.g.Named("Main")) {
 		if s.Facts().Kind.IsFunction() && !a.IsTest(s.File) {
-			e.programs[s.File.Language.Family] = true
+			e.programs[e.productOf(s.File)] = true
 		}
 	}
 	for _, f := range a.g.Code() {
@@ -72,7 +72,21 @@ func (e *entries) isLibrary(f *index.File) bool {
 	case "rust":
 		return e.above(f, "lib.rs") != nil
 	}
-	return !e.programs[f.Language.Family]
+	return !e.programs[e.productOf(f)]
+}
+
+// A product is the code of one family that is built together. A program beside a library does not make a program of that.
+type product struct {
+	family string
+	build  *index.File
+	sample bool
+}
+
+func (e *entries) productOf(f *index.File) product {
+	isSample := slices.ContainsFunc(strings.Split(strings.ToLower(path.Dir(f.Path)), "/"), func(folder string) bool {
+		return slices.Contains([]string{"example", "examples", "samples", "demos", "bench", "benchmarks", "fuzz"}, folder)
+	})
+	return product{f.Language.Family, e.above(f, "pom.xml", "build.gradle", "build.gradle.kts", "build.sbt"), isSample}
 }
 
 // above finds the nearest file with one of the names in the folders that hold f.
@@ -110,7 +124,7 @@ func (e *entries) isEntry(s graph.Symbol) bool {
 	if d.Traits.Has(facts.Entry|facts.Decorated) || d.Name == "_" || d.Name == "main" && d.Parent == facts.Top || holdsMain(s) || isFallback(s) {
 		return true
 	}
-	if owner, ok := e.g.OwnerOf(s); ok && (isConstructor(s, owner) || isInterface(owner) || d.Traits.Has(facts.Overrides) && len(e.g.Overridden(s)) == 0) {
+	if owner, ok := e.g.OwnerOf(s); ok && (s.Constructs(owner) || owner.IsInterface() || d.Traits.Has(facts.Overrides) && len(e.g.Overridden(s)) == 0) {
 		return true
 	}
 	globs := e.g.Config.EntryPoints
@@ -130,10 +144,11 @@ func (e *entries) isAPI(s graph.Symbol) bool {
 	}
 	d := s.Facts()
 	listed := slices.ContainsFunc(s.File.Facts().Exports, func(export facts.Export) bool { return export.Name == d.Qualified })
+	inHeader := s.File.Language.Family == "c" && d.Parent == facts.Top && strings.HasPrefix(path.Ext(s.File.Path), ".h") // static or not
 	if owner, ok := e.g.OwnerOf(s); ok && e.reexported[owner] {
 		return d.Traits.Has(facts.Exported)
 	}
-	return e.reexported[s] || e.libraries[s.File] && (d.Traits.Has(facts.Exported) || listed)
+	return e.reexported[s] || e.libraries[s.File] && (d.Traits.Has(facts.Exported) || listed || inHeader)
 }
 
 func isTestName(s graph.Symbol) bool {

@@ -39,8 +39,8 @@ func (a *Analysis) findFixtures() *fixtures {
 			switch ref, s := &refs[i], (graph.Symbol{File: f, Index: refs[i].Within}); ref.Name {
 			case "usefixtures", "getfixturevalue":
 				byString = append(byString, s)
-			case "fixture", "yield_fixture":
-				if ref.Line < s.Facts().Line && s.Facts().Kind.IsFunction() {
+			default:
+				if makesFixture(ref, s) {
 					found.declared[s] = readFixture(s, ref)
 					names[found.declared[s].name] = true
 				}
@@ -65,6 +65,15 @@ func (a *Analysis) findFixtures() *fixtures {
 		}
 	}
 	return found
+}
+
+func makesFixture(ref *facts.Ref, s graph.Symbol) bool {
+	return (ref.Name == "fixture" || ref.Name == "yield_fixture") && ref.Within == s.Index && ref.Line < s.Facts().Line && s.Facts().Kind.IsFunction()
+}
+
+// IsFixture reports whether a Python function is a pytest fixture.
+func IsFixture(s graph.Symbol) bool {
+	return slices.ContainsFunc(s.File.Facts().Refs, func(ref facts.Ref) bool { return makesFixture(&ref, s) })
 }
 
 func readFixture(s graph.Symbol, decorator *facts.Ref) fixture {
@@ -99,7 +108,7 @@ func (a *Analysis) fixtureUsers(s graph.Symbol, visit func(link)) {
 	if f.autouse {
 		for _, file := range a.g.Code() {
 			if a.seesFixtures(file, s.File) && a.g.Tests.Collected(file.Path) {
-				visit(link{from: top(file), kind: byFixture, confidence: Likely})
+				visit(link{from: graph.Top(file), kind: byFixture, confidence: Likely})
 			}
 		}
 	}

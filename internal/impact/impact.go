@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/graph"
@@ -23,6 +24,7 @@ type Analysis struct {
 	importers    map[*index.File][]graph.Load
 	goInterfaces *graph.GoInterfaces
 	fixtures     func() *fixtures
+	links        []atomic.Pointer[[]link] // by node
 }
 
 // Of binds the graph's references, once for each graph. It fails only when ctx ends.
@@ -32,6 +34,7 @@ func Of(ctx context.Context, g *graph.Graph) (*Analysis, error) {
 		a := &Analysis{g: g}
 		a.fixtures = sync.OnceValue(a.findFixtures)
 		if a.edges, err = g.Edges(ctx); err == nil {
+			a.links = make([]atomic.Pointer[[]link], len(a.edges.Nodes))
 			a.importers, err = g.Importers(ctx)
 		}
 		if err == nil {
@@ -115,8 +118,6 @@ func ParseKinds(names []string) (kinds Kinds, err error) {
 	}
 	return kinds, nil
 }
-
-func top(f *index.File) graph.Symbol { return graph.Symbol{File: f, Index: facts.Top} }
 
 // withInner lists s and the symbols in its text.
 func withInner(s graph.Symbol) []graph.Symbol {

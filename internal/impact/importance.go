@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/graph"
 )
 
@@ -66,7 +65,7 @@ func (a *Analysis) rank(damping float64) *Ranking {
 	}
 	r := &Ranking{edges: a.edges, place: make([]int32, len(nodes))}
 	for i, score := range graph.PageRank(links, restart, damping) {
-		if s := nodes[i]; restart[i] > 0 && !s.IsTop() && !s.Facts().Traits.Has(facts.Assigned) && !s.IsLocal() {
+		if s := nodes[i]; restart[i] > 0 && !s.IsTop() && s.IsListed() {
 			r.Ranks = append(r.Ranks, Rank{Symbol: s, Score: score, In: in[i], Out: out[i]})
 		}
 	}

@@ -19,10 +19,24 @@ type link struct {
 }
 
 // dependents visits what a change in the behaviour of s affects directly, ambiguous names aside.
+// A large change asks this of the same symbols again and again, so the answer is kept.
 func (a *Analysis) dependents(s graph.Symbol, visit func(link)) {
+	kept := &a.links[a.edges.Number(s)]
+	if kept.Load() == nil {
+		var links []link
+		a.findDependents(s, func(l link) { links = append(links, l) })
+		links = slices.Compact(links)
+		kept.Store(&links)
+	}
+	for _, l := range *kept.Load() {
+		visit(l)
+	}
+}
+
+func (a *Analysis) findDependents(s graph.Symbol, visit func(link)) {
 	if s.IsTop() {
 		for _, load := range a.importers[s.File] {
-			visit(link{top(load.From), byImport, Potential, load.Import.Traits.Has(facts.TypeOnly)})
+			visit(link{graph.Top(load.From), byImport, Potential, load.Import.Traits.Has(facts.TypeOnly)})
 		}
 		return
 	}
@@ -48,7 +62,7 @@ func (a *Analysis) dependents(s graph.Symbol, visit func(link)) {
 	}
 	a.fixtureUsers(s, func(l link) { named = true; visit(l) })
 	switch d := s.Facts(); {
-	case isMember && isConstructor(s, owner):
+	case isMember && s.Constructs(owner):
 		visit(link{from: owner, kind: byHolding, confidence: Confirmed})
 	case isMember && d.Traits.Has(facts.Entry):
 		visit(link{from: owner, kind: byHolding, confidence: Likely})
@@ -57,7 +71,7 @@ func (a *Analysis) dependents(s graph.Symbol, visit func(link)) {
 	case !isMember && d.Parent != facts.Top && s.Parent().Facts().Kind != facts.Module:
 		visit(link{from: s.Parent(), kind: byHolding, confidence: Likely})
 	case !isMember && !named: // registered, or found by a name that is made at run time
-		visit(link{from: top(s.File), kind: byHolding, confidence: Potential})
+		visit(link{from: graph.Top(s.File), kind: byHolding, confidence: Potential})
 	}
 }
 
@@ -92,15 +106,6 @@ func (a *Analysis) isGoodGuess(edge graph.Edge) bool {
 	return slices.ContainsFunc(a.g.Loads(from), func(load graph.Load) bool { return load.To == to })
 }
 
-func isConstructor(s, owner graph.Symbol) bool {
-	d := s.Facts()
-	switch d.Name {
-	case "__init__", "__new__", "__post_init__", "constructor", "initialize", "__construct", owner.Facts().Name:
-		return d.Kind.IsFunction()
-	}
-	return false
-}
-
 // mayBeCalledFromOutside reports whether a method may take the place of one that a library declares and calls.
 func (a *Analysis) mayBeCalledFromOutside(s, owner graph.Symbol) bool {
 	_, whole := a.g.Ancestors(owner)
@@ -109,68 +114,19 @@ func (a *Analysis) mayBeCalledFromOutside(s, owner graph.Symbol) bool {
 
 // dispatchers visits the users of the members that s overrides or implements, if their receiver can be of its type.
 func (a *Analysis) dispatchers(s, owner graph.Symbol, visit func(link)) {
-	for _, base := range a.overridden(s) {
+	for _, base := range a.g.StandsFor(s) {
 		for _, edge := range a.edges.In(base) {
-			if !isConstructor(s, owner) && !isOutOfReach(s, edge) && a.mayReceive(edge, owner) {
+			if !s.Constructs(owner) && !isOutOfReach(s, edge) && a.g.MayReceive(edge, owner) {
 				visit(link{from: edge.From, kind: byDispatch, confidence: min(Likely, a.confidenceOf(edge))})
 			}
 		}
 	}
 }
 
-// overridden lists the members of other types whose place s takes.
-func (a *Analysis) overridden(s graph.Symbol) []graph.Symbol {
-	if s.File.Language.Family != "go" {
-		return a.g.Overridden(s)
-	}
-	// A Go method never stands in for that of a type which its own embeds.
-	var wanted []graph.Symbol
-	for _, namesake := range a.g.Named(s.Facts().Name) {
-		if namesake.Facts().Traits.Has(facts.Abstract) && isInterface(namesake.Parent()) && a.provides(s, namesake.Parent()) {
-			wanted = append(wanted, namesake)
-		}
-	}
-	return wanted
-}
-
-// provides reports whether a Go method serves an interface, for its own type or for one that embeds that.
-func (a *Analysis) provides(method, iface graph.Symbol) bool {
-	type key struct{ iface graph.Symbol }
-	types, _ := graph.Keep(a.g, key{iface}, func() ([]graph.Symbol, error) { return a.goInterfaces.Implementers(iface), nil })
-	return slices.ContainsFunc(types, func(typ graph.Symbol) bool {
-		serving, _ := a.goInterfaces.Method(typ, method.Facts().Name)
-		return serving == method
-	})
-}
-
-// mayReceive rules out a call on super, and one on a sibling of typ.
-func (a *Analysis) mayReceive(edge graph.Edge, typ graph.Symbol) bool {
-	if edge.Ref.From.Form == facts.SuperIn {
-		return false
-	}
-	receiver := a.g.Holds(a.g.Evaluate(edge.From.File, edge.Ref.From))
-	if !edge.Ref.Traits.Has(facts.Member) || receiver.Status != graph.Found {
-		return true
-	}
-	ancestors, _ := a.g.Ancestors(typ)
-	return slices.ContainsFunc(receiver.Symbols, func(declared graph.Symbol) bool {
-		return isInterface(declared) || slices.Contains(ancestors, declared)
-	})
-}
-
-func isInterface(s graph.Symbol) bool {
-	return s.Facts().Kind == facts.Interface || s.Facts().Kind == facts.Protocol
-}
-
 // overriders visits the members that take the place of s, which must follow a change to its signature.
 func (a *Analysis) overriders(s graph.Symbol, visit func(link)) {
-	if owner, ok := a.g.OwnerOf(s); !ok || isConstructor(s, owner) {
-		return
-	}
-	for _, namesake := range a.g.Named(s.Facts().Name) {
-		if slices.Contains(a.overridden(namesake), s) {
-			visit(link{from: namesake, kind: byOverride, confidence: Confirmed})
-		}
+	for _, overrider := range a.g.Overriders(s) {
+		visit(link{from: overrider, kind: byOverride, confidence: Confirmed})
 	}
 }
 

@@ -205,7 +205,7 @@ func (a *Analysis) appendHits(hits []Hit, c fileCounts, t *terms, rarity []float
 		hits = append(hits, hit)
 	}
 	if len(hits) == first {
-		hits = append(hits, Hit{Symbol: top(c.file)})
+		hits = append(hits, Hit{Symbol: graph.Top(c.file)})
 	}
 	fileScore, weight := pathWeight*sumOver(c.inPath, rarity)+namesWeight*sumOver(declared, rarity), 1.0
 	for term, count := range c.text {

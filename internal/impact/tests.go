@@ -182,7 +182,7 @@ func (w *wave) startAt(edit Edit) {
 	if edit.Before == nil {
 		w.startBeside(edit.Path)
 	} else if len(edit.Symbols) == 0 { // something moved, or the file's mode changed
-		w.reach(top(edit.Before), 0, top(edit.Before))
+		w.reach(graph.Top(edit.Before), 0, graph.Top(edit.Before))
 	}
 }
 
@@ -212,7 +212,7 @@ func (w *wave) startAtAwaited(added graph.Symbol) {
 // startBeside covers a new file that takes effect by its place alone.
 func (w *wave) startBeside(name string) {
 	for _, f := range w.loadedWith(name) {
-		w.reach(top(f), guessCost, graph.Symbol{})
+		w.reach(graph.Top(f), guessCost, graph.Symbol{})
 	}
 }
 
@@ -235,11 +235,11 @@ func (w *wave) startAtMentions(ctx context.Context, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	words := map[string]bool{}
+	words, folders := map[string]bool{}, map[string]bool{}
 	for _, name := range names {
 		words[path.Base(name)] = true
 		if w.g.Tests.MayBeTest(name) {
-			w.startAround(name)
+			w.startAround(name, folders)
 		}
 	}
 	files := w.g.Code()
@@ -251,14 +251,15 @@ func (w *wave) startAtMentions(ctx context.Context, names []string) error {
 	return err
 }
 
-// startAround starts at the tests in the nearest folder above a file that has any.
-func (w *wave) startAround(name string) {
-	for found := false; !found && name != "."; {
+// startAround starts at the tests in the nearest folder above a file that has any. No folder is searched twice.
+func (w *wave) startAround(name string, searched map[string]bool) {
+	for found := false; !found && !searched[path.Dir(name)]; {
 		name = path.Dir(name)
+		searched[name] = true
 		for _, f := range w.g.Under(name) {
 			if w.isRun(f.Path) {
 				found = true
-				w.reach(top(f), guessCost, graph.Symbol{})
+				w.reach(graph.Top(f), guessCost, graph.Symbol{})
 			}
 		}
 	}
@@ -274,7 +275,7 @@ func mentionsIn(f *index.File, names map[string]bool) (symbols []graph.Symbol) {
 		if end > at && names[string(source[at:end])] {
 			line := 1 + bytes.Count(source[:at], []byte("\n"))
 			if symbols = append(symbols, graph.At(f, line)); len(symbols) == mentionsPerFile {
-				return append(symbols, top(f))
+				return append(symbols, graph.Top(f))
 			}
 		}
 	}
@@ -307,7 +308,7 @@ func (w *wave) leave(s graph.Symbol, distance int) {
 	w.dependents(s, visit)
 	if s.IsTop() {
 		for _, f := range w.loadedWith(s.File.Path) {
-			w.reach(top(f), distance+guessCost, s)
+			w.reach(graph.Top(f), distance+guessCost, s)
 		}
 		return
 	}

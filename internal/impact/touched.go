@@ -66,7 +66,7 @@ func ownTexts(f *index.File) []ownText {
 	if err != nil { // the snapshot's Err reports it
 		return nil
 	}
-	texts := []ownText{{symbol: top(f)}}
+	texts := []ownText{{symbol: graph.Top(f)}}
 	owners := make([]int32, len(source))
 	for s := range graph.Symbols(f) {
 		if d := s.Facts(); !d.Traits.Has(facts.Assigned) {
@@ -166,9 +166,9 @@ func (a *Analysis) displaced(edit Edit, added graph.Symbol) []graph.Symbol {
 			}
 		}
 	} else if d.Traits.Has(facts.Entry | facts.Decorated) {
-		return []graph.Symbol{top(edit.Before)}
+		return []graph.Symbol{graph.Top(edit.Before)}
 	}
-	return a.g.Inside(top(edit.Before), d.Qualified)
+	return a.g.Inside(graph.Top(edit.Before), d.Qualified)
 }
 
 func lastName(qualified string) string {
