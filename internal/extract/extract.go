@@ -44,7 +44,19 @@ func (l *Language) IsCode() bool { return l.Profile == Symbols || l.Profile == D
 
 // Read returns the facts of source, which is UTF-8 without a byte-order mark. Syntax errors
 // are no error: the facts around them are kept.
-func (l *Language) Read(source []byte) (*facts.File, error) { return l.read(l, source) }
+func (l *Language) Read(source []byte) (*facts.File, error) {
+	file, err := l.read(l, source)
+	if err != nil {
+		return nil, err
+	}
+	// Some readers parse the text with an ending added, which a symbol that is never closed takes in.
+	for i := range file.Symbols {
+		for _, span := range []*facts.Span{&file.Symbols[i].Span, &file.Symbols[i].Body, &file.Symbols[i].Doc} {
+			span.Start, span.End = min(span.Start, int32(len(source))), min(span.End, int32(len(source)))
+		}
+	}
+	return file, nil
+}
 
 // Table finds the language of a path. It is safe for concurrent use.
 type Table struct {

@@ -43,6 +43,9 @@ func (p *pass) dependencyProblem(g graphs, f *index.File, module string) string 
 			manifest, declared = path.Join(mod.Folder, "go.mod"), mod.Provides(module)
 		}
 	case script:
+		if builtIn, ok := strings.CutPrefix(module, "node:"); ok && !graph.IsScriptLibrary(builtIn) && isNodeSlip(builtIn) {
+			return "Node has no module " + module
+		}
 		manifest, declared = scriptDeclares(g.after, f, module)
 	}
 	if declared && name == module {
@@ -61,6 +64,16 @@ func (p *pass) dependencyProblem(g graphs, f *index.File, module string) string 
 	}
 	p.skip("no_manifest", "no pyproject.toml, requirements file, go.mod or package.json says which packages may be imported; add one", f.Path)
 	return ""
+}
+
+// isNodeSlip reports whether swapping two letters gives one of Node's modules. Its versions add others, so not every unknown one is wrong.
+func isNodeSlip(name string) bool {
+	for i := 1; i < len(name); i++ {
+		if graph.IsScriptLibrary(name[:i-1] + name[i:i+1] + name[i-1:i] + name[i+1:]) {
+			return true
+		}
+	}
+	return false
 }
 
 // scriptDeclares looks in every package.json above a file, and returns the nearest, or "".

@@ -56,6 +56,7 @@ func TestUndeclaredImports(t *testing.T) {
 		{"Go, not required", goApp, inGo(`"golang.org/x/text"`, ""), "warning run/new.go:2"},
 		{"Go, misspelt", goApp, inGo("\"strigns\"\n\"example.org/app/utl\"", ""), "warning run/new.go:2, warning run/new.go:3"},
 		{"TypeScript", scriptApp, inScript("import 'zod/v4'; import 'node:fs'; import 'path'; import type { N } from 'estree'; import './util.js'"), ""},
+		{"Node's, misspelt", scriptApp, inScript("import 'node:sqlite'\nimport 'node:cyrpto'"), "warning src/new.ts:2"},
 		{"TypeScript, misspelt", scriptApp, inScript("import 'zdo'\nimport { clean } from './utl'"), "warning src/new.ts:1, warning src/new.ts:2"},
 	})
 }
