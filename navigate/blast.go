@@ -71,6 +71,8 @@ func (v *view) subject(target string) (graph.Symbol, error) {
 	s, err := v.one(target)
 	if f, fileErr := v.file(target); fileErr == nil && (err != nil || f.Language != nil && f.Language.IsCode()) {
 		s, err = graph.Top(f), nil
+	} else if err != nil && !strings.Contains(target, ":") && (strings.Contains(target, "/") || len(v.Under(target)) > 0) {
+		err = fileErr
 	}
 	if err == nil && (s.File.Language == nil || !s.File.Language.IsCode()) {
 		return s, notFoundf("%s is not code, so what depends on it is not known", target)

@@ -15,3 +15,15 @@ func TestPRImpactKeepsTheRiskiestFiles(t *testing.T) {
 		t.Error(got.Text())
 	}
 }
+
+func TestAffectedTestsDoubtsEachFileThatNoTestReaches(t *testing.T) {
+	repo, dir := open(t, "-- lib.py --\ndef f(): pass\n-- bin/tool.py --\ndef run(): pass\n-- test_it.py --\nfrom lib import f\ndef test_f(): f()\n")
+	testkit.WriteFiles(t, dir, map[string]string{"lib.py": "def f(): return 1\n", "bin/tool.py": "def run(): return 1\n", "new.py": "def g(): pass\n"})
+	got := must(repo.AffectedTests(t.Context(), navigate.AffectedTestsRequest{Change: navigate.Change{Since: "HEAD"}}))(t)
+	if got.Total != 1 || got.Complete || len(got.Doubts) != 1 || got.Doubts[0].Path != "bin/tool.py" {
+		t.Error(got.Text())
+	}
+	if _, err := repo.Importers(t.Context(), navigate.ImportersRequest{Target: "bin"}); err == nil || err.Error() != "bin is a folder, not a file" {
+		t.Errorf("a folder gives %v", err)
+	}
+}

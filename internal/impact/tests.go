@@ -70,9 +70,9 @@ func (a *Analysis) AffectedTests(ctx context.Context, edits []Edit) (*Selection,
 	if err := w.startAtMentions(ctx, others); err != nil {
 		return nil, err
 	}
-	w.spread()
+	w.spread(nil)
 	w.collect(tests)
-	reachesNone := len(tests) == 0
+	selection.Doubts = append(selection.Doubts, w.unreached(edits, sources, len(tests) == 0)...)
 	for _, name := range a.g.Tests.Related(sources) {
 		if !a.isRun(name) {
 			continue
@@ -86,15 +86,28 @@ func (a *Analysis) AffectedTests(ctx context.Context, edits []Edit) (*Selection,
 			delete(tests, edit.Path)
 		}
 	}
-	for _, name := range sources {
-		if reachesNone {
-			selection.Doubts = append(selection.Doubts, Doubt{name, "no test refers to it, though one may run it as a program or load it by name"})
-		}
-	}
 	for _, t := range slices.SortedFunc(maps.Values(tests), nearestFirst) {
 		selection.Tests = append(selection.Tests, *t)
 	}
 	return selection, nil
+}
+
+// unreached doubts each source that leads to no test, whatever the rest of the change leads to. It uses the wave up.
+// One that only gains symbols alters nothing by itself, so it is doubted only if the whole change reaches no test.
+func (w *wave) unreached(edits []Edit, sources []string, reachesNone bool) (doubts []Doubt) {
+	reachesTest := func(edit Edit) bool {
+		clear(w.steps)
+		clear(w.guessed)
+		w.queues = nil
+		w.startAt(edit)
+		return w.spread(func(s graph.Symbol) bool { return w.IsTest(s.File) && w.isRun(s.File.Path) })
+	}
+	for _, edit := range edits {
+		if slices.Contains(sources, edit.Path) && (reachesNone || len(w.Roots(edit, edit.Symbols...)) > 0 && !reachesTest(edit)) {
+			doubts = append(doubts, Doubt{edit.Path, "no test refers to it, though one may run it as a program or load it by name"})
+		}
+	}
+	return doubts
 }
 
 // isRun reports whether a test runner would run a file.
@@ -284,14 +297,19 @@ func mentionsIn(f *index.File, names map[string]bool) (symbols []graph.Symbol) {
 
 const mentionsPerFile = 50
 
-func (w *wave) spread() {
+
+// spread reaches all that it can, or stops at the first symbol that is a goal and reports so.
+func (w *wave) spread(isGoal func(graph.Symbol) bool) bool {
 	for distance := 0; distance < len(w.queues); distance++ {
 		for _, s := range w.queues[distance] {
-			if int(w.steps[w.edges.Number(s)].distance) == distance {
+			if isGoal != nil && isGoal(s) {
+				return true
+			} else if int(w.steps[w.edges.Number(s)].distance) == distance {
 				w.leave(s, distance)
 			}
 		}
 	}
+	return false
 }
 
 func (w *wave) leave(s graph.Symbol, distance int) {
