@@ -173,3 +173,21 @@ int main(void) { return 0; }
 		t.Error(got.Text())
 	}
 }
+
+func TestTypeScriptTypes(t *testing.T) {
+	repo, _ := open(t, `
+-- a.ts --
+export type * from './b'
+export type Result<T> = T extends () => Promise<infer R> ? R : never
+export type Field<T> = T extends { [K in 'a']: infer R } ? R : never
+export interface R {}
+-- b.ts --
+import './a'
+`)
+	if got := must(repo.Refs(t.Context(), navigate.RefsRequest{Target: "R"}))(t); got.Total != 0 || got.Coverage.Status != "complete" {
+		t.Errorf("an inferred type is taken for its namesake:\n%s", got.Text())
+	}
+	if got := must(repo.Cycles(t.Context(), navigate.CyclesRequest{}))(t); got.Total != 1 || got.Cycles[0].AtStart {
+		t.Errorf("export type * is not only for types:\n%s", got.Text())
+	}
+}

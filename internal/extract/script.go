@@ -33,6 +33,7 @@ type script struct {
 // scriptPlace is what depends on where a node stands.
 type scriptPlace struct {
 	types     *scope       // types have names of their own, beside reader.scope
+	inferred  *scope       // where infer declares: the nearest conditional type
 	home      *scope       // where var declares
 	shared    *scope       // the module or namespace, whose variables are symbols
 	context   facts.Traits // Conditional and Deferred

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"bytes"
 	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/syntax"
 )
@@ -14,7 +15,7 @@ func (s *script) unquoted(n syntax.Node) string {
 }
 
 func typeOnly(n syntax.Node) facts.Traits {
-	if childOfKind(n, "type").Exists() || string(childOfKind(n, "ERROR").Text()) == "type" { // the grammar does not know `export type *`
+	if childOfKind(n, "type").Exists() {
 		return facts.TypeOnly
 	}
 	return 0
@@ -79,6 +80,9 @@ func (s *script) exportStatement(n syntax.Node) {
 
 func (s *script) reexport(n syntax.Node) {
 	imported := facts.Import{Module: s.unquoted(n.Child("source")), Traits: facts.Exported | typeOnly(n), Form: "import"}
+	if bytes.HasPrefix(s.source[n.Start():], []byte("export type ")) { // the tree lacks the keyword before a star
+		imported.Traits |= facts.TypeOnly
+	}
 	if namespace := childOfKind(n, "namespace_export"); namespace.Exists() {
 		s.export(s.unquoted(childOfKind(namespace, "as").NextSibling()), s.addImport(imported, namespace), namespace)
 		return

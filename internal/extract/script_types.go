@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"cmp"
+
 	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/syntax"
 )
@@ -124,11 +126,17 @@ func (s *script) typeSyntax(n syntax.Node) bool {
 	switch n.Kind() {
 	case "type_identifier", "nested_type_identifier":
 		s.namespacePath(n)
-	case "type_parameter", "infer_type", "mapped_type_clause":
+	case "infer_type":
+		cmp.Or(s.inferred, s.types).declareLocal(s.text(firstNamed(n)), facts.Value{}, 0)
+		s.children(n)
+	case "type_parameter", "mapped_type_clause":
 		s.types.declareLocal(s.text(firstNamed(n)), facts.Value{}, 0)
 		s.children(n)
 	case "conditional_type", "index_signature":
 		s.block(func() {
+			if n.Kind() == "conditional_type" {
+				s.inferred = s.types
+			}
 			for part := range namedChildren(n) {
 				if part.Field() != "name" {
 					s.read(part)
