@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/render"
 	"github.com/patchwinnow/winnow/internal/swebench"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -78,8 +79,7 @@ func (b *batch) reportGrades(j *job, file *verdict.File, result *instanceResult)
 
 func (g *grades) outcomeOf(c *verdict.Candidate) swebench.Outcome {
 	if c.Apply.Status != verdict.ApplyOK {
-		first, _, _ := strings.Cut(c.Apply.Reasons[0], "\n")
-		return swebench.Outcome{Reason: "the patch did not apply: " + first}
+		return swebench.Outcome{Reason: "the patch did not apply: " + render.Refusal(c.Apply.Reasons...)}
 	}
 	result := g.Base
 	if c.ExecutionGroup != "" {

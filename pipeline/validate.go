@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/git"
 	"github.com/patchwinnow/winnow/internal/guard"
+	"github.com/patchwinnow/winnow/internal/render"
 	"github.com/patchwinnow/winnow/internal/testfiles"
 	"github.com/patchwinnow/winnow/internal/testreport"
 	"github.com/patchwinnow/winnow/internal/version"
@@ -121,7 +121,7 @@ func (r *run) readCommands() error {
 			err = r.checkOnlyTests(files)
 		}
 		if err != nil && r.inBatch {
-			r.warn("%s was left out: %s", request.Name, strings.SplitN(err.Error(), "; the nearest", 2)[0])
+			r.warn("%s was left out: %s", request.Name, render.Refusal(err.Error()))
 			continue
 		} else if err != nil {
 			return err

@@ -70,8 +70,7 @@ func Ranking(f *verdict.File, r verdict.Ranking) string {
 	}
 	for i := range excluded[:min(len(excluded), shown)] {
 		if reasons := f.Find(excluded[i].ID).Apply.Reasons; len(reasons) > 0 {
-			first, _, _ := strings.Cut(reasons[0], "; the nearest lines")
-			excluded[i].Reason += ": " + first
+			excluded[i].Reason += ": " + Refusal(reasons...)
 		}
 	}
 	section("Weaker evidence", outranked)

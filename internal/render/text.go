@@ -45,3 +45,9 @@ func Some(names []string, most int) string {
 	}
 	return text
 }
+
+// Refusal is the one-line form of a refused patch's reasons: the first, without the lines of the file that it quotes.
+func Refusal(reasons ...string) string {
+	first, _, _ := strings.Cut(strings.Join(reasons, "\n"), "\n")
+	return strings.TrimSuffix(first, "; the nearest lines are:")
+}

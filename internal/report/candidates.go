@@ -139,7 +139,7 @@ func (b *builder) others() map[string][]standing {
 		fate, reason := fateOf(&b.file.Run, c), excluded[c.ID]
 		switch {
 		case fate == fateRefused && len(c.Apply.Reasons) > 0:
-			reason, _, _ = strings.Cut(c.Apply.Reasons[0], "; the nearest lines")
+			reason = render.Refusal(c.Apply.Reasons...)
 		case reason != "":
 		default:
 			reason = render.Shortfall(c, b.ranking.Strategy)
