@@ -1,7 +1,9 @@
 package extract
 
 import (
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/syntax"
@@ -22,8 +24,8 @@ type python struct {
 	outward map[string]bool // home's global (true) and nonlocal (false) names
 	class   *pythonClass    // the class whose body or method is being read
 	self    string          // what that method calls its instance
-	context facts.Traits    // Conditional, TypeOnly and Deferred, by where the statement stands
-	guarded bool            // inside a try that catches a missing name
+	context facts.Traits    // Conditional, Optional, TypeOnly and Deferred, by where the statement stands
+	caught  string          // the exceptions that the statements around it catch, as written
 }
 
 type pythonClass struct {
@@ -80,6 +82,8 @@ func (p *python) read(n syntax.Node) facts.Value {
 		p.ifStatement(n)
 	case "try_statement":
 		p.tryStatement(n)
+	case "with_statement":
+		p.withStatement(n)
 	case "for_statement":
 		p.read(n.Child("right"))
 		p.target(n.Child("left"), assigned{})
@@ -117,21 +121,55 @@ func (p *python) ifStatement(n syntax.Node) {
 }
 
 func (p *python) tryStatement(n syntax.Node) {
-	outer := p.guarded
+	caught := ""
 	for clause := range n.Children() {
 		if clause.Kind() == "except_clause" {
-			caught := string(clause.FirstChild().NextSibling().Text())
-			p.guarded = p.guarded || strings.Contains(caught, "NameError") || strings.Contains(caught, "AttributeError")
+			caught += " " + string(clause.FirstChild().NextSibling().Text())
 		}
 	}
-	p.under(facts.Conditional, func() {
+	context := facts.Conditional
+	if catchesImports(caught) {
+		context |= facts.Optional // the other clauses hold the fallback, and what depends on success
+	}
+	p.under(context, func() {
 		for child := range n.Children() {
-			if p.read(child); child.Field() == "body" {
-				p.guarded = outer
+			if child.Field() == "body" {
+				p.catching(caught, child)
+			} else {
+				p.read(child)
 			}
 		}
 	})
-	p.guarded = outer
+}
+
+// withStatement reads contextlib.suppress as the try that it is.
+func (p *python) withStatement(n syntax.Node) {
+	caught := ""
+	for child := range n.Children() {
+		switch {
+		case child.Kind() == "with_clause":
+			_, caught, _ = strings.Cut(string(child.Text()), "suppress(")
+			p.read(child)
+		case catchesImports(caught):
+			p.under(facts.Conditional|facts.Optional, func() { p.catching(caught, child) })
+		default:
+			p.catching(caught, child)
+		}
+	}
+}
+
+func (p *python) catching(caught string, body syntax.Node) {
+	outer := p.caught
+	p.caught += caught
+	p.read(body)
+	p.caught = outer
+}
+
+// catchesImports reports whether a failed import is among these exceptions. A bare except is just a colon.
+func catchesImports(caught string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(caught, func(r rune) bool { return r == ',' || r == '(' || r == ')' || unicode.IsSpace(r) }), func(name string) bool {
+		return slices.Contains([]string{":", "ImportError", "ModuleNotFoundError", "Exception", "BaseException"}, name)
+	})
 }
 
 func (p *python) declareOutward(n syntax.Node) {
@@ -177,7 +215,7 @@ func (p *python) traitsOf(name syntax.Node) facts.Traits {
 var pythonDecorators = map[string]facts.Traits{
 	"staticmethod": facts.Static, "classmethod": facts.ClassBound, "override": facts.Overrides, "overload": facts.Abstract,
 	"property": facts.Accessor, "cached_property": facts.Accessor, "setter": facts.Accessor, "getter": facts.Accessor, "deleter": facts.Accessor,
-	"abstractmethod": 0, "final": 0, "dataclass": 0, "total_ordering": 0, "runtime_checkable": 0,
+	"abstractmethod": 0, "final": 0, "dataclass": 0, "total_ordering": 0, "runtime_checkable": 0, "lru_cache": 0, "cache": 0,
 }
 
 func (p *python) decorators(outer syntax.Node, symbol int32) {
@@ -281,6 +319,9 @@ func (p *python) classDefinition(n, outer syntax.Node) {
 		})
 	})
 	*p = around
+	if p.symbol(symbol).Kind == facts.Dataclass {
+		p.symbol(symbol).Params = dataclassParameters(outer, d.body)
+	}
 	p.declare(p.text(d.name), symbolValue(symbol), n.End())
 }
 

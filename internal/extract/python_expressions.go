@@ -68,7 +68,11 @@ func (p *python) expression(n syntax.Node) facts.Value {
 func (p *python) marked(value facts.Value) facts.Value {
 	if value.Form == facts.OfRef {
 		ref := p.ref(value)
-		if ref.Traits |= p.context & facts.TypeOnly; p.guarded {
+		failure := "NameError"
+		if ref.Traits.Has(facts.Member) {
+			failure = "AttributeError"
+		}
+		if ref.Traits |= p.context & facts.TypeOnly; strings.Contains(p.caught, failure) {
 			ref.Traits |= facts.Conditional
 		}
 	}

@@ -50,7 +50,7 @@ type Symbol struct {
 	Owner Value
 	// Type is what a variable or field holds, what a function returns, or what an alias stands for.
 	Type    Value
-	Params  []Param
+	Params  []Param // of a function, or those that a dataclass's own fields give its constructor
 	Measure Measure
 	Shape   *Shape // for keys and headings
 }
@@ -206,7 +206,7 @@ const (
 	OfMacro // it can only name a macro
 
 	// Of parameters.
-	Optional
+	Optional // also of a Python import whose failure is provided for
 	Rest
 	KeywordRest
 	KeywordOnly

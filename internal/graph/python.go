@@ -33,7 +33,11 @@ func (p pythonRules) imported(w *walk, from *index.File, imported *facts.Import)
 			return submodule
 		}
 	}
-	return p.inModule(w, t.Module, imported.Name)
+	member := p.inModule(w, t.Module, imported.Name)
+	if member.Status == Missing && p.isPackage(t.Module.Name) && p.g.isUnseen(t.Module.Name+"/"+imported.Name, ".py") {
+		return Target{}
+	}
+	return member
 }
 
 func (p pythonRules) loads(w *walk, from *index.File, i int32) []*index.File {
@@ -156,11 +160,16 @@ func (p pythonRules) free(w *walk, from *index.File, ref *facts.Ref) Target {
 // selected does not call a member missing if a subclass has it: the value may be one.
 func (p pythonRules) selected(w *walk, from *index.File, ref *facts.Ref) Target {
 	t := p.plainRules.selected(w, from, ref)
-	if t.Status != Missing {
+	isConstant := ref.Name[0] != '_' && ref.Name == strings.ToUpper(ref.Name)
+	if t.Status != Missing && (t.Status != Unknown || !isConstant) {
 		return t
 	}
 	operand := w.held(w.value(from, ref.From))
-	if operand.Status == Found && !operand.super && slices.ContainsFunc(w.g.Named(ref.Name), func(member Symbol) bool {
+	// An enum's base is from outside, but brings no constants.
+	if operand.Status == Found && operand.depth == 0 && operand.main().Facts().Kind == facts.Enum && !w.lineage(operand.main()).open {
+		t = Target{Status: Missing}
+	}
+	if t.Status == Missing && operand.Status == Found && !operand.super && slices.ContainsFunc(w.g.Named(ref.Name), func(member Symbol) bool {
 		owner := member.Parent()
 		return owner.Facts().Kind.IsType() && slices.Contains(w.lineage(owner).types, operand.main())
 	}) {

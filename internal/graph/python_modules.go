@@ -114,6 +114,9 @@ func (m *pythonModules) descend(folder, dotted string) Target {
 	if t.Status != Missing {
 		return t
 	}
+	if m.g.isUnseen(name, ".py") { // a build writes it, or each user does
+		return Target{}
+	}
 	// A module that is not a package can have submodules only by putting them in sys.modules, as six does.
 	for above := path.Dir(name); len(above) > len(folder) || folder == "." && above != "."; above = path.Dir(above) {
 		if parent := m.at(above); parent.Status == Unknown || parent.Status == InModule && m.mayHaveMore(parent.Module) {

@@ -211,16 +211,25 @@ func (m *scriptModules) mayExist(name string) bool {
 			return true
 		}
 	}
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "node_modules" || part == "dist" || part == "$types" || part == "+types" {
+			return true
+		}
+	}
+	return m.g.isUnseen(name, ".js", ".ts", ".json")
+}
+
+// isUnseen reports whether the scan would not show a folder with this path, or a file with one of these extensions after it.
+func (g *Graph) isUnseen(name string, extensions ...string) bool {
 	rules, folder := ignore.New(false), ""
 	for part := range strings.SplitSeq(name, "/") {
-		rules = rules.With(folder, string(m.g.settings(folder+".gitignore")))
-		if part == "node_modules" || part == "dist" || part == "$types" || part == "+types" || rules.Ignores(folder+part, true) {
+		if rules = rules.With(folder, string(g.settings(folder+".gitignore"))); rules.Ignores(folder+part, true) {
 			return true
 		}
 		folder += part + "/"
 	}
-	return rules.Ignores(name+".js", false) || rules.Ignores(name+".ts", false) || rules.Ignores(name+".json", false) ||
-		slices.ContainsFunc(m.g.Skipped(), func(skip index.Skip) bool {
+	return slices.ContainsFunc(extensions, func(extension string) bool { return rules.Ignores(name+extension, false) }) ||
+		slices.ContainsFunc(g.Skipped(), func(skip index.Skip) bool {
 			return strings.HasPrefix(name+"/", skip.Path+"/") || strings.HasPrefix(skip.Path, name+".")
 		})
 }

@@ -50,16 +50,21 @@ func reshapedIn(f *pair) (symbols []int32) {
 	}
 	for i, s := range f.new.facts().Symbols {
 		was, known := old[s.Qualified]
-		if !known || !s.Kind.IsFunction() || slices.Equal(was, s.Params) {
+		if !known || !s.Kind.IsFunction() && s.Kind != facts.Dataclass || slices.Equal(was, s.Params) {
 			continue
 		}
-		if len(s.Params) < len(was) || !slices.Equal(was, s.Params[:len(was)]) || !s.Params[len(was)].Traits.Has(facts.Optional) {
+		if len(s.Params) < len(was) || !slices.Equal(was, s.Params[:len(was)]) || slices.ContainsFunc(s.Params[len(was):], isRequired) {
 			symbols = append(symbols, int32(i))
 		}
 	}
 	return symbols
 }
 
+func isRequired(param facts.Param) bool {
+	return !param.Traits.Has(facts.Optional | facts.Rest | facts.KeywordRest)
+}
+
+// judgeCallers follows the changed functions to the names that they have elsewhere: aliases, and the heirs of a constructor.
 func (p *pass) judgeCallers(g graphs, file *index.File, reshaped []int32) {
 	var names []string
 	for _, i := range reshaped {
@@ -70,10 +75,24 @@ func (p *pass) judgeCallers(g graphs, file *index.File, reshaped []int32) {
 		names = append(names, s.Facts().Name)
 	}
 	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	names = slices.Compact(names)
+	follow := func(name string) {
+		if name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	for next := 0; next < len(names); next++ {
+		name := names[next]
 		for _, f := range g.after.Mentioning(name) {
+			for _, imported := range f.Facts().Imports {
+				if imported.Name == name {
+					follow(imported.Alias)
+				}
+			}
 			for i, ref := range f.Facts().Refs {
-				if ref.Name == name && ref.Role == facts.Calls && isUntouched(g, f) {
+				if ref.Name == name && ref.Role == facts.Extends && ref.Within != facts.Top {
+					follow(f.Facts().Symbols[ref.Within].Name)
+				} else if ref.Name == name && ref.Role == facts.Calls && isUntouched(g, f) {
 					p.judgeCall(g, f, f, i)
 				}
 			}
@@ -124,10 +143,34 @@ func misfit(g *graph.Graph, f *index.File, i int) (callee graph.Symbol, problem 
 		return callee, ""
 	}
 	onInstance := ref.Traits.Has(facts.Member) && g.Holds(g.Evaluate(f, ref.From)).Instance
-	if target.Symbols[0].Facts().Kind == facts.Class && len(target.Symbols) == 1 {
-		target.Symbols, onInstance = constructors(g, target.Symbols[0]), true
+	if class := target.Symbols[0]; isPlainClass(class) && len(target.Symbols) == 1 {
+		if params, known := implicitParameters(g, class); known {
+			return class, fit(params, int(ref.Args), strings.Fields(ref.Keywords))
+		}
+		target.Symbols, onInstance = constructors(g, class), true
 	}
-	for _, callee = range target.Symbols {
+	if callee, problem = misfitAmong(target.Symbols, f, ref, onInstance); problem != "" && onInstance && mayBeReplaced(g, f, ref, callee) {
+		return callee, ""
+	}
+	return callee, problem
+}
+
+// mayBeReplaced reports whether a call that does not fit a method may reach something else: what the file assigns to it, or an override that fits.
+func mayBeReplaced(g *graph.Graph, f *index.File, call *facts.Ref, method graph.Symbol) bool {
+	if f.Language.Family != python || method.Facts().Name != call.Name || call.From.Form == facts.SuperIn {
+		return false
+	}
+	if slices.ContainsFunc(f.Facts().Refs, func(ref facts.Ref) bool { return ref.Name == call.Name && ref.Traits.Has(facts.Written) }) {
+		return true
+	}
+	return call.From.Form != facts.ResultOf && slices.ContainsFunc(g.Named(call.Name), func(other graph.Symbol) bool {
+		_, problem := misfitAmong([]graph.Symbol{other}, f, call, true)
+		return problem == "" && slices.Contains(g.Overridden(other), method)
+	})
+}
+
+func misfitAmong(overloads []graph.Symbol, f *index.File, ref *facts.Ref, onInstance bool) (callee graph.Symbol, problem string) {
+	for _, callee = range overloads {
 		d := callee.Facts()
 		if !d.Kind.IsFunction() || d.Traits.Has(facts.Decorated|facts.Accessor) || len(callee.File.Facts().ErrorLines) > 0 {
 			return callee, ""
@@ -153,26 +196,6 @@ func misfit(g *graph.Graph, f *index.File, i int) (callee graph.Symbol, problem 
 		}
 	}
 	return callee, problem
-}
-
-// constructors finds what calling a class runs, unless something may stand in between.
-func constructors(g *graph.Graph, class graph.Symbol) []graph.Symbol {
-	ancestors, whole := g.Ancestors(class)
-	lineage := slices.Concat([]graph.Symbol{class}, ancestors)
-	if slices.ContainsFunc(lineage, func(typ graph.Symbol) bool {
-		return len(g.Members(typ, "__new__")) > 0 || typ.Facts().Traits.Has(facts.Dynamic|facts.Decorated)
-	}) {
-		return nil
-	}
-	for _, typ := range lineage {
-		if typ.Facts().Kind != facts.Class || typ != class && !whole {
-			return nil
-		}
-		if own := slices.Concat(g.Members(typ, "__init__"), g.Members(typ, "constructor")); len(own) > 0 {
-			return own
-		}
-	}
-	return nil
 }
 
 // fit matches arguments to parameters as Python does, which covers the other languages too.

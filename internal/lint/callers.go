@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,6 +38,11 @@ func checkCallers(p *pass) {
 		}
 		if f.old != nil && (f.new == nil || f.new.path != f.old.path) {
 			gone = append(gone, f.old.path)
+		}
+	}
+	for _, f := range p.named() {
+		for _, name := range p.lostWithStars(f) {
+			removed[name] = cmp.Or(removed[name], f.old.path)
 		}
 	}
 	if len(removed)+len(gone) == 0 {
@@ -83,6 +89,39 @@ func offered(s *side) map[string]bool {
 	return names
 }
 
+// lostWithStars lists the names that a file may have passed on through star imports that it no longer has.
+func (p *pass) lostWithStars(f *pair) (names []string) {
+	isDropped := func(was facts.Import) bool {
+		return was.Name == "*" && !slices.ContainsFunc(f.new.facts().Imports, func(kept facts.Import) bool { return kept.Name == "*" && kept.Module == was.Module })
+	}
+	if f.new == nil || !slices.ContainsFunc(f.old.facts().Imports, isDropped) {
+		return nil
+	}
+	g, ok := p.graphs()
+	if !ok || g.before.File(f.old.path) == nil {
+		return nil
+	}
+	sources := []*index.File{g.before.File(f.old.path)}
+	for i := 0; i < len(sources); i++ {
+		for _, load := range g.before.Loads(sources[i]) {
+			if load.Import.Name == "*" && (i > 0 || isDropped(*load.Import)) && !slices.Contains(sources, load.To) {
+				sources = append(sources, load.To)
+			}
+		}
+	}
+	for _, source := range sources[1:] {
+		for _, symbol := range source.Facts().Symbols {
+			if symbol.Parent == facts.Top {
+				names = append(names, symbol.Name)
+			}
+		}
+		for _, export := range source.Facts().Exports {
+			names = append(names, export.Name)
+		}
+	}
+	return names
+}
+
 func isUntouched(g graphs, f *index.File) bool {
 	return f.Language != nil && g.before.File(f.Path) == f && g.after.File(f.Path) == f && !isForeign(f.Path)
 }
@@ -93,7 +132,7 @@ func (p *pass) strandedImports(g graphs, gone *index.File) (sites []site) {
 		p.fail(err)
 	}
 	for _, load := range importers[gone] {
-		if !isUntouched(g, load.From) || isOptional(load.Import) {
+		if !isUntouched(g, load.From) || isOptional(load.From, load.Import) {
 			continue
 		}
 		stillLoads := slices.ContainsFunc(g.after.Loads(load.From), func(other graph.Load) bool { return other.Import == load.Import })
@@ -115,7 +154,7 @@ func (p *pass) strandedUses(g graphs, name string) (sure, likely []site) {
 				continue
 			}
 			was := g.before.Bind(f, i)
-			if was.Status != graph.Missing && was.Status != graph.Unknown && dangles(g.after, f, i) {
+			if was.Status != graph.Missing && was.Status != graph.Unknown && (dangles(g.after, f, i) || isLeftToGetattr(g.after, f, i)) {
 				sure = append(sure, site{f.Path, ref.Line})
 			} else if _, tier := g.before.Meanings(f, &ref, was); tier == graph.Unique && ref.Role == facts.Calls && len(g.after.Named(name)) == 0 {
 				likely = append(likely, site{f.Path, ref.Line})

@@ -72,6 +72,9 @@ func runs(g *graph.Graph, load graph.Load) bool {
 	}
 	for i := range load.From.Facts().Imports {
 		if &load.From.Facts().Imports[i] == load.Import {
+			if isUsedOnlyAsType(load.From.Facts(), int32(i)) {
+				return false
+			}
 			symbols := g.Imported(load.From, i).Symbols
 			return len(symbols) == 0 || slices.ContainsFunc(symbols, func(s graph.Symbol) bool {
 				return s.Facts().Kind != facts.Interface && s.Facts().Kind != facts.TypeAlias
@@ -79,6 +82,18 @@ func runs(g *graph.Graph, load graph.Load) bool {
 		}
 	}
 	return true
+}
+
+func isUsedOnlyAsType(file *facts.File, imported int32) (only bool) {
+	value := facts.Value{Form: facts.OfImport, Index: imported}
+	for _, ref := range file.Refs {
+		if ref.From == value && ref.Role != facts.Imports {
+			if only = ref.Traits.Has(facts.TypeOnly); !only {
+				break
+			}
+		}
+	}
+	return only && !slices.ContainsFunc(file.Exports, func(export facts.Export) bool { return export.Value == value })
 }
 
 func chainTo(g *graph.Graph, from, to *index.File) []graph.Load {

@@ -34,7 +34,9 @@ func (p *pass) dependencyProblem(g graphs, f *index.File, module string) string 
 		if graph.IsPythonLibrary(name) {
 			return slipFrom(module, slices.Values(strings.Fields(commonSubmodules)))
 		}
-		manifest, declared = pythonDeclares(g.after, f, name)
+		if manifest, declared = pythonDeclares(g.after, f, name); !declared && mayBeOnPath(g.after, module) {
+			return ""
+		}
 	case golang:
 		if graph.IsGoLibrary(module) || strings.Contains(f.Facts().Constraint, "ignore") {
 			return ""

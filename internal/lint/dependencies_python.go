@@ -27,6 +27,9 @@ func pythonDeclares(g *graph.Graph, f *index.File, top string) (manifest string,
 			continue
 		}
 		names := requirementsIn(other)
+		for _, included := range includedBy(g, other) {
+			names = append(names, requirementsIn(included)...)
+		}
 		if len(names) > 0 && (manifest == "" || strings.HasPrefix(f.Path, folder+"/") || other.Path == "pyproject.toml" && !strings.HasPrefix(f.Path, path.Dir(manifest)+"/")) {
 			manifest = other.Path
 		}
@@ -36,9 +39,36 @@ func pythonDeclares(g *graph.Graph, f *index.File, top string) (manifest string,
 	return manifest, declared || strings.Contains(string(source), "# /// script")
 }
 
+// includedBy lists the files that a requirements file takes in with -r, at any depth.
+func includedBy(g *graph.Graph, f *index.File) []*index.File {
+	files := []*index.File{f}
+	for i := 0; i < len(files); i++ {
+		source, _ := files[i].Source() // the snapshot remembers a failure
+		for line := range strings.Lines(string(source)) {
+			if words := strings.Fields(line); len(words) > 1 && (words[0] == "-r" || words[0] == "--requirement") {
+				if next := g.File(path.Join(path.Dir(files[i].Path), words[1])); next != nil && !slices.Contains(files, next) {
+					files = append(files, next)
+				}
+			}
+		}
+	}
+	return files[1:]
+}
+
+// mayBeOnPath reports whether the repository has a module in a folder that is no package, and so may be put on the path.
+func mayBeOnPath(g *graph.Graph, module string) bool {
+	name := "/" + strings.ReplaceAll(module, ".", "/")
+	return slices.ContainsFunc(g.Code(), func(f *index.File) bool {
+		stem, isPython := strings.CutSuffix(f.Path, ".py")
+		root, _, found := strings.Cut(stem+"/", name+"/")
+		isModule := stem == root+name || stem == root+name+"/__init__" || strings.Contains(module, ".")
+		return isPython && found && isModule && !isForeign(f.Path) && g.File(root+"/__init__.py") == nil
+	})
+}
+
 func isPythonManifest(name string) bool {
 	base, extension := path.Base(name), path.Ext(name)
-	return slices.Contains([]string{"pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile", "environment.yml", "uv.lock", "poetry.lock", "pdm.lock"}, base) ||
+	return slices.Contains([]string{"pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile", "environment.yml", "environment.yaml", "uv.lock", "poetry.lock", "pdm.lock"}, base) ||
 		(extension == ".txt" || extension == ".in") && strings.Contains(name, "requirements")
 }
 

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"path"
@@ -55,7 +56,7 @@ func checkImports(p *pass) {
 		seen := map[string]bool{}
 		for _, i := range suspects {
 			imported := &f.new.facts().Imports[i]
-			if file == nil || seen[imported.Module] || isOptional(imported) || isMeant(f.new, imported.Line) {
+			if file == nil || seen[imported.Module] || isOptional(file, imported) || isMeant(f.new, imported.Line) {
 				continue
 			}
 			seen[imported.Module] = true
@@ -83,7 +84,9 @@ func (p *pass) importProblem(g graphs, old, file *index.File, i int) string {
 	if len(loadedBy(g.after, file, i)) > 0 { // our own module passes on an outside name
 		return ""
 	}
-	if now == graph.External {
+	if now == graph.External && mayGoWithout(file, i) {
+		return ""
+	} else if now == graph.External {
 		return p.dependencyProblem(g, file, module)
 	}
 	if isMadeByABuild(module) || !strings.HasPrefix(module, ".") && p.importedElsewhere(g, file)[module] {
@@ -96,6 +99,14 @@ func (p *pass) importProblem(g graphs, old, file *index.File, i int) string {
 	last := module[strings.LastIndexAny(module, "./")+1:]
 	delete(stems, last)
 	return fmt.Sprintf("there is no module %s in the repository%s", module, didYouMean(graph.Closest(last, maps.Keys(stems), suggestions)))
+}
+
+// mayGoWithout reports whether an outside package is needed only in some cases, so that it need not be declared.
+func mayGoWithout(f *index.File, i int) bool {
+	imported := f.Facts().Imports[i]
+	source, _ := f.Source() // the snapshot remembers a failure
+	return imported.Traits.Has(facts.Conditional) && !imported.Traits.Has(facts.TypeOnly) ||
+		bytes.Contains(source, []byte("importorskip(")) && quotes(f, packageOf(f, imported.Module))
 }
 
 func loadedBy(g *graph.Graph, f *index.File, imported int) (files []*index.File) {

@@ -48,6 +48,11 @@ func TestUndeclaredImports(t *testing.T) {
 		{"used elsewhere", with(pythonApp, texts{"x.py": "from flask.json import dumps\n"}), inPython("import flask"), ""},
 		{"declared by the change", pythonApp, with(inPython("import flask"), texts{"requirements-dev.txt": "\uFEFFFlask[async]==3\r\n"}), ""},
 		{"optional", pythonApp, inPython("try:\n    import flask\nexcept ImportError:\n    pass"), ""},
+		{"optional in other words", pythonApp, inPython("with suppress(ImportError):\n    import flask, app.fast\nif WINDOWS:\n    import wmi\nimportorskip('numpy')\nimport numpy"), ""},
+		{"our own, under a condition", pythonApp, inPython("if a:\n    import app.mian\ntry:\n    import app.utl\nexcept ValueError:\n    pass\ntry:\n    import app.fast\nexcept:\n    pass"), "warning app/new.py:2, warning app/new.py:4"},
+		{"not committed", with(pythonApp, texts{".gitignore": "local.py\n"}), inPython("from .local import x"), ""},
+		{"in a folder for the path", with(pythonApp, texts{"libs/acme/one/__init__.py": "\n", "tools/helper.py": "\n"}), inPython("import acme.one, helper\nimport util"), "warning app/new.py:2"},
+		{"in an included file", with(pythonApp, texts{"requirements.txt": "-r deps/a.txt\n", "deps/a.txt": "-r ../requirements.txt\nflask\n"}), inPython("import flask"), ""},
 		{"our own, misspelt", pythonApp, inPython("from .utl import Box\nimport app.mian"), "warning app/new.py:1, warning app/new.py:2"},
 		{"the library's, misspelt", pythonApp, inPython("import os.pth\nimport collections.abc"), "warning app/new.py:1"},
 		{"a dependency's, misspelt", with(pythonApp, texts{"x.py": "import yaml.loader\n"}), inPython("import yaml.laoder\nimport yaml.loaders"), "warning app/new.py:1"},
@@ -75,6 +80,13 @@ func TestDanglingReferences(t *testing.T) {
 		{"its variable removed", texts{"a.py": "def f():\n    x = 1\n    return x\n"}, texts{"a.py": "def f():\n    return x\n"}, "warning a.py:2"},
 		{"broken before", texts{"a.py": "def f():\n    tidy()\n"}, texts{"a.py": "def f():\n    tidy(1)\n"}, ""},
 		{"guarded", nil, inPython("try:\n    unicode\nexcept NameError:\n    pass\nlong  # noqa: F821"), ""},
+		{"guarded against another error", nil, inPython("def f(a):\n    'Raises NameError if bad.'\n    try:\n        tidy(a.b)\n    except AttributeError:\n        pass"), "warning app/new.py:4"},
+		{"imported under a condition", pythonApp, inPython("if __name__:\n    from .util import tidy"), "warning app/new.py:2"},
+		{"not committed", with(pythonApp, texts{".gitignore": "local.py\n"}), inPython("from . import local"), ""},
+		{"an enum's", nil, inPython("from enum import Enum\nclass C(Enum):\n    RED = 1\nC.RED.value, C.__members__\nC.BLUE"), "warning app/new.py:5"},
+		{"a mixin's", nil, inPython("class AMixin:\n    def f(self): self.tidy()\nclass B:\n    def f(self): super().setup()"), ""},
+		{"listed in __all__", pythonApp, texts{"app/__init__.py": "from .util import clean\n__all__ = ['clean', 'main',\n'tidy']\n"}, "warning app/__init__.py:3"},
+		{"in a file with CR line ends", nil, texts{"a.py": "import os\r\rtidy(os)\r"}, "warning a.py:3"},
 		{"beside a look at the modules", nil, inPython("import sys\ndef __getattr__(name): return sys.modules.get(name), globals()[name]\ntidy()  # type: ignore[misc]"), "warning app/new.py:3"},
 		{"made at run time", nil, inPython("globals()['tidy'] = 1\ntidy()"), "not_checked app/new.py"},
 		{"from a module that makes names", texts{"a.py": "def __getattr__(name): pass\n"}, inPython("from a import tidy"), ""},
@@ -91,7 +103,13 @@ func TestDanglingReferences(t *testing.T) {
 
 func TestDanglingCallers(t *testing.T) {
 	renamed := edited(pythonApp, "app/util.py", "def clean", "def tidy")
+	const getattr = "def __getattr__(name): raise AttributeError(name)\n"
+	lazy := texts{"a.py": "def tidy(): pass\n" + getattr, "b.py": "from a import tidy\n"}
+	barrel := with(scriptApp, texts{"src/index.ts": "export * from './util'\nexport * from './main'\n", "use.ts": "import { clean, run } from './src'\n"})
 	runPairCases(t, callersCheck, []pairCase{
+		{"from a module with __getattr__", lazy, texts{"a.py": getattr}, "warning b.py:1"},
+		{"left to __getattr__", lazy, texts{"a.py": "OLD = ['tidy']\n" + getattr}, ""},
+		{"a star no longer passes it on", barrel, edited(barrel, "src/index.ts", "export * from './util'\n", ""), "warning use.ts:1"},
 		{"renamed", pythonApp, renamed, "warning app/__init__.py:1"},
 		{"renamed, with an alias", pythonApp, texts{"app/util.py": renamed["app/util.py"] + "clean = tidy\n"}, ""},
 		{"moved and passed on", pythonApp, texts{"app/util.py": "from .text import clean, Box\n", "app/text.py": pythonApp["app/util.py"]}, ""},
@@ -116,6 +134,12 @@ func TestArity(t *testing.T) {
 	}
 	runPairCases(t, arityCheck, []pairCase{
 		{"decorated", nil, inPython("@wrap\ndef f(): pass\nf(1)"), ""},
+		{"cached", nil, inPython("@functools.lru_cache(1)\ndef f(): pass\nf(1)"), "warning app/new.py:3"},
+		{"no constructor", nil, inPython("class A: pass\nclass E(Exception): pass\nA(), E(1)\nA(1)"), "warning app/new.py:4"},
+		{"replaced", nil, inPython("class A:\n    def f(self): pass\n    def g(self): pass\nclass B(A):\n    def f(self, x): pass\ndef h(a: A):\n    a.g = print\n    a.f(1), a.g(1)\nA().f(1)"), "warning app/new.py:9"},
+		{"a new keyword after an optional one", pythonApp, edited(pythonApp, "app/util.py", "self, size", "self, size, a=1, *, b"), "warning app/main.py:6"},
+		{"heirs and aliases", with(pythonApp, texts{"app/main.py": "from .util import Box as B\nclass C(B): pass\nC(1)\n"}), edited(pythonApp, "app/util.py", "self, size", "self"), "warning app/main.py:3"},
+		{"a new field", texts{"a.py": "@dataclass\nclass A:\n    x: int\n", "b.py": "import a\na.A(1)\n"}, texts{"a.py": "@dataclass\nclass A:\n    x: int\n    y: int\n"}, "warning b.py:2"},
 		{"a test of the error", pythonApp, inPython(prelude + "def test():\n    with raises(TypeError):\n        clean()"), ""},
 		{"a new parameter", pythonApp, edited(pythonApp, "app/util.py", "self, size", "self, size, colour"), "warning app/main.py:6"},
 		{"a new optional parameter", pythonApp, edited(pythonApp, "app/util.py", "self, size", "self, size, colour=0"), ""},
@@ -124,6 +148,33 @@ func TestArity(t *testing.T) {
 		{"TypeScript", scriptApp, inScript("import { clean } from './util'\nclean('', true)\nclean()"), "warning src/new.ts:3"},
 		{"JavaScript", nil, texts{"a.js": "function f(a) {}\nfunction g() { return arguments }\nf(); g(1)\nf(1, 2)\n"}, "advisory a.js:4"},
 	})
+}
+
+func TestArityOfDataclasses(t *testing.T) {
+	const classes = `@dataclass
+class A:
+    a: int
+    n: ClassVar[int]
+    b: int = field(repr=False)
+    c: list = field(default_factory=list)
+    d: int = field(init=False)
+    _: KW_ONLY
+    e: int = 0
+@dataclass(kw_only=True)
+class B(A):
+    f: int
+@dataclass(init=False)
+class C:
+    a: int
+`
+	for call, fits := range map[string]bool{
+		"A(1, 2)": true, "A(1, 2, [], e=3)": true, "B(1, b=2, f=3)": true, "C()": true,
+		"A(1)": false, "A(1, 2, 3, 4)": false, "A(1, 2, d=1)": false, "A(1, 2, n=1)": false, "B(1, 2)": false, "B(f=1)": false,
+	} {
+		if got := resultOf(t, arityCheck, nil, inPython(classes+call)).Findings; fits != (len(got) == 0) {
+			t.Errorf("%s: got %+v", call, got)
+		}
+	}
 }
 
 func TestShadowing(t *testing.T) {
@@ -135,6 +186,9 @@ func TestShadowing(t *testing.T) {
 		{"overloads and branches", nil, inPython("@overload\ndef f(): ...\ndef f(): pass\nif a:\n    def g(): pass\nelse:\n    def g(): pass"), ""},
 		{"there before", texts{"a.py": "def f(): pass\ndef f(): pass\n"}, texts{"a.py": "def f(): pass\n\ndef f(): return 1\n"}, ""},
 		{"Go, in another file", goApp, texts{"run/b.go": "package run\nfunc Run() {}\nfunc init() {}\nfunc init() {}\n"}, "warning run/b.go:2"},
+		{"a second property", nil, inPython("class A:\n    @property\n    def x(s): pass\n    @x.setter\n    def x(s, v): pass\n    @property\n    def y(s): pass\n    @property\n    def y(s): pass"), "warning app/new.py:9"},
+		{"Go's other declarations", goApp, texts{"util/b.go": "package util\ntype Box int\nconst c = 1\nvar c, _, _ = 1, 2, 3\n"}, "warning util/b.go:2, warning util/b.go:4"},
+		{"TypeScript's constants and imports", nil, inScript("import { a, b } from 'x'\nimport { a } from 'x'\nconst b = 1\nconst c = 1\ntype c = 1\nexport const c = 2\nexport { d } from 'x'\nconst d = 1\n{ const d = 2 }"), "warning src/new.ts:2, warning src/new.ts:3, warning src/new.ts:6"},
 		{"Go, for another system", goApp, texts{"run/b_linux.go": "package run\nfunc g() {}\n", "run/b_darwin.go": "package run\nfunc g() {}\n"}, ""},
 		{"in two callbacks", nil, inScript("it('a', () => { function App() {} })\nit('b', () => { function App() {} })"), ""},
 		{"TypeScript", nil, inScript("function f(a: 1): 1\nfunction f(a) {}\nclass A { static m() {}\n m() {}\n m() {} }"), "warning src/new.ts:5"},
@@ -161,6 +215,7 @@ func TestCycleDelta(t *testing.T) {
 		{"Go", goApp, texts{"util/more.go": "package util\nimport _ \"example.org/app/run\"\n"}, "warning util/more.go:2"},
 		{"Go's outside tests", goApp, texts{"util/a_test.go": "package util_test\nimport _ \"example.org/app/run\"\n"}, ""},
 		{"TypeScript", scriptApp, texts{"src/util.ts": "import { run } from './main'\n" + scriptApp["src/util.ts"]}, "warning src/util.ts:1"},
+		{"a class that is used as a type", texts{"a.ts": "import './b'\nexport class A {}\n", "b.ts": "\n"}, texts{"b.ts": "import { A } from './a'\nlet a: A\n"}, ""},
 		{"TypeScript's types", scriptApp, texts{"src/util.ts": "import { Mode } from './main'\n" + scriptApp["src/util.ts"]}, ""},
 	})
 	if got := resultOf(t, cycleCheck, ring, texts{"c.py": "import a\n"}).Findings[0].Evidence; got != "c.py -> a.py -> b.py -> c.py" {

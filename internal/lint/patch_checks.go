@@ -127,7 +127,7 @@ func (p *pass) suspects(f *pair) []int {
 
 // excuses match what tells another checker that a line's names or arguments are wrong on purpose.
 var excuses = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`F8[12]1|no-undef|pyright: ignore|pylint: disable=.*(undefined|member|name|arg|param|import|redefined)|type: ?ignore($|[^\[]|\[[^\]]*(defined|call-|import|redef))`)
+	return regexp.MustCompile(`F811|F82[12]|no-undef|pyright: ignore|pylint: disable=.*(undefined|member|name|arg|param|import|redefined)|type: ?ignore($|[^\[]|\[[^\]]*(defined|call-|import|redef))`)
 })
 
 func isMeant(s *side, line int32) bool {
@@ -141,11 +141,17 @@ func expects(s *side, ref *facts.Ref, errors ...string) bool {
 	for number := ref.Line - reach; number <= ref.Line+reach; number++ {
 		line := strings.TrimSpace(s.line(number))
 		catches := strings.HasPrefix(line, "except") && number > ref.Line || !strings.HasPrefix(line, "except") && !strings.HasPrefix(line, "raise ") && number <= ref.Line
-		if catches && slices.ContainsFunc(errors, func(name string) bool { return strings.Contains(line, name) }) {
+		if catches && slices.ContainsFunc(errors, func(name string) bool { return namesInCode(line, name) }) {
 			return true
 		}
 	}
 	return false
+}
+
+// namesInCode tells raises(TypeError) and `except TypeError:` from a docstring's words about the error.
+func namesInCode(line, name string) bool {
+	before, after, found := strings.Cut(line, name)
+	return found && (strings.HasPrefix(before, "except") || strings.ContainsAny(before, "(=") || after == ",")
 }
 
 func didYouMean(names []string) string {

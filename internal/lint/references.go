@@ -21,7 +21,10 @@ const suggestions = 3
 
 func checkReferences(p *pass) {
 	for _, f := range p.named() {
-		if f.new == nil || len(p.suspects(f)) == 0 {
+		if f.new == nil {
+			continue
+		}
+		if p.checkExports(f); len(p.suspects(f)) == 0 {
 			continue
 		}
 		g, ok := p.graphs()
@@ -38,11 +41,12 @@ func checkReferences(p *pass) {
 			if !ref.Traits.Has(facts.Member) && ref.From.Form == facts.Unknown && g.after.Bind(file, i).Status == graph.Unknown && statusesOf(g.before, old, ref) == nil {
 				p.skip("open_scope", "a new name may come from an outside star import, from text that does not parse, or be made at run time", file.Path)
 			}
-			if reported[ref.Name] || !dangles(g.after, file, i) || isMeant(f.new, ref.Line) || expects(f.new, ref, "NameError", "AttributeError", "ImportError", "ReferenceError") {
+			isLost := isLeftToGetattr(g.after, file, i)
+			if reported[ref.Name] || !isLost && !dangles(g.after, file, i) || isMeant(f.new, ref.Line) || expects(f.new, ref, failuresOf(ref)...) {
 				continue
 			}
 			was := statusesOf(g.before, old, ref)
-			if slices.Contains(was, graph.Missing) || !slices.Contains(was, graph.Found) && mayBeProvided(g, file, ref) {
+			if isLost && !slices.Contains(was, graph.Found) || slices.Contains(was, graph.Missing) || !slices.Contains(was, graph.Found) && mayBeProvided(g, file, ref) {
 				continue
 			}
 			reported[ref.Name] = true
@@ -55,6 +59,62 @@ func checkReferences(p *pass) {
 	}
 }
 
+// failuresOf names the errors that a reference to nothing would raise.
+func failuresOf(ref *facts.Ref) []string {
+	if ref.Traits.Has(facts.Member) {
+		return []string{"AttributeError"}
+	} else if ref.Role == facts.Imports {
+		return []string{"ImportError"}
+	}
+	return []string{"NameError", "ReferenceError"}
+}
+
+// isLeftToGetattr reports whether only a Python module's __getattr__ could supply a name, and nothing suggests that it does.
+func isLeftToGetattr(g *graph.Graph, f *index.File, i int) bool {
+	ref := &f.Facts().Refs[i]
+	if f.Language.Family != python || ref.Traits.Has(facts.Conditional|facts.Written) || g.Bind(f, i).Status != graph.Unknown {
+		return false
+	}
+	holder := holderOf(g, f, ref)
+	if holder.Status != graph.InModule || len(holder.Module.Files) == 0 {
+		return false
+	}
+	module := holder.Module.Files[0]
+	return len(g.Inside(graph.Symbol{File: module, Index: facts.Top}, "__getattr__")) > 0 && !quotes(module, ref.Name) && len(g.Named(ref.Name)) == 0 &&
+		!slices.ContainsFunc(module.Facts().Imports, func(imported facts.Import) bool { return imported.Alias == ref.Name || imported.Name == "*" })
+}
+
+// checkExports finds the names that a Python file's __all__ lists in vain.
+func (p *pass) checkExports(f *pair) {
+	if f.new.language.Family != python || len(f.new.facts().Exports) == 0 || p.keepsDeclarations() {
+		return
+	}
+	g, ok := p.graphs()
+	if !ok {
+		return
+	}
+	old, file := g.files(f)
+	_, added := pairUp(vainExports(g.before, old), vainExports(g.after, file), func(e facts.Export) string { return e.Name }, nil)
+	for _, export := range added {
+		if !isMeant(f.new, export.Line) {
+			p.report(finding{
+				severity: verdict.SeverityWarning, path: file.Path, line: export.Line, evidence: export.Name,
+				message: "__all__ lists " + export.Name + ", which is neither declared nor imported here", detail: map[string]any{"name": export.Name, "suggestions": []string{}},
+			})
+		}
+	}
+}
+
+func vainExports(g *graph.Graph, f *index.File) []facts.Export {
+	if f == nil {
+		return nil
+	}
+	module := &graph.Module{Name: strings.TrimSuffix(strings.TrimSuffix(f.Path, path.Ext(f.Path)), "/__init__"), Files: []*index.File{f}}
+	return slices.DeleteFunc(slices.Clone(f.Facts().Exports), func(export facts.Export) bool {
+		return export.Name == "*" || module.Name == "__init__" || g.Select(f, graph.Target{Status: graph.InModule, Module: module}, export.Name).Status != graph.Missing
+	})
+}
+
 // dangles reports whether a reference names nothing, and is the place to say so.
 func dangles(g *graph.Graph, f *index.File, i int) bool {
 	ref := &f.Facts().Refs[i]
@@ -63,7 +123,7 @@ func dangles(g *graph.Graph, f *index.File, i int) bool {
 	}
 	if !ref.Traits.Has(facts.Member) && ref.From.Form == facts.OfImport {
 		imported := &f.Facts().Imports[ref.From.Index]
-		if ref.Role != facts.Imports || isOptional(imported) || g.Imported(f, int(ref.From.Index)).Status != graph.Missing {
+		if ref.Role != facts.Imports || isOptional(f, imported) || g.Imported(f, int(ref.From.Index)).Status != graph.Missing {
 			return false
 		}
 		return !lacksModule(g, f, int(ref.From.Index)) && !isMadeByABuild(imported.Name)
@@ -71,7 +131,11 @@ func dangles(g *graph.Graph, f *index.File, i int) bool {
 	return g.Bind(f, i).Status == graph.Missing
 }
 
-func isOptional(imported *facts.Import) bool {
+// isOptional reports whether the code is ready for an import to fail.
+func isOptional(f *index.File, imported *facts.Import) bool {
+	if f.Language.Family == python && imported.Form != "require" {
+		return imported.Traits.Has(facts.Optional)
+	}
 	return imported.Traits.Has(facts.Conditional) && !imported.Traits.Has(facts.TypeOnly)
 }
 
@@ -96,7 +160,7 @@ func mayBeProvided(g graphs, f *index.File, ref *facts.Ref) bool {
 	if ref.Traits.Has(facts.Member) {
 		// A subclass, or another base of one, may declare it; the value may have been narrowed; a string may name it.
 		owner := g.after.Holds(g.after.Evaluate(f, ref.From))
-		if owner.Status == graph.Found && (len(g.after.Named(ref.Name)) > 0 || quotes(owner.Symbols[0].File, ref.Name)) || quotes(f, ref.Name) {
+		if owner.Status == graph.Found && (isMixin(g.after, owner.Symbols[0], ref) || len(g.after.Named(ref.Name)) > 0 || quotes(owner.Symbols[0].File, ref.Name)) || quotes(f, ref.Name) {
 			return true
 		}
 	}
@@ -114,6 +178,12 @@ func mayBeProvided(g graphs, f *index.File, ref *facts.Ref) bool {
 		}
 	}
 	return false
+}
+
+// isMixin reports whether a class counts on being combined with others: its name says so, or it calls on bases that it lacks.
+func isMixin(g *graph.Graph, class graph.Symbol, ref *facts.Ref) bool {
+	ancestors, _ := g.Ancestors(class)
+	return strings.Contains(strings.ToLower(class.Facts().Name), "mixin") || ref.From.Form == facts.SuperIn && len(ancestors) == 0
 }
 
 func quotes(f *index.File, name string) bool {

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 
 var shadowingCheck = Check{
 	Name: "shadowing", Input: Patch, run: checkShadowing,
-	Doc: "A function, method or class takes a name that its file, class or package already has.",
+	Doc: "A declaration takes a name that its file, class or package already has.",
 }
 
 // A clash is a declaration whose name was taken at another line.
@@ -46,10 +47,20 @@ func (p *pass) reportClash(s *side, name string, line int32, other string) {
 }
 
 // claimsName reports whether a symbol must be the only one of its name.
-func claimsName(s *facts.Symbol) bool {
-	registers := s.Traits.Has(facts.Decorated) && !strings.HasPrefix(s.Name, "test")
-	return (s.Kind.IsFunction() || s.Kind == facts.Class || s.Kind == facts.Dataclass || s.Kind == facts.Struct) &&
-		!s.Traits.Has(facts.Conditional|facts.Abstract|facts.Accessor|facts.Deferred) && !registers && s.Name != "_" && s.Qualified != "init"
+func claimsName(in *side, s *facts.Symbol) bool {
+	switch family := in.language.Family; {
+	case s.Traits.Has(facts.Conditional|facts.Deferred) || s.Name == "_":
+		return false
+	case family == golang:
+		return s.Qualified != "init"
+	case s.Traits.Has(facts.Abstract) || s.Traits.Has(facts.Decorated) && !strings.HasPrefix(s.Name, "test"): // a decorator may register it
+		return false
+	case s.Traits.Has(facts.Accessor):
+		return bytes.HasPrefix(s.Span.In(in.source), []byte("@property"))
+	case family == script && s.Kind == facts.Constant:
+		return s.Parent == facts.Top && s.Name != "default" && !s.Traits.Has(facts.Assigned) && strings.Contains(in.line(s.StartLine), "const ")
+	}
+	return s.Kind.IsFunction() || s.Kind == facts.Class || s.Kind == facts.Dataclass
 }
 
 func clashesIn(s *side) (clashes []clash) {
@@ -60,13 +71,19 @@ func clashesIn(s *side) (clashes []clash) {
 	}
 	file, taken := s.facts(), map[key]int32{}
 	for _, imported := range file.Imports {
-		if imported.Within == facts.Top && !imported.Traits.Has(facts.Conditional|facts.TypeOnly) && s.language.Family == python {
-			taken[key{facts.Top, imported.Alias, false}] = imported.Line
+		isStrict := s.language.Family == script && imported.Form == "import" && !imported.Traits.Has(facts.Exported) // a second one is a syntax error
+		if imported.Within != facts.Top || imported.Alias == "" || imported.Traits.Has(facts.Conditional|facts.TypeOnly) || !isStrict && s.language.Family != python {
+			continue
 		}
+		k := key{facts.Top, imported.Alias, false}
+		if earlier, ok := taken[k]; ok && isStrict {
+			clashes = append(clashes, clash{imported.Alias, imported.Line, earlier})
+		}
+		taken[k] = imported.Line
 	}
 	for i := range file.Symbols {
 		symbol := &file.Symbols[i]
-		if !claimsName(symbol) || symbol.Parent != facts.Top && !file.Symbols[symbol.Parent].Kind.IsType() {
+		if !claimsName(s, symbol) || symbol.Parent != facts.Top && !file.Symbols[symbol.Parent].Kind.IsType() {
 			continue
 		}
 		k := key{symbol.Parent, symbol.Qualified, s.language.Family == script && symbol.Traits.Has(facts.Static)}
@@ -90,7 +107,7 @@ func isUsedBetween(file *facts.File, later *facts.Symbol, earlier int32) bool {
 func (p *pass) clashesInPackage(f *pair) {
 	old := offered(f.old)
 	for _, symbol := range f.new.facts().Symbols {
-		if old[symbol.Qualified] || !claimsName(&symbol) || symbol.Parent != facts.Top {
+		if old[symbol.Qualified] || !claimsName(f.new, &symbol) || symbol.Parent != facts.Top {
 			continue
 		}
 		g, ok := p.graphs()
