@@ -151,7 +151,7 @@ func linesOf(blob *candidates.Blob) []string {
 	if blob == nil {
 		return nil
 	}
-	return strings.Split(withLF(string(textio.Decode(blob.Content))), "\n")
+	return strings.Split(withLF(string(textio.Source(blob.Content))), "\n")
 }
 
 func noteSymbols(names map[string]bool, f *index.File, lines []string, from, to int) {

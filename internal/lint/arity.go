@@ -106,22 +106,19 @@ func (p *pass) judgeCall(g graphs, old, file *index.File, i int) {
 	if problem == "" {
 		return
 	}
-	if old != nil {
-		for j, was := range old.Facts().Refs {
-			if was.Name == ref.Name && was.Args == ref.Args && was.Keywords == ref.Keywords {
-				if _, before := misfit(g.before, old, j); before == problem {
-					return
-				}
+	for _, j := range p.refsNamed(old, ref.Name) {
+		if was := old.Facts().Refs[j]; was.Args == ref.Args && was.Keywords == ref.Keywords {
+			if _, before := misfit(g.before, old, j); before == problem {
+				return
 			}
 		}
 	}
+	reported := share(p, "misfits", func() map[site]bool { return map[site]bool{} })
 	at := p.sideAt(file.Path)
-	if at == nil || isMeant(at, ref.Line) || file.Language.Family == python && expects(at, ref, "TypeError") ||
-		slices.ContainsFunc(p.findings, func(f verdict.Finding) bool {
-			return f.Check == p.check.Name && f.Location == place(file.Path, ref.Line)
-		}) {
+	if at == nil || reported[site{file.Path, ref.Line}] || isMeant(at, ref.Line) || file.Language.Family == python && expects(at, ref, "TypeError") {
 		return
 	}
+	reported[site{file.Path, ref.Line}] = true
 	severity := verdict.SeverityWarning
 	if file.Language.Name == "javascript" { // it runs all the same
 		severity = verdict.SeverityAdvisory

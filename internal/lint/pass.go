@@ -137,9 +137,12 @@ func (p *pass) report(f finding) {
 // sideAt is a file after the change, which may be one that the change does not touch.
 func (p *pass) sideAt(path string) *side {
 	if p.written[path] == nil && p.after != nil && p.after.File(path) != nil {
-		if source, err := p.after.File(path).Source(); err == nil {
-			return p.newSide(path, source)
-		}
+		return share(p, "untouched "+path, func() *side {
+			if source, err := p.after.File(path).Source(); err == nil {
+				return p.newSide(path, source)
+			}
+			return nil
+		})
 	}
 	return p.written[path]
 }

@@ -125,6 +125,20 @@ func (p *pass) suspects(f *pair) []int {
 	})
 }
 
+// refsNamed lists the references of that name in a file of the base, which may be nil.
+func (p *pass) refsNamed(old *index.File, name string) []int {
+	if old == nil {
+		return nil
+	}
+	return once(p.Linter, "references", old.Path, func() map[string][]int {
+		byName := map[string][]int{}
+		for i, ref := range old.Facts().Refs {
+			byName[ref.Name] = append(byName[ref.Name], i)
+		}
+		return byName
+	})[name]
+}
+
 // excuses match what tells another checker that a line's names or arguments are wrong on purpose.
 var excuses = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`F811|F82[12]|no-undef|pyright: ignore|pylint: disable=.*(undefined|member|name|arg|param|import|redefined)|type: ?ignore($|[^\[]|\[[^\]]*(defined|call-|import|redef))`)

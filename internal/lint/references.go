@@ -17,7 +17,10 @@ var referencesCheck = Check{
 	Doc: "A changed file uses a name that nothing declares: an invented helper, a typo, a missing import.",
 }
 
-const suggestions = 3
+const (
+	suggestions          = 3
+	namesWithSuggestions = 100 // in a file: each costs a pass over the names in view
+)
 
 func checkReferences(p *pass) {
 	for _, f := range p.named() {
@@ -38,19 +41,22 @@ func checkReferences(p *pass) {
 		reported := map[string]bool{}
 		for _, i := range p.suspects(f) {
 			ref := &file.Facts().Refs[i]
-			if !ref.Traits.Has(facts.Member) && ref.From.Form == facts.Unknown && g.after.Bind(file, i).Status == graph.Unknown && statusesOf(g.before, old, ref) == nil {
+			if !ref.Traits.Has(facts.Member) && ref.From.Form == facts.Unknown && g.after.Bind(file, i).Status == graph.Unknown && p.statusesOf(g.before, old, ref) == nil {
 				p.skip("open_scope", "a new name may come from an outside star import, from text that does not parse, or be made at run time", file.Path)
 			}
 			isLost := isLeftToGetattr(g.after, file, i)
 			if reported[ref.Name] || !isLost && !dangles(g.after, file, i) || isMeant(f.new, ref.Line) || expects(f.new, ref, failuresOf(ref)...) {
 				continue
 			}
-			was := statusesOf(g.before, old, ref)
+			was := p.statusesOf(g.before, old, ref)
 			if isLost && !slices.Contains(was, graph.Found) || slices.Contains(was, graph.Missing) || !slices.Contains(was, graph.Found) && mayBeProvided(g, file, ref) {
 				continue
 			}
 			reported[ref.Name] = true
-			similar := graph.Closest(ref.Name, slices.Values(namesInView(g.after, file, ref)), suggestions)
+			var similar []string
+			if len(reported) <= namesWithSuggestions {
+				similar = graph.Closest(ref.Name, slices.Values(namesInView(g.after, file, ref)), suggestions)
+			}
 			p.report(finding{
 				severity: verdict.SeverityWarning, path: file.Path, line: ref.Line, evidence: ref.Name,
 				message: absence(g.after, file, ref) + didYouMean(similar), detail: map[string]any{"name": ref.Name, "suggestions": append([]string{}, similar...)},
@@ -139,13 +145,10 @@ func isOptional(f *index.File, imported *facts.Import) bool {
 	return imported.Traits.Has(facts.Conditional) && !imported.Traits.Has(facts.TypeOnly)
 }
 
-// statusesOf says how a file bound references like this one. The file may be nil.
-func statusesOf(g *graph.Graph, f *index.File, like *facts.Ref) (statuses []graph.Status) {
-	if f == nil {
-		return nil
-	}
-	for i, ref := range f.Facts().Refs {
-		if ref.Name == like.Name && ref.Traits.Has(facts.Member) == like.Traits.Has(facts.Member) {
+// statusesOf says how a file of the base bound references like this one. The file may be nil.
+func (p *pass) statusesOf(g *graph.Graph, f *index.File, like *facts.Ref) (statuses []graph.Status) {
+	for _, i := range p.refsNamed(f, like.Name) {
+		if f.Facts().Refs[i].Traits.Has(facts.Member) == like.Traits.Has(facts.Member) {
 			statuses = append(statuses, g.Bind(f, i).Status)
 		}
 	}
