@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -42,20 +43,23 @@ func ReadPartial(r io.Reader) (*File, error) {
 
 func read(r io.Reader) (f *File, cutAt int, err error) {
 	in := bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	for number, done := 1, false; !done; number++ {
-		line, err := in.ReadBytes('\n')
+	for number, done := 0, false; !done; {
+		text, err := in.ReadBytes('\n')
 		if done = errors.Is(err, io.EOF); err != nil && !done {
 			return nil, 0, err
 		}
-		if line = bytes.TrimSpace(line); len(line) == 0 {
-			continue
-		}
-		if done && line[0] == '{' && !json.Valid(line) {
-			cutAt = number
-			break
-		}
-		if f, err = addRecord(f, line); err != nil {
-			return nil, 0, fmt.Errorf("line %d: %w", number, err)
+		// No JSON string holds a bare CR, so that ends a line too.
+		lines := bytes.Split(bytes.TrimRight(text, "\r\n"), []byte("\r"))
+		for i, line := range lines {
+			number++
+			if line = bytes.TrimSpace(line); len(line) == 0 {
+				continue
+			}
+			if done && i == len(lines)-1 && line[0] == '{' && !json.Valid(line) {
+				cutAt = number
+			} else if f, err = addRecord(f, line); err != nil {
+				return nil, 0, fmt.Errorf("line %d: %w", number, err)
+			}
 		}
 	}
 	if f == nil {
@@ -79,6 +83,9 @@ func addRecord(f *File, line []byte) (*File, error) {
 	var head struct {
 		Record        string `json:"record"`
 		FormatVersion int    `json:"format_version"`
+	}
+	if !utf8.Valid(line) { // decoding would quietly alter a patch's text
+		return nil, errors.New("the text is not UTF-8")
 	}
 	if err := json.Unmarshal(line, &head); err != nil {
 		return nil, fmt.Errorf("not a JSON record: %w", err)
