@@ -182,6 +182,8 @@ func misfitAmong(overloads []graph.Symbol, f *index.File, ref *facts.Ref, onInst
 			}
 		case f.Language.Family == golang && isMethod && !onInstance: // a method expression, or a receiver of doubtful form
 			return callee, ""
+		case f.Language.Family == script && hasDeclaredType(callee):
+			return callee, ""
 		case callee.File.Language.Name == "javascript":
 			source, _ := callee.File.Source() // the snapshot remembers a failure
 			if given <= len(params) || source == nil || bytes.Contains(d.Span.In(source), []byte("arguments")) {
@@ -193,6 +195,15 @@ func misfitAmong(overloads []graph.Symbol, f *index.File, ref *facts.Ref, onInst
 		}
 	}
 	return callee, problem
+}
+
+// hasDeclaredType reports whether a function is, or is part of, the value of `name: Type = ...`. Calls must then fit that type instead.
+func hasDeclaredType(s graph.Symbol) bool {
+	for !s.Parent().IsTop() && s.Parent().Facts().Kind.IsData() {
+		s = s.Parent()
+	}
+	_, afterName, _ := strings.Cut(s.Facts().Signature, " "+s.Facts().Name)
+	return strings.HasPrefix(afterName, ":") || strings.HasPrefix(s.Facts().Signature, s.Facts().Name+":")
 }
 
 // fit matches arguments to parameters as Python does, which covers the other languages too.

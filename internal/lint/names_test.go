@@ -146,6 +146,7 @@ func TestArity(t *testing.T) {
 		{"Go", goApp, inGo(`"example.org/app/util"`, "util.Clean(\"\", 1, 2); util.Pair(util.Two()); util.Box.Put(util.Box{}, 1)\nutil.Clean()"), "warning run/new.go:4"},
 		{"Go's callers", goApp, edited(goApp, "util/util.go", "item int", ""), "warning run/run.go:5"},
 		{"TypeScript", scriptApp, inScript("import { clean } from './util'\nclean('', true)\nclean()"), "warning src/new.ts:3"},
+		{"TypeScript's declared types", nil, inScript("export const f: F = () => {}\nconst o: O = { m(a) {} }\nclass A { h: F = (a) => {} }\nf(1), o.m(), new A().h()\nconst g = (a: 1) => {}\ng()"), "warning src/new.ts:6"},
 		{"JavaScript", nil, texts{"a.js": "function f(a) {}\nfunction g() { return arguments }\nf(); g(1)\nf(1, 2)\n"}, "advisory a.js:4"},
 	})
 }
