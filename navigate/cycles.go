@@ -39,7 +39,7 @@ func (r *Repo) Cycles(ctx context.Context, q CyclesRequest) (*Cycles, error) {
 		return nil, err
 	}
 	return ask(ctx, r, func(v *view) (*Cycles, error) {
-		found, err := v.Graph.Cycles(ctx, func(load graph.Load) bool { return !q.AtStart || load.AtStart() })
+		found, err := v.Cycles(ctx, func(load graph.Load) bool { return !q.AtStart || load.AtStart() })
 		c := &Cycles{Cycles: []Cycle{}, Skipped: v.skippedCode("")}
 		found, c.Limited = limited(found, q.Limit)
 		for _, cycle := range found {

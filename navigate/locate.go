@@ -102,7 +102,7 @@ func (l *locator) locate(location string) error {
 		"variable": func(s graph.Symbol) bool { return s.Facts().Kind.IsData() },
 	}[label]
 	if !ok {
-		return errors.New("a location starts with class:, function:, variable: or line:")
+		return errors.New("a location starts with class:, function:, variable: or line:, or is a bare name")
 	}
 	var problems error
 	for name := range strings.FieldsFuncSeq(cmp.Or(name, "?"), func(r rune) bool { return r == ' ' || r == ',' }) {

@@ -223,11 +223,12 @@ func (v *view) mapSymbol(s graph.Symbol) MapSymbol {
 func (s MapSymbol) text() string {
 	_, name, _ := strings.Cut(s.StableID, "::")
 	indent := strings.Repeat("  ", s.Depth+1)
-	text := fmt.Sprintf("%s%s  [%s] @%d\n", indent, render.Line(s.Signature), render.Line(name), s.Line)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s%s  [%s] @%d\n", indent, render.Line(s.Signature), render.Line(name), s.Line)
 	for _, note := range s.Notes {
-		text += indent + "  # " + render.Line(note) + "\n"
+		fmt.Fprintf(&text, "%s  # %s\n", indent, render.Line(note))
 	}
-	return text
+	return text.String()
 }
 
 // Text renders the result.

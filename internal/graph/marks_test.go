@@ -29,7 +29,7 @@ var mark = regexp.MustCompile(`(\w+)=>(\S+)`)
 
 // checkMarks reads a txtar archive whose comments say what the last use of a name on their line means:
 // name=>path::Qualified (several are joined by |), module:NAME, external, missing, unknown, or local for no reference.
-func checkMarks(t *testing.T, archive string) *Graph {
+func checkMarks(t *testing.T, archive string) {
 	t.Helper()
 	g := graphOf(t, archive)
 	checked := 0
@@ -47,7 +47,6 @@ func checkMarks(t *testing.T, archive string) *Graph {
 	if checked == 0 {
 		t.Error("the archive has no marks in any file of code")
 	}
-	return g
 }
 
 func meaningOn(t *testing.T, g *Graph, f *index.File, line int, name string) string {

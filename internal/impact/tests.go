@@ -297,7 +297,6 @@ func mentionsIn(f *index.File, names map[string]bool) (symbols []graph.Symbol) {
 
 const mentionsPerFile = 50
 
-
 // spread reaches all that it can, or stops at the first symbol that is a goal and reports so.
 func (w *wave) spread(isGoal func(graph.Symbol) bool) bool {
 	for distance := 0; distance < len(w.queues); distance++ {
