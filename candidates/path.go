@@ -38,7 +38,7 @@ func safePath(name string) (string, *fault) {
 		}
 	}
 	cleaned := path.Clean(name)
-	if cleaned == "." || strings.HasSuffix(name, "/") {
+	if cleaned == "." || strings.TrimSpace(cleaned) == "" || strings.HasSuffix(name, "/") {
 		return "", faultf(NoSuchFile, "the path does not name a file")
 	}
 	return cleaned, nil

@@ -54,6 +54,6 @@ func findKept(src []byte) *keptText {
 }
 
 func (k *keptText) parse(lang *Language) (*Tree, error) {
-	parse, _ := k.trees.LoadOrStore(lang, sync.OnceValues(func() (*Tree, error) { return parseWithin(timeLimit, lang, k.src) }))
+	parse, _ := k.trees.LoadOrStore(lang, sync.OnceValues(func() (*Tree, error) { return parseWithin(timeLimit(k.src), lang, k.src) }))
 	return parse.(func() (*Tree, error))()
 }

@@ -14,8 +14,10 @@ import (
 // MaxSize is the size in bytes of the largest file that is parsed.
 const MaxSize = 8 << 20
 
-// timeLimit stops error recovery that has run away. Real code of MaxSize needs a tenth of it.
-const timeLimit = 20 * time.Second
+// timeLimit stops error recovery that has run away, as some grammars' does on a hundred bytes. Real code needs a tenth of it at most.
+func timeLimit(src []byte) time.Duration {
+	return min(3*time.Second+time.Duration(len(src))*5*time.Microsecond, 20*time.Second)
+}
 
 // The reasons why a file is not parsed.
 var (
@@ -56,7 +58,7 @@ func Parse(lang *Language, src []byte) (*Tree, error) {
 	if text := findKept(src); text != nil {
 		return text.parse(lang)
 	}
-	return parseWithin(timeLimit, lang, src)
+	return parseWithin(timeLimit(src), lang, src)
 }
 
 func parseWithin(limit time.Duration, lang *Language, src []byte) (*Tree, error) {

@@ -227,7 +227,7 @@ func (q *Query) Captures() []string { return slices.Clone(q.captures) }
 
 // Matches parses src and returns the captures of each match. It is not complete if it met a bound on time or matches.
 func (q *Query) Matches(src []byte) (matches [][]Capture, complete bool, err error) {
-	tree, err := parseRaw(timeLimit, q.lang, src)
+	tree, err := parseRaw(timeLimit(src), q.lang, src)
 	if err != nil {
 		return nil, false, err
 	}
