@@ -121,13 +121,13 @@ func (p *python) ifStatement(n syntax.Node) {
 }
 
 func (p *python) tryStatement(n syntax.Node) {
-	caught := ""
+	var handled []string
 	for clause := range n.Children() {
 		if clause.Kind() == "except_clause" {
-			caught += " " + string(clause.FirstChild().NextSibling().Text())
+			handled = append(handled, string(clause.FirstChild().NextSibling().Text()))
 		}
 	}
-	context := facts.Conditional
+	caught, context := strings.Join(handled, " "), facts.Conditional
 	if catchesImports(caught) {
 		context |= facts.Optional // the other clauses hold the fallback, and what depends on success
 	}

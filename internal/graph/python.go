@@ -68,11 +68,22 @@ func (p pythonRules) inModule(w *walk, m *Module, name string) Target {
 		if strings.HasPrefix(name, "__") {
 			return Target{Status: External}
 		}
-		if t.Status == Missing && p.global(w, m.Files[0], "__getattr__").Status != Missing {
+		if t.Status == Missing && (p.global(w, m.Files[0], "__getattr__").Status != Missing || mayReplaceItself(m.Files[0])) {
 			return Target{}
 		}
 		return t
 	})
+}
+
+// mayReplaceItself reports whether a module puts something in sys.modules, which importers may then get instead.
+func mayReplaceItself(f *index.File) bool {
+	source, _ := f.Source() // the snapshot remembers a failure
+	for line := range strings.Lines(string(source)) {
+		if strings.HasPrefix(strings.TrimSpace(line), "sys.modules[") {
+			return true
+		}
+	}
+	return false
 }
 
 // atTop finds the global of a file: the last one to be bound, unless that is only a fallback.
@@ -179,7 +190,8 @@ func (p pythonRules) selected(w *walk, from *index.File, ref *facts.Ref) Target 
 }
 
 func (pythonRules) absentMember(_ Symbol, name string) Target {
-	if strings.HasPrefix(name, "__") || name == "mro" || name == "register" {
+	// Classes have the first two, and a property, which is taken for its value, the others.
+	if strings.HasPrefix(name, "__") || slices.Contains([]string{"mro", "register", "getter", "setter", "deleter"}, name) {
 		return Target{}
 	}
 	return Target{Status: Missing}

@@ -183,10 +183,23 @@ func mayBeProvided(g graphs, f *index.File, ref *facts.Ref) bool {
 	return false
 }
 
-// isMixin reports whether a class counts on being combined with others: its name says so, or it calls on bases that it lacks.
+// isMixin reports whether a class counts on being combined with others: its name says so,
+// it calls on bases that it lacks, or an heir joins it to a base from outside.
 func isMixin(g *graph.Graph, class graph.Symbol, ref *facts.Ref) bool {
 	ancestors, _ := g.Ancestors(class)
-	return strings.Contains(strings.ToLower(class.Facts().Name), "mixin") || ref.From.Form == facts.SuperIn && len(ancestors) == 0
+	name := class.Facts().Name
+	if strings.Contains(strings.ToLower(name), "mixin") || ref.From.Form == facts.SuperIn && len(ancestors) == 0 {
+		return true
+	}
+	return ref.From.Form == facts.SelfIn && slices.ContainsFunc(g.Mentioning(name), func(f *index.File) bool {
+		return slices.ContainsFunc(f.Facts().Refs, func(base facts.Ref) bool {
+			if base.Name != name || base.Role != facts.Extends || base.Within == facts.Top {
+				return false
+			}
+			lineage, whole := g.Ancestors(graph.Symbol{File: f, Index: base.Within})
+			return !whole && slices.Contains(lineage, class)
+		})
+	})
 }
 
 func quotes(f *index.File, name string) bool {

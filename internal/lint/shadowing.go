@@ -87,7 +87,7 @@ func clashesIn(s *side) (clashes []clash) {
 			continue
 		}
 		k := key{symbol.Parent, symbol.Qualified, s.language.Family == script && symbol.Traits.Has(facts.Static)}
-		if earlier, ok := taken[k]; ok && earlier < symbol.Line && !(s.language.Family == python && isUsedBetween(file, symbol, earlier)) {
+		if earlier, ok := taken[k]; ok && earlier < symbol.Line && (s.language.Family != python || !isUsedBetween(file, symbol, earlier)) {
 			clashes = append(clashes, clash{symbol.Qualified, symbol.Line, earlier})
 		}
 		taken[k] = symbol.Line
