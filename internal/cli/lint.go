@@ -15,6 +15,7 @@ import (
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/changes"
+	"github.com/patchwinnow/winnow/internal/config"
 	"github.com/patchwinnow/winnow/internal/findings"
 	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/internal/pycompile"
@@ -95,7 +96,13 @@ func (f *lintFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	for _, warning := range report.Warnings {
+		if len(f.failOn) > 0 && config.IsUnreadable(warning) {
+			return fmt.Errorf("--fail-on needs its settings, and %s", warning)
+		}
 		remark(cmd, "config: %s", warning)
+	}
+	if len(f.Only) == 0 && (f.Since != "" || f.Staged) && format != jsonFormat {
+		remark(cmd, "only complexity_delta and contract_drift ran; --only all runs every check")
 	}
 	if format == jsonFormat {
 		err = writeJSON(cmd.OutOrStdout(), report)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -56,6 +57,9 @@ func LoadFS(tree fs.FS) (config Config, warnings []string) {
 	}
 	return config, warnings
 }
+
+// IsUnreadable reports whether a warning says that all of winnow.toml was lost.
+func IsUnreadable(warning string) bool { return strings.HasPrefix(warning, "winnow.toml was ignored") }
 
 func located(err error) error {
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {

@@ -111,12 +111,16 @@ func (p *python) under(context facts.Traits, read func()) {
 func (p *python) ifStatement(n syntax.Node) {
 	condition := string(n.Child("condition").Text())
 	forCheckers := strings.HasSuffix(condition, "TYPE_CHECKING") && !strings.Contains(condition, " ")
+	absent := ""
+	if strings.Contains(condition, "version_info") || strings.Contains(condition, "PY2") || strings.Contains(condition, "PY3") {
+		absent = "NameError" // another version of Python has other names
+	}
 	for child := range n.Children() {
 		context := facts.Conditional
 		if forCheckers && child.Field() == "consequence" {
 			context |= facts.TypeOnly
 		}
-		p.under(context, func() { p.read(child) })
+		p.under(context, func() { p.catching(absent, child) })
 	}
 }
 

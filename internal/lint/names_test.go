@@ -93,6 +93,7 @@ func TestDanglingReferences(t *testing.T) {
 		{"beside a look at the modules", nil, inPython("import sys\ndef __getattr__(name): return sys.modules.get(name), globals()[name]\ntidy()  # type: ignore[misc]"), "warning app/new.py:3"},
 		{"made at run time", nil, inPython("globals()['tidy'] = 1\ntidy()"), "not_checked app/new.py"},
 		{"from a module that makes names", texts{"a.py": "def __getattr__(name): pass\n"}, inPython("from a import tidy"), ""},
+		{"for another version", nil, inPython("import sys\nif sys.version_info < (3,):\n    text = unicode\nlong"), "warning app/new.py:4"},
 		{"a new syntax error", nil, inPython("tidy(1"), "not_checked app/new.py"},
 		{"Go", goApp, inGo(`"example.org/app/util"`, "Run(util.Box{})\ntidy()\nutil.Tidy()\nutil.Box{}.Take()"), "warning run/new.go:4, warning run/new.go:5, warning run/new.go:6"},
 		{"TypeScript", scriptApp, inScript("import { tidy } from './util'\nconsole.log(fetch, invented())"), "warning src/new.ts:1, warning src/new.ts:2"},
