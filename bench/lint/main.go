@@ -89,7 +89,7 @@ func (b *bench) accuracy(commits, skip int, inject bool, logPath string) error {
 		return err
 	}
 	records, counts, random := json.NewEncoder(file), map[string]int{}, rand.New(rand.NewPCG(1, 1))
-	for _, commit := range strings.Fields(string(out)) {
+	for commit := range strings.FieldsSeq(string(out)) {
 		diff, err := git.Run(b.ctx, b.clone, "diff", "--no-ext-diff", "--binary", "-M", commit+"^", commit)
 		if err != nil {
 			return err
