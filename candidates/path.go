@@ -3,6 +3,7 @@ package candidates
 import (
 	"path"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/patchwinnow/winnow/internal/lazy"
@@ -22,6 +23,8 @@ func safePath(name string) (string, *fault) {
 		return "", faultf(UnsafePath, "the path is absolute; it must be relative to the repository's root")
 	case strings.ContainsRune(name, 0) || !utf8.ValidString(name):
 		return "", faultf(UnsafePath, "the path is not valid UTF-8 text")
+	case strings.TrimRightFunc(name, unicode.IsSpace) != name:
+		return "", faultf(UnsafePath, "the path ends in white space, which a diff cannot keep")
 	case len(name) > longestPath:
 		return "", faultf(UnsafePath, "the path is longer than %d bytes", longestPath)
 	}
@@ -38,7 +41,7 @@ func safePath(name string) (string, *fault) {
 		}
 	}
 	cleaned := path.Clean(name)
-	if cleaned == "." || strings.TrimSpace(cleaned) == "" || strings.HasSuffix(name, "/") {
+	if cleaned == "." || strings.HasSuffix(name, "/") {
 		return "", faultf(NoSuchFile, "the path does not name a file")
 	}
 	return cleaned, nil

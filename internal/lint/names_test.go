@@ -195,6 +195,7 @@ func TestShadowing(t *testing.T) {
 		{"Go's other declarations", goApp, texts{"util/b.go": "package util\ntype Box int\nconst c = 1\nvar c, _, _ = 1, 2, 3\n"}, "warning util/b.go:2, warning util/b.go:4"},
 		{"TypeScript's constants and imports", nil, inScript("import { a, b } from 'x'\nimport { a } from 'x'\nconst b = 1\nconst c = 1\ntype c = 1\nexport const c = 2\nexport { d } from 'x'\nconst d = 1\n{ const d = 2 }"), "warning src/new.ts:2, warning src/new.ts:3, warning src/new.ts:6"},
 		{"Go, for another system", goApp, texts{"run/b_linux.go": "package run\nfunc g() {}\n", "run/b_darwin.go": "package run\nfunc g() {}\n"}, ""},
+		{"imported in two callbacks", nil, inScript("it('a', async () => { const { x } = await import('./a') })\nit('b', async () => { const { x } = await import('./a') })"), ""},
 		{"in two callbacks", nil, inScript("it('a', () => { function App() {} })\nit('b', () => { function App() {} })"), ""},
 		{"TypeScript", nil, inScript("function f(a: 1): 1\nfunction f(a) {}\nclass A { static m() {}\n m() {}\n m() {} }"), "warning src/new.ts:5"},
 	})

@@ -72,7 +72,7 @@ func clashesIn(s *side) (clashes []clash) {
 	file, taken := s.facts(), map[key]int32{}
 	for _, imported := range file.Imports {
 		isStrict := s.language.Family == script && imported.Form == "import" && !imported.Traits.Has(facts.Exported) // a second one is a syntax error
-		if imported.Within != facts.Top || imported.Alias == "" || imported.Traits.Has(facts.Conditional|facts.TypeOnly) || !isStrict && s.language.Family != python {
+		if imported.Within != facts.Top || imported.Alias == "" || imported.Traits.Has(facts.Conditional|facts.TypeOnly|facts.Deferred) || !isStrict && s.language.Family != python {
 			continue
 		}
 		k := key{facts.Top, imported.Alias, false}
