@@ -9,7 +9,7 @@ import (
 // deferCollection puts off the first garbage collection until the heap is large. Nearly all that
 // a query allocates it needs to the end, so collecting as the heap doubles from 4 MB only costs time.
 func deferCollection() {
-	const firstCollection = 128 << 20
+	const firstCollection = 192 << 20
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}

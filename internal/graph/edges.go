@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/index"
@@ -34,7 +35,12 @@ func (g *Graph) Edges(ctx context.Context) (*Edges, error) {
 	sure, unsure := make([][]Edge, len(g.code)), make([][]Edge, len(g.code))
 	err := g.Each(ctx, g.code, func(at int, f *index.File) {
 		refs := f.Facts().Refs
-		for i, t := range g.Bindings(f) {
+		bindings, bound := g.Bindings(f), 0
+		for _, t := range bindings {
+			bound += len(t.Symbols)
+		}
+		sure[at] = make([]Edge, 0, bound+len(refs)/16) // with room for some guesses
+		for i, t := range bindings {
 			symbols, tier := g.Meanings(f, &refs[i], t)
 			edge := Edge{From: Symbol{f, refs[i].Within}, Ref: &refs[i], Tier: tier}
 			if tier == Ambiguous && len(symbols) > 0 {
@@ -57,8 +63,10 @@ func (g *Graph) Edges(ctx context.Context) (*Edges, error) {
 			e.Unsure[edge.Ref.Name] = append(e.Unsure[edge.Ref.Name], edge)
 		}
 	}
-	e.All, e.outAt = e.group(sure, func(edge *Edge) Symbol { return edge.From })
+	var grouping sync.WaitGroup
+	grouping.Go(func() { e.All, e.outAt = e.group(sure, func(edge *Edge) Symbol { return edge.From }) })
 	e.in, e.inAt = e.group(sure, func(edge *Edge) Symbol { return edge.To })
+	grouping.Wait()
 	g.edges.Store(e)
 	return e, nil
 }
@@ -66,7 +74,11 @@ func (g *Graph) Edges(ctx context.Context) (*Edges, error) {
 // group sorts edges by counting, and returns where each node's run starts.
 func (e *Edges) group(lists [][]Edge, end func(*Edge) Symbol) (sorted []Edge, starts []int32) {
 	starts = make([]int32, len(e.Nodes)+2)
-	var numbers []int32
+	count := 0
+	for _, list := range lists {
+		count += len(list)
+	}
+	numbers := make([]int32, 0, count)
 	for _, list := range lists {
 		for i := range list {
 			number := int32(e.Number(end(&list[i])))

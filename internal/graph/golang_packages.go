@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/internal/index"
@@ -31,24 +30,6 @@ type goFolder struct {
 type goPackage struct {
 	symbols map[string][]Symbol // by qualified name
 	unsure  []*index.File       // those that were not read in full
-}
-
-// A memo computes the value of each key once. The computation must not ask for its own key.
-type memo[K comparable, V any] struct{ values sync.Map }
-
-func (m *memo[K, V]) get(key K, compute func() V) V {
-	kept, ok := m.values.Load(key)
-	if !ok {
-		kept, _ = m.values.LoadOrStore(key, &memoized[V]{})
-	}
-	entry := kept.(*memoized[V])
-	entry.once.Do(func() { entry.value = compute() })
-	return entry.value
-}
-
-type memoized[V any] struct {
-	once  sync.Once
-	value V
 }
 
 func isGoTest(f *index.File) bool { return strings.HasSuffix(f.Path, "_test.go") }

@@ -27,6 +27,7 @@ type Graph struct {
 	byName atomic.Pointer[map[string][]Symbol]
 	edges  atomic.Pointer[Edges]
 
+	unseen   unseen
 	lookups  sync.Map // lookup to Target
 	lineages sync.Map // Symbol to lineage
 	derived  sync.Map // see Keep

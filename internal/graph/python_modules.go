@@ -12,10 +12,11 @@ import (
 
 // pythonModules finds modules as the usual ways of running a project would. A Module's Name is its path without an extension.
 type pythonModules struct {
-	g        *Graph
-	packages func() map[string][]string // the name of a top-level package to the folders that hold one
-	present  func() map[[2]string]bool  // a folder with the name of a module or folder of Python files in it
-	found    sync.Map                   // [2]string{folder, module} to Target
+	g            *Graph
+	packages     func() map[string][]string // the name of a top-level package to the folders that hold one
+	present      func() map[[2]string]bool  // a folder with the name of a module or folder of Python files in it
+	makesModules memo[*index.File, bool]
+	found        sync.Map // [2]string{folder, module} to Target
 }
 
 // pythonRoots are the folders that projects put on the path.
@@ -131,8 +132,10 @@ func (m *pythonModules) mayHaveMore(module *Module) bool {
 	if len(module.Files) == 0 { // other distributions may add to a namespace package
 		return !m.isPackage(path.Dir(module.Name))
 	}
-	source, err := module.Files[0].Source()
-	return err != nil || slices.ContainsFunc([]string{"sys.modules", "sys.meta_path", "__path__"}, func(sign string) bool { return strings.Contains(string(source), sign) })
+	return m.makesModules.get(module.Files[0], func() bool {
+		source, err := module.Files[0].Source()
+		return err != nil || slices.ContainsFunc([]string{"sys.modules", "sys.meta_path", "__path__"}, func(sign string) bool { return strings.Contains(string(source), sign) })
+	})
 }
 
 // at finds the module with a path.

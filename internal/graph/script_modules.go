@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/index"
-	"github.com/patchwinnow/winnow/internal/index/ignore"
 )
 
 // scriptModules finds modules as Node, TypeScript and bundlers do. A Module's Name is the
@@ -217,19 +216,4 @@ func (m *scriptModules) mayExist(name string) bool {
 		}
 	}
 	return m.g.isUnseen(name, ".js", ".ts", ".json")
-}
-
-// isUnseen reports whether the scan would not show a folder with this path, or a file with one of these extensions after it.
-func (g *Graph) isUnseen(name string, extensions ...string) bool {
-	rules, folder := ignore.New(false), ""
-	for part := range strings.SplitSeq(name, "/") {
-		if rules = rules.With(folder, string(g.settings(folder+".gitignore"))); rules.Ignores(folder+part, true) {
-			return true
-		}
-		folder += part + "/"
-	}
-	return slices.ContainsFunc(extensions, func(extension string) bool { return rules.Ignores(name+extension, false) }) ||
-		slices.ContainsFunc(g.Skipped(), func(skip index.Skip) bool {
-			return strings.HasPrefix(name+"/", skip.Path+"/") || strings.HasPrefix(skip.Path, name+".")
-		})
 }
