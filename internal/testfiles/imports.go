@@ -10,12 +10,15 @@ import (
 )
 
 var (
-	importingSource = lazy.Regexp(`\.(?:py|go|[cm]?[jt]sx?|rb|java|kt|scala|c|h|cc|cpp|hpp|lua|php)$`)
-	testWord        = lazy.Regexp(`[Tt]est|spec|__`)
-	dottedImport    = lazy.Regexp(`(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)"]*\)|[\w., \t*]+)`)
-	quotedImport    = lazy.Regexp(`(?m)(?:\bfrom|\bimport|\brequire\w*|#[ \t]*include|^\t(?:[\w.]+ )?)[ \t(]*["'<]([^"'>\s]+)["'>]`)
-	importedName    = lazy.Regexp(`[\w.]+`)
+	testWord     = lazy.Regexp(`[Tt]est|spec|__`)
+	dottedImport = lazy.Regexp(`(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)"]*\)|[\w., \t*]+)`)
+	quotedImport = lazy.Regexp(`(?m)(?:\bfrom|\bimport|\brequire\w*|#[ \t]*include|^\t(?:[\w.]+ )?)[ \t(]*["'<]([^"'>\s]+)["'>]`)
+	importedName = lazy.Regexp(`[\w.]+`)
 )
+
+func canImport(name string) bool {
+	return isScript(name) || slices.Contains([]string{".py", ".go", ".rb", ".java", ".kt", ".scala", ".c", ".h", ".cc", ".cpp", ".hpp", ".lua", ".php"}, path.Ext(name))
+}
 
 // findImported finds the would-be support files that code outside the tests
 // imports, directly or through each other. Without Imports it reads import lines as
@@ -25,7 +28,7 @@ func (x *Index) findImported() map[string]bool {
 	var queue []string
 	for _, name := range x.listing().files {
 		switch {
-		case !importingSource().MatchString(name) || x.Collected(name) || path.Base(name) == "conftest.py":
+		case !canImport(name) || x.Collected(name) || path.Base(name) == "conftest.py":
 		case x.mayBeSupport(name):
 			for _, module := range x.moduleNames(name) {
 				byModule[module] = append(byModule[module], name)
@@ -122,7 +125,7 @@ func importsOf(name, source string) []string {
 	}
 	for _, match := range quotedImport().FindAllStringSubmatch(source, -1) {
 		module := match[1]
-		if importingSource().MatchString(module) && path.Ext(name) != ".go" {
+		if canImport(module) && path.Ext(name) != ".go" {
 			module = strings.TrimSuffix(module, path.Ext(module))
 		}
 		module = strings.TrimSuffix(module, "/index")

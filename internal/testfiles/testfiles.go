@@ -36,11 +36,9 @@ func New(tree fs.FS) *Index {
 }
 
 var (
-	collectedName = lazy.Regexp(`^(?:test_.*\.(?:py|rb|lua|c|cc|cpp|sh)|.*_(?:test|unittest)\.(?:py|go|rb|exs|dart|c|cc|cpp|sh|[cm]?js)|.*_spec\.(?:rb|lua)|.*\.(?:test|spec)\.[cm]?[jt]sx?|.*\.(?:bats|t)|tests\.rs)$`)
 	// likelyName is collected by some runner, but is also a plausible name for source.
-	likelyName   = lazy.Regexp(`^(?:tests?\.(?:py|[cm]?js)|.*_tests\.py|test-.*\.[cm]?js|.*-test\.[cm]?js|.+Tests?\.(?:php|cs|swift))$`)
-	jvmTestTree  = lazy.Regexp(`(?:^|/)src/(?:test|\w+Test)/(?:java|kotlin|scala|groovy|resources)/`)
-	scriptSource = lazy.Regexp(`\.[cm]?[jt]sx?$`)
+	likelyName  = lazy.Regexp(`^(?:tests?\.(?:py|[cm]?js)|.*_tests\.py|test-.*\.[cm]?js|.*-test\.[cm]?js|.+Tests?\.(?:php|cs|swift))$`)
+	jvmTestTree = lazy.Regexp(`(?:^|/)src/(?:test|\w+Test)/(?:java|kotlin|scala|groovy|resources)/`)
 )
 
 // Folders whose other files support the tests. The names in the second list are also used for libraries.
@@ -51,7 +49,23 @@ var (
 
 // NamedAsTest reports whether a runner would pick the file up by its name, wherever it is.
 func NamedAsTest(name string) bool {
-	return collectedName().MatchString(path.Base(name)) || jvmTestTree().MatchString(name)
+	extension := path.Ext(name)
+	stem := strings.TrimSuffix(path.Base(name), extension)
+	among := func(extensions ...string) bool { return slices.Contains(extensions, extension) }
+	return strings.HasPrefix(stem, "test_") && among(".py", ".rb", ".lua", ".c", ".cc", ".cpp", ".sh") ||
+		(strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, "_unittest")) && among(".py", ".go", ".rb", ".exs", ".dart", ".c", ".cc", ".cpp", ".sh", ".js", ".cjs", ".mjs") ||
+		strings.HasSuffix(stem, "_spec") && among(".rb", ".lua") ||
+		(strings.HasSuffix(stem, ".test") || strings.HasSuffix(stem, ".spec")) && isScript(name) ||
+		among(".bats", ".t") || stem == "tests" && among(".rs") ||
+		strings.Contains(name, "src/") && strings.Contains(name, "est/") && jvmTestTree().MatchString(name)
+}
+
+func isScript(name string) bool {
+	return slices.Contains([]string{".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".cts", ".mts"}, path.Ext(name))
+}
+
+func isLikelyName(name string) bool {
+	return strings.Contains(path.Base(name), "est") && likelyName().MatchString(path.Base(name))
 }
 
 // Collected reports whether a test runner would pick the file up by itself.
@@ -62,7 +76,7 @@ func (x *Index) Collected(name string) bool {
 	if path.Ext(name) == ".rs" {
 		return slices.Contains(strings.Split(path.Dir(name), "/"), "tests")
 	}
-	if !scriptSource().MatchString(name) {
+	if !isScript(name) {
 		return false
 	}
 	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
@@ -99,7 +113,7 @@ func (x *Index) MayBeTest(name string) bool {
 	if NamedAsTest(name) || x.Collected(name) {
 		return x.Collected(name)
 	}
-	return path.Base(name) == "conftest.py" || likelyName().MatchString(path.Base(name)) || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
+	return path.Base(name) == "conftest.py" || isLikelyName(name) || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
 		return slices.Contains(testFolders, folder) || slices.Contains(maybeFolders, folder)
 	})
 }
@@ -115,7 +129,7 @@ func (x *Index) exists(name string) bool {
 }
 
 func (x *Index) mayBeSupport(name string) bool {
-	return NamedAsTest(name) || likelyName().MatchString(path.Base(name)) || x.supportFolder(name) != ""
+	return NamedAsTest(name) || isLikelyName(name) || x.supportFolder(name) != ""
 }
 
 // supportFolder is the nearest folder above name that belongs to tests, or "".
