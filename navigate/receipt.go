@@ -70,7 +70,7 @@ type page struct{ strings.Builder }
 // newPage starts a page with its receipt.
 func (a *Answer) newPage() *page {
 	p, r := &page{}, a.Receipt
-	p.WriteString(render.Line(fmt.Sprintf("// winnow receipt   repo: %s   head: %s   dirty: %d files   cache: %s", r.Repo, cmp.Or(r.Head, "none"), r.Dirty, r.Cache)) + "\n")
+	p.WriteString(render.Receipt(r.Repo, cmp.Or(r.Head, "none"), r.Dirty, r.Cache) + "\n")
 	if r.Note != "" {
 		p.WriteString("// note: " + render.Line(r.Note) + "\n")
 	}

@@ -116,7 +116,7 @@ func (f *validateFlags) complete(ctx context.Context, cmd *cobra.Command) (err e
 
 func summarize(cmd *cobra.Command, file *verdict.File) error {
 	run, funnel := file.Run, file.Funnel()
-	remark(cmd, "%s", receiptLine(run.Receipt))
+	remark(cmd, "%s", render.Receipt(run.Receipt.Repo, run.Receipt.Head, run.Receipt.Dirty, run.Receipt.Cache))
 	text := fmt.Sprintf("%s: %d applied, %d changed code and compiled (%d distinct)", render.Count(funnel.Candidates, "candidate"), funnel.Applied, funnel.Changed, funnel.Distinct)
 	if !run.NoTests {
 		text += fmt.Sprintf(", %d broke no test", funnel.Passed)
@@ -157,8 +157,4 @@ func lastLines(text string, n int) string {
 	}
 	lines := strings.Split(text, "\n")
 	return strings.Join(lines[max(0, len(lines)-n):], "\n") + "\n"
-}
-
-func receiptLine(r verdict.Receipt) string {
-	return fmt.Sprintf("// winnow receipt   repo: %s   head: %s   dirty: %d files   cache: %s", r.Repo, r.Head, r.Dirty, r.Cache)
 }

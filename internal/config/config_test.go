@@ -1,6 +1,7 @@
 package config
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -40,5 +41,18 @@ func TestMatches(t *testing.T) {
 		if got := Matches([]string{c.glob}, c.path); got != c.want {
 			t.Errorf("%s on %s: got %v", c.glob, c.path, got)
 		}
+	}
+}
+
+func TestStoredSettingsOpenWhole(t *testing.T) {
+	want := Config{
+		TestCmd: "pytest tests", MapBudget: 4000, MaxFiles: 20, Granularity: "file", Docstrings: true, Stoplist: []string{"get", "run"}, RelationWeights: true,
+		Languages: map[string]Language{"python": {Files: []string{".bzl", "SConstruct"}}}, Layers: []Layer{{"core", []string{"src/core/**"}}},
+		EntryPoints: []string{"scripts/**"}, ComplexityThreshold: 15, BoundaryGlobs: []string{"src/api/**"},
+		Silence: []Silence{{[]string{"examples/**"}, []string{"undeclared_imports"}}}, ErosionGate: map[string]string{"complexity_delta": "block"},
+		SafeEdit: SafeEdit{Sensitivity: "strict", MinDependents: 10},
+	}
+	if got, warnings := Load("../../fixtures/settings/v1"); !reflect.DeepEqual(got, want) || len(warnings) > 0 {
+		t.Errorf("got %+v with %q", got, warnings)
 	}
 }

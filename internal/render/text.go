@@ -29,6 +29,11 @@ func Block(text, indent string) string {
 	return b.String()
 }
 
+// Receipt is the line that says which state of a repository an answer describes.
+func Receipt(repo, head string, dirty int, cache string) string {
+	return Line(fmt.Sprintf("// winnow receipt   repo: %s   head: %s   dirty: %d files   cache: %s", repo, head, dirty, cache))
+}
+
 // Count is "1 file" or "2 files".
 func Count(n int, noun string) string {
 	if n != 1 {
