@@ -105,7 +105,7 @@ func dedent(lines []string) []string {
 			continue
 		}
 		probe := []string{line[len(indent):]}
-		if i+1 < len(lines) {
+		if i+1 < len(lines) && lines[i+1] != indent {
 			probe = append(probe, strings.TrimPrefix(lines[i+1], indent))
 		}
 		if formatOf(probe) == "" {
@@ -115,7 +115,8 @@ func dedent(lines []string) []string {
 		for j, line := range lines {
 			dedented[j] = strings.TrimPrefix(line, indent)
 		}
-		return dedented
+		// A last line that was only indentation is no line at all.
+		return slices.DeleteFunc(dedented, func(line string) bool { return line == "" })
 	}
 	return lines
 }
