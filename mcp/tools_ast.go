@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/extract"
+	"github.com/patchwinnow/winnow/internal/facts"
 	"github.com/patchwinnow/winnow/navigate"
 )
 
@@ -111,7 +112,7 @@ func searchSymbols(c call) (any, error) {
 	}
 	hits := each(found.Matches, func(card navigate.Card) any {
 		hit := object{
-			"name": card.Name, "qualified_name": card.Qualified, "kind": cmp.Or(astKinds()[card.Kind], card.Kind), "lang": card.Language, "path": card.Path,
+			"name": card.Name, "qualified_name": card.Qualified, "kind": facts.Kind(card.Kind).Brief(), "lang": card.Language, "path": card.Path,
 			"start_line": card.StartLine, "end_line": card.EndLine, "signature": card.Signature,
 		}
 		for _, language := range extract.BuiltIn().Languages() {
@@ -122,8 +123,4 @@ func searchSymbols(c call) (any, error) {
 		return hit
 	})
 	return object{"receipt": found.Receipt, "hits": hits, "total_matches": found.Total, "truncated": found.Omitted > 0}, nil
-}
-
-func astKinds() map[string]string {
-	return map[string]string{"constant": "const", "variable": "var", "dataclass": "class", "protocol": "class", "type_alias": "type"}
 }

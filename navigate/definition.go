@@ -145,7 +145,7 @@ func (v *view) definitions(symbols []graph.Symbol, q SymbolRequest) ([]Definitio
 		}
 		d, lang := s.Facts(), s.File.Language
 		definition := Definition{
-			StableID: v.ID(s), Name: d.Name, Qualified: d.Qualified, Kind: outlineKind(d.Kind), Language: lang.Name, Group: lang.Group,
+			StableID: v.ID(s), Name: d.Name, Qualified: d.Qualified, Kind: d.Kind.Brief(), Language: lang.Name, Group: lang.Group,
 			Profile: string(lang.Profile), Path: s.File.Path, StartLine: int(d.StartLine), EndLine: int(d.EndLine),
 			StartByte: int(d.Span.Start), EndByte: int(d.Span.End), Signature: d.Signature,
 		}
@@ -271,7 +271,7 @@ func docsOf(symbols []graph.Symbol) ([]Doc, error) {
 	docs, read := make([]Doc, len(symbols)), sourceCache{}
 	for i, s := range symbols {
 		d := s.Facts()
-		docs[i] = Doc{d.Qualified, outlineKind(d.Kind), s.File.Path, int(d.StartLine), d.Signature, nil, string(s.File.Language.Profile)}
+		docs[i] = Doc{d.Qualified, d.Kind.Brief(), s.File.Path, int(d.StartLine), d.Signature, nil, string(s.File.Language.Profile)}
 		if d.Doc != (facts.Span{}) {
 			source, err := read.of(s.File)
 			if err != nil {

@@ -109,11 +109,11 @@ func (v *view) exportsOf(f *index.File) (rows []Export) {
 	for _, export := range f.Facts().Exports {
 		row := Export{Name: export.Name, Line: int(export.Line)}
 		if t := v.Evaluate(f, export.Value); t.Status == graph.Found {
-			row.Kind = outlineKind(t.Symbols[0].Facts().Kind)
+			row.Kind = t.Symbols[0].Facts().Kind.Brief()
 		} else if t.Status == graph.InModule {
 			row.Kind = string(facts.Module)
 		} else if own := v.Inside(graph.Top(f), export.Name); export.Value.Form == facts.Unknown && len(own) > 0 {
-			row.Kind = outlineKind(own[0].Facts().Kind)
+			row.Kind = own[0].Facts().Kind.Brief()
 		}
 		if export.Name != facts.GlobalUsing {
 			rows = append(rows, row)

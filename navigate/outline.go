@@ -87,21 +87,6 @@ func (v *view) subjectFile(a *Answer, name string) (*index.File, Subject, error)
 	return f, s, nil
 }
 
-// outlineKind is a kind in ast-mcp's words.
-func outlineKind(kind facts.Kind) string {
-	switch kind {
-	case facts.Constant:
-		return "const"
-	case facts.Variable:
-		return "var"
-	case facts.Dataclass, facts.Protocol:
-		return "class"
-	case facts.TypeAlias:
-		return "type"
-	}
-	return string(kind)
-}
-
 // OutlineRequest asks for the tree of one file.
 type OutlineRequest struct {
 	Path       string
@@ -218,7 +203,7 @@ func outlineNode(profile extract.Profile, s *facts.Symbol, source []byte, q Outl
 	full, doc := q.Mode == "full", string(s.Doc.In(source))
 	n := &OutlineNode{StartLine: int(s.StartLine)}
 	if full {
-		n.Kind, n.EndLine = outlineKind(s.Kind), int(s.EndLine)
+		n.Kind, n.EndLine = s.Kind.Brief(), int(s.EndLine)
 	}
 	if q.Docstrings && profile != extract.Schema {
 		n.Docstring = doc

@@ -66,3 +66,18 @@ func (k Kind) IsType() bool {
 
 // IsData reports whether symbols of this kind hold a value.
 func (k Kind) IsData() bool { return k == Constant || k == Variable || k == Property }
+
+// Brief is the kind as outlines name it, in ast-mcp's words.
+func (k Kind) Brief() string {
+	switch k {
+	case Constant:
+		return "const"
+	case Variable:
+		return "var"
+	case Dataclass, Protocol:
+		return "class"
+	case TypeAlias:
+		return "type"
+	}
+	return string(k)
+}

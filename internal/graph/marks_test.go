@@ -5,20 +5,14 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"testing/fstest"
-
-	"golang.org/x/tools/txtar"
 
 	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/internal/testkit"
 )
 
 func graphOf(t *testing.T, archive string) *Graph {
 	t.Helper()
-	tree := fstest.MapFS{}
-	for _, f := range txtar.Parse([]byte(archive)).Files {
-		tree[f.Name] = &fstest.MapFile{Data: f.Data}
-	}
-	snapshot, err := index.Of(tree)
+	snapshot, err := index.Of(testkit.Tree(archive))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,23 +7,18 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/graph"
 	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/internal/testkit"
 )
 
 func analyse(t *testing.T, archive string) *Analysis {
 	t.Helper()
-	tree := fstest.MapFS{}
-	for _, f := range txtar.Parse([]byte(archive)).Files {
-		tree[f.Name] = &fstest.MapFile{Data: f.Data}
-	}
-	snapshot, err := index.Of(tree)
+	snapshot, err := index.Of(testkit.Tree(archive))
 	if err != nil {
 		t.Fatal(err)
 	}
