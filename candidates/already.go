@@ -16,9 +16,11 @@ func (c *Candidate) AlreadyIn(base fs.FS) bool {
 		}
 	}
 	w := newWorkspace(base)
+	unread := false
 	read := func(names ...string) *Blob {
 		if i := slices.IndexFunc(names, w.exists); i >= 0 {
-			blob, _ := w.readBase(names[i])
+			blob, failure := w.readBase(names[i])
+			unread = unread || failure != nil
 			return blob
 		}
 		return nil
@@ -43,7 +45,7 @@ func (c *Candidate) AlreadyIn(base fs.FS) bool {
 			done = done || blob.hasID(p.newID) || p.insertedIn(blob)
 		}
 	}
-	return done
+	return done && !unread
 }
 
 func (b *Blob) hasID(prefix string) bool {

@@ -11,6 +11,9 @@ import (
 	"strings"
 )
 
+// ErrIgnored is a base's error for a file whose text it keeps back. A candidate that touches the file is refused.
+var ErrIgnored = errors.New("git ignores the file, so it is not read")
+
 // workspace is the base with a candidate's edits so far laid over it.
 type workspace struct {
 	base     fs.FS
@@ -143,6 +146,9 @@ func (w *workspace) readBase(name string) (*Blob, *fault) {
 	default:
 		blob.Mode = regularMode(mode)
 		blob.Content, err = fs.ReadFile(w.base, name)
+	}
+	if errors.Is(err, ErrIgnored) {
+		return nil, faultf(Unreadable, "%v", ErrIgnored)
 	}
 	w.err = cmp.Or(w.err, err)
 	return &blob, nil

@@ -33,19 +33,24 @@ type Base struct {
 
 // InMemory is a base of which nothing is stored.
 func InMemory(files fs.FS) *Base {
-	b := newBase(files, files)
+	b := newBase(files, "")
 	b.snapshot = sync.OnceValues(func() (*index.Snapshot, error) { return index.Of(files) })
 	return b
 }
 
 // AtCommit is a base for a caller that has already opened the commit's files. Its settings are the commit's.
 func AtCommit(ctx context.Context, root, commit string, files fs.FS, cacheDir string) *Base {
-	return newBase(files, files).indexed(ctx, root, commit, Request{cacheDir: cacheDir})
+	return newBase(files, "").indexed(ctx, root, commit, Request{cacheDir: cacheDir})
 }
 
-func newBase(files, settings fs.FS) *Base {
+// newBase takes the settings from a folder on disk, or from files if that is "".
+func newBase(files fs.FS, settings string) *Base {
 	b := &Base{Files: files}
-	b.Config, b.Warnings = config.LoadFS(settings)
+	if settings == "" {
+		b.Config, b.Warnings = config.LoadFS(files)
+	} else {
+		b.Config, b.Warnings = index.Settings(settings)
+	}
 	languages, warnings := extract.BuiltIn().With(b.Config.Languages)
 	b.Languages, b.Warnings = languages, append(b.Warnings, warnings...)
 	return b
@@ -113,24 +118,6 @@ func (b *Base) Close() {
 	}
 }
 
-// disk is the files below the root. No symlink leads out of it.
-func (s *Set) disk() (fs.FS, error) {
-	dir, err := os.OpenRoot(s.root)
-	if err != nil {
-		return nil, err
-	}
-	s.closers = append(s.closers, dir.Close)
-	return dir.FS(), nil
-}
-
-func (s *Set) useDisk(ctx context.Context) error {
-	files, err := s.disk()
-	if err == nil {
-		s.Base = newBase(files, files).indexed(ctx, s.root, "", s.request)
-	}
-	return err
-}
-
 func (s *Set) openRepo(ctx context.Context) (*git.Repo, error) {
 	repo, err := git.Open(ctx, s.root)
 	if err != nil {
@@ -178,12 +165,12 @@ func (s *Set) useCommit(ctx context.Context, rev string) (id string, commit *git
 	}
 	s.closers = append(s.closers, commit.Close)
 	files, err := fs.Sub(commit, s.folder())
-	settings := files
-	if err == nil && !s.repo.Bare {
-		settings, err = s.disk()
-	}
 	if err != nil {
 		return "", nil, err
+	}
+	settings := s.root
+	if s.repo.Bare {
+		settings = ""
 	}
 	if s.Base = newBase(files, settings).indexed(ctx, s.root, id, s.request); revision.Commit == "" {
 		s.Base.snapshot = InMemory(files).snapshot

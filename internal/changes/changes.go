@@ -29,7 +29,7 @@ type Request struct {
 	Staged    bool   // HEAD against git's index
 	IndexFile string // that index, if it is not the usual one: a git hook's GIT_INDEX_FILE
 
-	Path  string // a file on disk, or one that is not there yet, against After. No process is started.
+	Path  string // a file on disk, or one that is not there yet, against After.
 	After []byte
 
 	Index   *index.Index // the caller's own index of Repo; nil opens one if a snapshot is asked for
@@ -41,6 +41,7 @@ type Request struct {
 // Set is the changes of one request. It is safe for concurrent use.
 type Set struct {
 	Base *Base
+	Disk *index.WorkTree
 
 	request Request
 	root    string
@@ -85,13 +86,17 @@ func Open(ctx context.Context, request Request) (*Set, error) {
 		return nil, err
 	}
 	s := &Set{request: request, root: root}
+	if s.Disk, err = index.OpenWorkTree(ctx, root); err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, s.Disk.Close)
 	switch {
 	case request.Since != "" || request.Staged:
 		err = s.compareWithGit(ctx)
 	case request.Base != "":
 		_, _, err = s.useCommit(ctx, request.Base)
 	default:
-		err = s.useDisk(ctx)
+		s.Base = newBase(s.Disk, root).indexed(ctx, root, "", request)
 	}
 	if err == nil && request.Path != "" {
 		s.only, err = s.edit()

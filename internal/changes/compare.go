@@ -40,10 +40,6 @@ func (s *Set) compareWithGit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	disk, err := s.disk()
-	if err != nil {
-		return err
-	}
 	c := &Change{ID: cmp.Or(s.request.Since, "staged"), Change: &candidates.Change{}}
 	for _, name := range slices.Sorted(maps.Keys(differences)) {
 		switch d := differences[name]; {
@@ -53,7 +49,7 @@ func (s *Set) compareWithGit(ctx context.Context) error {
 			c.Gaps = append(c.Gaps, Gap{Path: name, Reason: "unmerged", Message: "a path is unmerged; resolve its conflict first", Fatal: true})
 		default:
 			old, oldErr := readBlob(s.Base.Files, name, syntax.MaxSize)
-			now, err := d.read(commit, disk, name)
+			now, err := d.read(commit, s.Disk, name)
 			if err := cmp.Or(unlessFolder(oldErr), unlessFolder(err)); err != nil {
 				c.unreadable(name, err)
 			} else if d.differs(old, now) {

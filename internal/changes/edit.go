@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/syntax"
 )
 
 // MaxEditBytes is the size of the largest text, on either side, that a Request's Path may have.
@@ -88,10 +89,23 @@ func readBlob(files fs.FS, name string, limit int64) (*candidates.Blob, error) {
 	return blob, err
 }
 
+// AddFromDisk adds a file as it is on disk, if it is there.
+func (c *Change) AddFromDisk(disk, base fs.FS, name string) {
+	now, err := readBlob(disk, name, syntax.MaxSize)
+	if unlessFolder(err) != nil {
+		c.unreadable(name, err)
+	} else if now != nil {
+		old, _ := readBlob(base, name, syntax.MaxSize) // failing that, all of the file is new
+		c.Files = append(c.Files, candidates.File{Path: name, Old: old, New: now})
+	}
+}
+
 func (c *Change) unreadable(name string, err error) {
 	gap := Gap{Path: name, Reason: "unreadable", Message: fmt.Sprintf("%s could not be read: %v", name, err), Fatal: true}
 	if _, large := errors.AsType[tooLarge](err); large {
 		gap.Reason, gap.Fatal = "too_large", false
+	} else if errors.Is(err, candidates.ErrIgnored) {
+		gap.Reason, gap.Fatal = "ignored", false
 	}
 	c.Gaps = append(c.Gaps, gap)
 }

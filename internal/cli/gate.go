@@ -13,6 +13,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/agents"
 	"github.com/patchwinnow/winnow/internal/atomicfile"
 	"github.com/patchwinnow/winnow/internal/gate"
+	"github.com/patchwinnow/winnow/internal/install"
 )
 
 // agentDeadline is short of the 600 s after which agents, by default, give up on a hook and run the call.
@@ -94,7 +95,7 @@ func (o gateOptions) forAgent(cmd *cobra.Command) error {
 		if err == nil && len(events) == 0 {
 			return agents.Answer{}, nil
 		}
-		report, _ := o.run(cmd, events, err)
+		report, _ := o.run(cmd, gate.Trust{Allows: install.Trusted, Project: gate.AgentProject()}.Limit(events), err)
 		if o.output != "" || o.format != string(gate.Terminal) {
 			o.writeOrDegrade(cmd, &report)
 			if o.output == "" {
@@ -114,7 +115,7 @@ func (o gateOptions) forAgent(cmd *cobra.Command) error {
 
 func (o gateOptions) forGit(cmd *cobra.Command) error {
 	events, err := gate.FromGitHook(o.gitHook, cmd.InOrStdin())
-	report, stopped := o.run(cmd, events, err)
+	report, stopped := o.run(cmd, gate.Trust{Allows: install.TrustedByGit}.Limit(events), err)
 	if stopped != nil {
 		return stopped
 	}

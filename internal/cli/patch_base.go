@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/index"
 )
 
 // patchBase is the files that a step of patch reads.
@@ -20,7 +22,7 @@ type patchBase struct {
 	name         string
 	folder       string // where in the repository the patch's paths start
 	objectFormat string
-	snapshot     *git.Snapshot // nil for the files on disk
+	source       io.Closer
 }
 
 // openPatchBase opens dir as it is in rev, or on disk if that is "". No dir means the top of the enclosing repository.
@@ -31,7 +33,7 @@ func openPatchBase(ctx context.Context, dir, rev string) (*patchBase, error) {
 		if info, statErr := os.Stat(dir); rev != "" || statErr != nil || !info.IsDir() {
 			return nil, err
 		}
-		return b, b.serve(os.DirFS(dir)) // reading a named folder needs no repository
+		return b, b.serveDisk(ctx, dir) // reading a named folder needs no repository
 	}
 	out, err := git.Run(ctx, cmp.Or(dir, repo.Root), "rev-parse", "--show-object-format", "--show-prefix")
 	if err != nil {
@@ -39,18 +41,28 @@ func openPatchBase(ctx context.Context, dir, rev string) (*patchBase, error) {
 	}
 	b.objectFormat, b.folder, _ = strings.Cut(strings.TrimSuffix(string(out), "\n"), "\n")
 	if rev == "" && !repo.Bare {
-		return b, b.serve(os.DirFS(repo.Root))
+		return b, b.serveDisk(ctx, repo.Root)
 	}
 	rev = cmp.Or(rev, "HEAD")
 	revision, err := repo.Resolve(ctx, rev)
 	if err != nil {
 		return nil, err
 	}
-	if b.snapshot, err = repo.Snapshot(ctx, revision.Commit); err != nil {
+	snapshot, err := repo.Snapshot(ctx, revision.Commit)
+	if err != nil {
 		return nil, err
 	}
-	b.name = fmt.Sprintf("%s (%.8s)", rev, revision.Commit)
-	return b, b.serve(b.snapshot)
+	b.name, b.source = fmt.Sprintf("%s (%.8s)", rev, revision.Commit), snapshot
+	return b, b.serve(snapshot)
+}
+
+func (b *patchBase) serveDisk(ctx context.Context, root string) error {
+	disk, err := index.OpenWorkTree(ctx, root)
+	if err != nil {
+		return err
+	}
+	b.source = disk
+	return b.serve(disk)
 }
 
 func (b *patchBase) serve(top fs.FS) error {
@@ -63,9 +75,7 @@ func (b *patchBase) serve(top fs.FS) error {
 func (b *patchBase) ObjectFormat() string { return b.objectFormat }
 
 func (b *patchBase) close() {
-	if b.snapshot != nil {
-		_ = b.snapshot.Close() // all that was needed has been read
-	}
+	_ = b.source.Close() // all that was needed has been read
 }
 
 // fromTop gives a change the paths that git knows its files by.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -24,13 +25,30 @@ const maxBytes = 64 << 10
 var gateKeys = []string{"version", "gate", "checks", "trigger"}
 
 // Load reads the files in the repository's root, and follows no symlink out of it.
-func Load(root string) (config Config, warnings []string) {
+// A file whose path one of the checks refuses is not read.
+func Load(root string, checks ...func(path string) error) (config Config, warnings []string) {
 	dir, err := os.OpenRoot(root)
 	if err != nil {
 		return Default(), []string{fmt.Sprintf("the settings were not read: %v", err)}
 	}
 	defer dir.Close()
-	return LoadFS(dir.FS())
+	return LoadFS(checked{dir, checks})
+}
+
+type checked struct {
+	root   *os.Root
+	checks []func(path string) error
+}
+
+func (c checked) Stat(name string) (fs.FileInfo, error) { return fs.Stat(c.root.FS(), name) }
+
+func (c checked) Open(name string) (fs.File, error) {
+	for _, check := range c.checks {
+		if err := check(filepath.Join(c.root.Name(), name)); err != nil {
+			return nil, err
+		}
+	}
+	return c.root.FS().Open(name)
 }
 
 // LoadFS is Load for any tree. A file or a key that cannot be used is skipped, with a warning.

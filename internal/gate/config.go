@@ -16,6 +16,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/patchwinnow/winnow/internal/index"
 	"github.com/patchwinnow/winnow/internal/textio"
 )
 
@@ -138,6 +139,9 @@ func readText(path string) ([]byte, error) {
 	}
 	if info.Size() > maxConfigBytes {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxConfigBytes>>20)
+	}
+	if err := index.CheckSettings(path); err != nil {
+		return nil, err
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -29,6 +29,7 @@ type Event struct {
 	tip     string    // the revision that is pushed; "" for HEAD
 	remote  string    // the commit that the remote has, if git has said so
 	doubt   string    // why dir may be the wrong folder
+	trust   *Trust    // nil if every check may run
 }
 
 // A staging is a `git add` or its like.

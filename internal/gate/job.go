@@ -80,6 +80,12 @@ func (j *job) judge(ctx context.Context) (result Result, err error) {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
+	if why := j.scope.untrusted; why != nil && j.Source.Type != "lint" {
+		if j.scope.shut {
+			return j.failure(why.Error(), nil), nil
+		}
+		return Result{}, why
+	}
 	if info, _ := os.Stat(j.dir()); info == nil || !info.IsDir() {
 		return j.failure(j.dir()+" is not a folder", nil), nil
 	}

@@ -6,18 +6,14 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
-	"io/fs"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/changes"
-	"github.com/patchwinnow/winnow/internal/config"
+	"github.com/patchwinnow/winnow/internal/index"
 	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/internal/pycompile"
-	"github.com/patchwinnow/winnow/internal/syntax"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -47,7 +43,8 @@ func (j *job) lint(ctx context.Context) (Result, error) {
 	}
 	defer release()
 	linter := &lint.Linter{Base: base, Checks: checks}
-	if python, err := exec.LookPath("python3"); err == nil {
+	// A repository can choose the interpreter, through a version manager or a virtual environment.
+	if python, err := exec.LookPath("python3"); err == nil && j.scope.untrusted == nil {
 		compiler := &pycompile.Pool{Python: python, Dir: j.dir()}
 		defer compiler.Close()
 		linter.Python = compiler
@@ -80,14 +77,19 @@ func wantsSettings(f verdict.Finding) bool {
 
 // change reads the index if that is what will be committed, and otherwise the working tree.
 func (s *scope) change(ctx context.Context) (base *changes.Base, change *changes.Change, release func(), err error) {
+	disk, err := index.OpenWorkTree(ctx, s.repo.Root)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	defer disk.Close()
 	request := changes.Request{Repo: s.repo.Root, Since: s.from}
 	if s.trigger == Commit && len(s.unstaged) == 0 {
 		request = changes.Request{Repo: s.repo.Root, Staged: true, IndexFile: s.index}
 	} else if s.from == "" { // a first commit or a first push
 		base, change = changes.InMemory(embed.FS{}), &changes.Change{Change: &candidates.Change{}}
-		base.Config, _ = config.Load(s.repo.Root)
+		base.Config, _ = index.Settings(s.repo.Root)
 		for _, name := range s.files {
-			s.addFromDisk(change, base.Files, name)
+			change.AddFromDisk(disk, base.Files, name)
 		}
 		return base, change, base.Close, nil
 	}
@@ -103,33 +105,11 @@ func (s *scope) change(ctx context.Context) (base *changes.Base, change *changes
 	change = &changes.Change{Change: whole.With(slices.DeleteFunc(slices.Clone(whole.Files), func(f candidates.File) bool { return !inSet(s.files, f.Path) }))}
 	for _, gap := range whole.Gaps {
 		if gap.Reason == "unmerged" && inSet(s.unstaged, gap.Path) { // `git add` is about to resolve it
-			s.addFromDisk(change, set.Base.Files, gap.Path)
+			change.AddFromDisk(disk, set.Base.Files, gap.Path)
 		} else if inSet(s.files, gap.Path) {
 			change.Gaps = append(change.Gaps, gap)
 		}
 	}
 	slices.SortFunc(change.Files, func(a, b candidates.File) int { return cmp.Compare(a.Path, b.Path) })
 	return set.Base, change, set.Close, nil
-}
-
-func (s *scope) addFromDisk(change *changes.Change, base fs.FS, name string) {
-	path := filepath.Join(s.repo.Root, name)
-	info, _ := os.Lstat(path)
-	if info == nil || !info.Mode().IsRegular() {
-		return
-	}
-	if info.Size() > syntax.MaxSize {
-		change.Gaps = append(change.Gaps, changes.Gap{Path: name, Reason: "too_large", Message: "the file is too large to read"})
-		return
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		change.Gaps = append(change.Gaps, changes.Gap{Path: name, Reason: "unreadable", Message: err.Error(), Fatal: true})
-		return
-	}
-	file := candidates.File{Path: name, New: &candidates.Blob{Content: content, Mode: 0o644}}
-	if old, err := fs.ReadFile(base, name); err == nil {
-		file.Old = &candidates.Blob{Content: old, Mode: 0o644}
-	}
-	change.Files = append(change.Files, file)
 }

@@ -150,10 +150,13 @@ func (r *runner) groups(s *scope) []*group {
 			return g
 		}
 		var g *group
-		if config, err := Load(filepath.Join(s.repo.Root, dir)); err != nil {
-			r.report.Degrade(err)
-		} else if config != nil {
-			g = &group{config: config}
+		// The settings of a repository inside this one are not this one's.
+		if folder := filepath.Join(s.repo.Root, dir); RootOf(existing(folder)) == s.repo.Root {
+			if config, err := Load(folder); err != nil {
+				r.report.Degrade(err)
+			} else if config != nil {
+				g = &group{config: config}
+			}
 		}
 		if g == nil && dir != "." {
 			g = nearest(path.Dir(dir))

@@ -24,6 +24,9 @@ type scope struct {
 	files    []string // sorted, relative to the root, deleted ones included
 	unstaged []string // those of files that will be taken from the working tree
 	notes    []string // where the working tree, which the checks see, is not what will be recorded
+
+	untrusted error // why no program may be started
+	shut      bool  // a check that is not run for that reason fails
 }
 
 func newScope(ctx context.Context, event Event, root string) (*scope, error) {
@@ -31,12 +34,18 @@ func newScope(ctx context.Context, event Event, root string) (*scope, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &scope{Event: event, repo: repo}
+	// A folder that git is asked in may itself look like a repository, with a configuration of its own.
+	env := []string{"GIT_DIR=" + repo.GitDir, "GIT_WORK_TREE=" + repo.Root}
+	if event.index == filepath.Join(repo.GitDir, "index") {
+		event.index = ""
+	}
+	s := &scope{Event: event}
+	if s.repo, err = repo.Sealed(ctx, append(env, s.indexEnvironment()...)...); err != nil {
+		return nil, err
+	}
+	s.vet(ctx)
 	if s.doubt != "" {
 		s.note("only the shell can follow %s, so the checks ran in %s", s.doubt, root)
-	}
-	if s.index == filepath.Join(repo.GitDir, "index") {
-		s.index = ""
 	}
 	if err := s.findUnstaged(ctx); err != nil {
 		return nil, err
@@ -135,7 +144,7 @@ func (s *scope) mergeBase(ctx context.Context, tip string, others ...string) str
 		if strings.Trim(other, "0") == "" {
 			continue
 		}
-		if out, err := git.Run(ctx, s.repo.Root, "merge-base", "--end-of-options", tip, other); err == nil {
+		if out, err := s.repo.Run(ctx, "merge-base", "--end-of-options", tip, other); err == nil {
 			return strings.TrimSpace(string(out))
 		}
 	}
@@ -149,11 +158,13 @@ func (s *scope) commit(ctx context.Context, rev string) string {
 }
 
 func (s *scope) diff(ctx context.Context, dir string, args ...string) ([]string, error) {
-	return s.paths(ctx, dir, append([]string{"diff", "--name-only", "-z", "--no-renames", "--no-relative", "--no-ext-diff"}, args...)...)
+	// To call a submodule dirty, git would run its filters.
+	diff := strings.Fields("diff --name-only -z --no-renames --no-relative --no-ext-diff --ignore-submodules=dirty")
+	return s.paths(ctx, dir, append(diff, args...)...)
 }
 
 func (s *scope) paths(ctx context.Context, dir string, args ...string) ([]string, error) {
-	out, err := git.Call{Dir: dir, Args: args, Env: s.indexEnvironment()}.Run(ctx)
+	out, err := s.repo.RunIn(ctx, dir, args...)
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
 }
 

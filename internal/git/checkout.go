@@ -44,7 +44,7 @@ type Checkout struct {
 func (r *Repo) Checkout(ctx context.Context, prefix string) (*Checkout, error) {
 	c := &Checkout{Sources: []string{filepath.Join(r.GitDir, "index")}}
 	git := func(args ...string) (string, error) {
-		out, err := Call{Dir: filepath.Join(r.Root, prefix), Args: args, Env: r.env}.Run(ctx)
+		out, err := r.RunIn(ctx, filepath.Join(r.Root, prefix), args...)
 		return string(out), err
 	}
 	var group errgroup.Group
@@ -53,11 +53,7 @@ func (r *Repo) Checkout(ctx context.Context, prefix string) (*Checkout, error) {
 		c.Tracked = parseTracked(out)
 		return err
 	})
-	group.Go(func() error {
-		out, err := git("config", "-z", "--list", "--show-origin")
-		c.configure(r, out)
-		return err
-	})
+	group.Go(func() error { return c.configure(ctx, r) })
 	group.Go(func() error {
 		out, err := git("rev-parse", "HEAD^{commit}", "HEAD^{tree}", "--")
 		if _, unborn := errors.AsType[*Error](err); unborn {
@@ -126,8 +122,24 @@ func nanoseconds(text string) int64 {
 	return seconds*1e9 + rest
 }
 
+// UserExcludes is the user's own ignore file, unless the configuration names another.
+func UserExcludes() string {
+	settings := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config"))
+	return filepath.Join(settings, "git", "ignore")
+}
+
+// Settings is the part of Checkout that comes from git's configuration, which is quick to have.
+func (r *Repo) Settings(ctx context.Context) (*Checkout, error) {
+	c := &Checkout{}
+	return c, c.configure(ctx, r)
+}
+
 // configure reads pairs of "file:ORIGIN\0" and "KEY\nVALUE\0".
-func (c *Checkout) configure(r *Repo, out string) {
+func (c *Checkout) configure(ctx context.Context, r *Repo) error {
+	out, err := r.Run(ctx, "config", "-z", "--list", "--show-origin")
+	if err != nil {
+		return err
+	}
 	home := os.Getenv("HOME")
 	locate := func(base, name string) string {
 		if rest, ok := strings.CutPrefix(name, "~/"); ok {
@@ -137,14 +149,14 @@ func (c *Checkout) configure(r *Repo, out string) {
 		}
 		return filepath.Join(base, name)
 	}
-	userFolder := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
-	excludes := filepath.Join(userFolder, "ignore")
+	excludes := UserExcludes()
+	userFolder := filepath.Dir(excludes)
 	sources := []string{
 		"/etc/gitconfig", filepath.Join(userFolder, "config"), cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig")),
 		filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree"),
 	}
 	c.FileMode, c.Symlinks = true, true
-	for fields := strings.Split(out, "\x00"); len(fields) > 1; fields = fields[2:] {
+	for fields := strings.Split(string(out), "\x00"); len(fields) > 1; fields = fields[2:] {
 		origin, isFile := strings.CutPrefix(fields[0], "file:")
 		if !isFile {
 			continue
@@ -172,6 +184,7 @@ func (c *Checkout) configure(r *Repo, out string) {
 	slices.Sort(sources)
 	c.Sources = append(c.Sources, slices.Compact(sources)...)
 	c.Excludes = []string{excludes, filepath.Join(r.CommonDir, "info", "exclude")}
+	return nil
 }
 
 // headSources lists the files that decide which commit HEAD is.

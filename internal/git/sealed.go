@@ -33,5 +33,10 @@ func (r *Repo) Sealed(ctx context.Context, env ...string) (*Repo, error) {
 
 // Run runs git at the repository's root.
 func (r *Repo) Run(ctx context.Context, args ...string) ([]byte, error) {
-	return Call{Dir: r.Root, Args: args, Env: r.env}.Run(ctx)
+	return r.RunIn(ctx, r.Root, args...)
+}
+
+// RunIn runs git in one of the repository's folders.
+func (r *Repo) RunIn(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	return Call{Dir: dir, Args: args, Env: r.env}.Run(ctx)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/agents"
 	"github.com/patchwinnow/winnow/internal/changes"
 	"github.com/patchwinnow/winnow/internal/extract"
+	"github.com/patchwinnow/winnow/internal/index"
 	"github.com/patchwinnow/winnow/internal/textio"
 )
 
@@ -117,6 +118,10 @@ func (f *forecast) take(ctx context.Context, s step) error {
 		to, err = f.file(ctx, s.moveTo)
 	}
 	if err == nil && from == nil && to != nil { // it becomes code by being moved
+		if index.Ignored(ctx, resolve(f.cwd, s.path)) {
+			f.passed = skip("git ignores " + s.path)
+			return nil
+		}
 		from = &candidates.File{}
 		from.New, err = readBlob(resolve(f.cwd, s.path))
 	}
@@ -162,6 +167,10 @@ func (f *forecast) file(ctx context.Context, name string) (*candidates.File, err
 	e := f.edits[i]
 	if language := e.Base.Languages.Of(rel); language == nil || !f.wanted(language) {
 		f.passed = skip("not in a language that this gate reads: " + rel)
+		return nil, nil
+	}
+	if e.Disk.Ignores(rel) {
+		f.passed = skip("git ignores " + rel)
 		return nil, nil
 	}
 	if e.files[rel] == nil {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/config"
 	"github.com/patchwinnow/winnow/internal/graph"
 	"github.com/patchwinnow/winnow/internal/impact"
+	"github.com/patchwinnow/winnow/internal/index"
 	"github.com/patchwinnow/winnow/internal/render"
 )
 
@@ -29,7 +29,7 @@ type guarded struct {
 
 // PreviewOf weighs every symbol of the repository at root.
 func PreviewOf(ctx context.Context, root string) (Preview, error) {
-	own, warnings := config.Load(root)
+	own, warnings := index.Settings(root)
 	p := Preview{settings: readSettings(root, own.SafeEdit, warnings)}
 	err := withGraph(ctx, root, func(code *graph.Graph) error {
 		analysis, err := impact.Of(ctx, code)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/config"
 	"github.com/patchwinnow/winnow/internal/impact"
+	"github.com/patchwinnow/winnow/internal/index"
 )
 
 const (
@@ -77,6 +78,9 @@ func readCtxo(path string) (layer, error) {
 		return layer{}, err
 	} else if !info.Mode().IsRegular() || info.Size() > maxCtxoBytes {
 		return layer{}, fmt.Errorf("it is not a regular file of at most %d KiB", maxCtxoBytes>>10)
+	}
+	if err := index.CheckSettings(path); err != nil {
+		return layer{}, err
 	}
 	var file struct{ Gate layer }
 	data, err := os.ReadFile(path)

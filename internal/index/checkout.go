@@ -109,6 +109,7 @@ func readCheckout(ctx context.Context, root string) (*checkout, error) {
 	}
 	if err != nil {
 		r.trouble = "indexed without git: " + err.Error()
+		r.Excludes = []string{git.UserExcludes(), filepath.Join(root, ".git", "info", "exclude")}
 		return r, context.Cause(ctx)
 	}
 	r.Checkout, r.top, r.prefix = *described, repo.Root, prefix
@@ -145,7 +146,7 @@ func openRepository(ctx context.Context, root string) (repo *git.Repo, prefix st
 func (r *checkout) rules() (*checkout, *ignore.Rules) {
 	rules := ignore.New(r.IgnoreCase)
 	if r.top == "" {
-		return r, rules.With("", ignoredWithoutGit)
+		rules = rules.With("", ignoredWithoutGit)
 	}
 	for _, path := range r.Excludes {
 		rules = rules.With("", readOuterIgnoreFile(path))

@@ -8,15 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
-
-	"github.com/patchwinnow/winnow/internal/config"
 )
 
 // ErrChanged says that a file changed after the scan. The caller scans again and repeats its work.
@@ -51,10 +48,7 @@ type Index struct {
 
 // Open returns the index of the folder root, which need not be a git repository. It does no work yet.
 func Open(root string, options Options) (*Index, error) {
-	resolved, err := filepath.Abs(root)
-	if err == nil {
-		resolved, err = filepath.EvalSymlinks(resolved)
-	}
+	resolved, err := realPath(root)
 	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a folder", root)
 	}
@@ -165,7 +159,7 @@ func (x *Index) rescan(ctx context.Context) (*Snapshot, error) {
 	}
 
 	s := &Snapshot{ctx: context.Background()}
-	settings, warnings := config.Load(x.root)
+	settings, warnings := Settings(x.root)
 	s.configure(settings, warnings, x.last)
 	w := walk{root: x.root, maxFiles: x.maxFiles, catalog: s.catalog, store: store}
 	w.repo, w.rules = x.repo.rules()

@@ -138,9 +138,9 @@ func (d *doctor) checks(config *gate.Config, name string) {
 	}
 }
 
-func (d *doctor) installed(ctx context.Context, agent, name string) bool {
-	plan := newPlan(d.Options)
-	for _, part := range d.parts(ctx, agent, []string{name}, false) {
+func (p *project) installed(ctx context.Context, agent, name string) bool {
+	plan := newPlan(p.Options)
+	for _, part := range p.parts(ctx, agent, []string{name}, false) {
 		plan.remove(part)
 	}
 	return slices.ContainsFunc(plan.files, func(f *file) bool { return f.text != f.oldText() })
@@ -155,7 +155,11 @@ func (d *doctor) examine(ctx context.Context, agent, name string) {
 		for _, part := range d.parts(ctx, agent, []string{name}, false) {
 			plan.add(part)
 		}
-		for _, change := range plan.apply().Changes {
+		result := plan.apply(ctx)
+		if name == commitGate {
+			d.trust(&result)
+		}
+		for _, change := range result.Changes {
 			if change.Action == Refused {
 				d.say(Fail, subject, "%s cannot be mended: %s", change.Path, change.Reason)
 				return
@@ -227,6 +231,11 @@ func (d *doctor) proveToolHooks(ctx context.Context, agent, name string) (string
 		return "", fmt.Errorf("the matcher %q in %s misses %s", entry.Matcher, path, c.tool)
 	case entry.Hooks[0].Async:
 		return "", fmt.Errorf("the entry in %s is async, so it cannot block", path)
+	case Trusted(ctx, d.repo):
+	case name == commitGate:
+		return "", errNotInstalled
+	case entry.Hooks[0].Command != d.commandOf(hooksOf(name, agent)[0]):
+		return "", fmt.Errorf("the entry in %s is not run, as install would write another; if it is yours, pass --command", path)
 	}
 	return c.proves, c.feed(ctx, d.Root, entries[0].Hooks[0].Command)
 }

@@ -23,16 +23,23 @@ const (
 
 func gitHookNames() []string { return []string{"pre-commit", "pre-push"} }
 
-// hooksDir returns where the repository's hooks are kept. Husky's are sourced, and need no shebang or mode.
-func (p *project) hooksDir(ctx context.Context) (dir string, husky bool) {
-	dir = filepath.Join(p.repo.CommonDir, "hooks")
-	out, _ := git.Run(ctx, p.Root, "config", "--show-scope", "--type=path", "-z", "--get-all", "core.hooksPath")
+// hooksPath returns core.hooksPath, and the scope of the configuration that sets it.
+func hooksPath(ctx context.Context, root string) (dir, scope string) {
+	out, _ := git.Run(ctx, root, "config", "--show-scope", "--type=path", "-z", "--get-all", "core.hooksPath")
 	for pair := range slices.Chunk(strings.Split(string(out), "\x00"), 2) {
 		if len(pair) == 2 && pair[0] != "command" { // that one is the git package's own
-			if dir = pair[1]; !filepath.IsAbs(dir) {
-				dir = filepath.Join(p.Root, dir)
+			if scope, dir = pair[0], pair[1]; !filepath.IsAbs(dir) {
+				dir = filepath.Join(root, dir)
 			}
 		}
+	}
+	return dir, scope
+}
+
+// hooksDir returns where the repository's hooks are kept. Husky's are sourced, and need no shebang or mode.
+func (p *project) hooksDir(ctx context.Context) (dir string, husky bool) {
+	if dir, _ = hooksPath(ctx, p.Root); dir == "" {
+		dir = filepath.Join(p.repo.CommonDir, "hooks")
 	}
 	if strings.HasSuffix(dir, "/.husky/_") { // generated, and overwritten by each npm install
 		return filepath.Dir(dir), true

@@ -28,7 +28,7 @@ type server struct {
 }
 
 // Init writes starter checks unless there are some, and registers the MCP server. It needs no repository.
-func Init(_ context.Context, o Options) (Result, error) {
+func Init(ctx context.Context, o Options) (Result, error) {
 	dir, err := filepath.Abs(o.Root)
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
@@ -63,7 +63,7 @@ func Init(_ context.Context, o Options) (Result, error) {
 			codex:  {path: ".codex/config.toml", add: s.registerTOML(o.Force)},
 		}[client])
 	}
-	return plan.apply(), nil
+	return plan.apply(ctx), nil
 }
 
 func serverFor(command, root string) server {

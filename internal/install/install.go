@@ -174,7 +174,11 @@ func Install(ctx context.Context, o Options) (Result, error) {
 	if config == nil && slices.Contains(p.Gates, commitGate) {
 		plan.note("no checks are declared at the repository's root; winnow init writes some")
 	}
-	return plan.apply(), nil
+	result := plan.apply(ctx)
+	if slices.Contains(p.Gates, commitGate) {
+		p.trust(&result)
+	}
+	return result, nil
 }
 
 // Uninstall takes gates out. A file that has not changed otherwise is restored byte for byte.
@@ -192,7 +196,11 @@ func Uninstall(ctx context.Context, o Options) (Result, error) {
 			plan.remove(part)
 		}
 	}
-	return plan.apply(), nil
+	result := plan.apply(ctx)
+	if slices.Contains(p.Gates, commitGate) {
+		p.distrust(ctx, &result)
+	}
+	return result, nil
 }
 
 func isEditGate(name string) bool { return name != commitGate }

@@ -3,6 +3,7 @@ package install
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/patchwinnow/winnow/internal/atomicfile"
+	"github.com/patchwinnow/winnow/internal/index"
 )
 
 const (
@@ -166,7 +168,7 @@ func (f *file) content() []byte {
 	return []byte(text)
 }
 
-func (p *plan) apply() Result {
+func (p *plan) apply(ctx context.Context) Result {
 	result := Result{DryRun: p.DryRun, Changes: []Change{}, Notes: p.notes}
 	for _, f := range p.files {
 		change, content := Change{Path: p.relative(f.path), Action: Update}, f.content()
@@ -182,10 +184,13 @@ func (p *plan) apply() Result {
 			change.Action = Remove
 		}
 		if f.err == nil && change.Action != Unchanged {
-			if p.DryRun {
-				change.Diff = udiff.Unified(change.Path, change.Path, string(f.old), string(content))
-			} else {
+			switch {
+			case !p.DryRun:
 				f.err = p.write(f, content)
+			case index.Ignored(ctx, f.path): // agents' settings often hold keys
+				change.Reason = "git ignores the file, so no diff is shown"
+			default:
+				change.Diff = udiff.Unified(change.Path, change.Path, string(f.old), string(content))
 			}
 		}
 		if f.err != nil {
@@ -196,8 +201,8 @@ func (p *plan) apply() Result {
 	return result
 }
 
-func (p *plan) relative(path string) string {
-	if inside, err := filepath.Rel(p.Root, path); err == nil && filepath.IsLocal(inside) {
+func (o Options) relative(path string) string {
+	if inside, err := filepath.Rel(o.Root, path); err == nil && filepath.IsLocal(inside) {
 		return inside
 	}
 	return path

@@ -93,7 +93,8 @@ func newScratch(ctx context.Context, files map[string]string) (scratch, error) {
 			_, err = s.git(ctx, args...)
 		}
 	}
-	return s, err
+	records := filepath.Join(dir, "WINNOW_STATE_DIR", trustFolder)
+	return s, cmp.Or(err, os.MkdirAll(records, 0o700), record(records, filepath.Join(s.repo, ".git"), s.repo))
 }
 
 func (s scratch) remove() { _ = os.RemoveAll(s.dir) }
@@ -162,6 +163,9 @@ func (d *doctor) proveGitHooks(ctx context.Context) error {
 		block, err := installedBlock(filepath.Join(dir, name), husky)
 		if err != nil {
 			return fmt.Errorf("git's %s hook %w", name, err)
+		}
+		if !strings.HasPrefix(dir, d.repo.CommonDir+"/") && !Trusted(ctx, d.repo) {
+			return errNotInstalled // the hook is shared, or may have come with the clone
 		}
 		if err := os.WriteFile(filepath.Join(s.dir, name), []byte(shebang+block), 0o755); err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 // Without one uninstall still removes every part, so no failure here is an error.
 type receipt struct {
 	Original []byte `json:"original"` // null if there was no file
+	Version  int    `json:"v"`        // from 2 on, a receipt does not stand for the record of trust
 }
 
 func receiptPath(path string) (string, error) {
@@ -38,7 +39,7 @@ func (f *file) keepReceipt() {
 		return
 	}
 	if name, err := receiptPath(f.path); err == nil {
-		data, _ := json.Marshal(receipt{f.old})
+		data, _ := json.Marshal(receipt{f.old, 2})
 		_ = writeBytes(name, data)
 	}
 }

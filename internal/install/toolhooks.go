@@ -29,8 +29,10 @@ func (p *project) owns(h hook, command string) bool {
 		h.flags != "" && strings.HasSuffix(command, " "+h.verb+h.flags)
 }
 
+func (p *project) commandOf(h hook) string { return p.Command + " " + h.verb + h.flags }
+
 func (p *project) toolHookPart(path string, h hook) part {
-	wanted := handler{Type: "command", Command: p.Command + " " + h.verb + h.flags, Timeout: float64(h.timeout)}
+	wanted := handler{Type: "command", Command: p.commandOf(h), Timeout: float64(h.timeout)}
 	remove := func(text string) (string, error) {
 		d, err := parseDocument(text)
 		if err != nil || !p.removeHandlers(d, h) {
