@@ -37,8 +37,9 @@ func OpenWorkTree(ctx context.Context, dir string) (*WorkTree, error) {
 		return r
 	})
 	t.rules = sync.OnceValues(func() (*checkout, *ignore.Rules) {
-		// Most paths match no rule, and then git need not list what it tracks.
-		if repo, err := git.Open(ctx, root); err == nil && repo.Root == root && !repo.Bare {
+		// A hook waits for this. Most paths match no rule, and then an ordinary clone costs one call of git.
+		if dir := filepath.Join(root, ".git"); sourceStamp(filepath.Join(dir, "HEAD")) != (stamp{}) {
+			repo := git.Repo{Root: root, GitDir: dir, CommonDir: dir}
 			if settings, err := repo.Settings(ctx); err == nil {
 				return (&checkout{Checkout: *settings, top: root}).rules()
 			}
