@@ -217,7 +217,7 @@ func (r *run) recordBaseline(ctx context.Context, b *baseline) {
 	problem := b.problem()
 	var hint string
 	if problem != "" || r.suite.red() {
-		hint = r.missingFilesHint(ctx)
+		hint = r.missingFilesHint(ctx, b.shown())
 	}
 	if problem != "" {
 		record.BaselineDetail = strings.TrimSuffix(problem+"; "+hint, "; ")
@@ -249,8 +249,17 @@ func (r *run) stopsAtFirstFailure() bool {
 	})
 }
 
-func (r *run) missingFilesHint(ctx context.Context) string {
+const shareHint = "a write outside the sandbox may have been refused, which --share PATH allows"
+
+func refusedWrite(r sandbox.Result) bool {
+	return strings.Contains(strings.ToLower(r.Stdout+r.Stderr), "permission denied")
+}
+
+func (r *run) missingFilesHint(ctx context.Context, o *observation) string {
 	var hints []string
+	if refusedWrite(o.Result) {
+		hints = append(hints, shareHint)
+	}
 	if ignored, err := r.pool.Ignored(ctx); err == nil && len(ignored) > 0 {
 		hints = append(hints, fmt.Sprintf("the sandbox lacks the checkout's ignored files (%s), which --carry brings", listOf(ignored)))
 	}

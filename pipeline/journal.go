@@ -94,6 +94,7 @@ func (r *run) describe() {
 		"--lint-fail-on":       fmt.Sprint(r.LintFailOn),
 		"--report":             r.spec.String(),
 		"--carry":              strings.Join(r.Carry, " "),
+		"--share":              strings.Join(r.Share, " "),
 		"--isolate-net":        strconv.FormatBool(r.IsolateNet),
 		"--memory":             strconv.FormatInt(r.Memory, 10),
 		"--retries":            strconv.Itoa(r.Retries),

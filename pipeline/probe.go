@@ -58,6 +58,7 @@ type attempt struct {
 	only       []string       // just these tests
 	fresh      bool           // no cached results
 	keepCaches bool
+	alone      bool          // with no other command running
 	timeout    time.Duration // 0 is the full limit
 	stage      string        // "" is the probe's own
 	pool       *sandbox.Pool // nil is the run's
@@ -77,7 +78,21 @@ type observation struct {
 func (r *run) fullTimeout() time.Duration { return cmp.Or(r.Timeout, DefaultTimeout) }
 
 // observe runs a probe once. The caller holds a slot.
-func (r *run) observe(ctx context.Context, p *probe, a attempt) (o *observation, err error) {
+func (r *run) observe(ctx context.Context, p *probe, a attempt) (*observation, error) {
+	for {
+		o, err := r.observeOnce(ctx, p, a)
+		switch {
+		case err != nil:
+			return nil, err
+		case o.Crowded && a.files == nil && !o.succeeded():
+			a.alone = true
+		case !o.Displaced:
+			return o, nil
+		}
+	}
+}
+
+func (r *run) observeOnce(ctx context.Context, p *probe, a attempt) (o *observation, err error) {
 	o = &observation{limit: cmp.Or(a.timeout, r.fullTimeout())}
 	timeout := o.limit
 	if r.RunTimeout > 0 {
@@ -101,7 +116,7 @@ func (r *run) observe(ctx context.Context, p *probe, a attempt) (o *observation,
 	if err != nil {
 		return nil, err
 	}
-	command := sandbox.Command{Script: capture.Script, Env: capture.Env, Timeout: timeout, Memory: r.Memory, Stdout: capture.Stdout, Stderr: capture.Stderr}
+	command := sandbox.Command{Script: capture.Script, Env: capture.Env, Timeout: timeout, Memory: r.Memory, Stdout: capture.Stdout, Stderr: capture.Stderr, Alone: a.alone}
 	if p.stage == stageReproduction {
 		command.Stdout, command.Stderr = o.markers.watch(capture.Stdout), o.markers.watch(capture.Stderr)
 	}
@@ -119,7 +134,7 @@ func (r *run) observe(ctx context.Context, p *probe, a attempt) (o *observation,
 			o.missing = script
 		}
 	}
-	if a.keepCaches && !o.TimedOut && !o.OverMemory {
+	if a.keepCaches && !o.Displaced && !o.TimedOut && !o.OverMemory {
 		err = tree.KeepCaches()
 	}
 	return o, err

@@ -93,6 +93,7 @@ type Options struct {
 	CacheDir   string
 	Carry      []string // globs of ignored files that the sandboxes need
 	IsolateNet bool
+	Share      []string // files and folders outside the sandboxes that commands really write
 
 	Protect              []string // globs of more files that a candidate may not change
 	AllowTestEdits       bool

@@ -33,6 +33,8 @@ type trial struct {
 	result
 	change *change
 	files  []sandbox.File
+	// crowded is set once a command may have met another at a port, and alone keeps that from happening.
+	crowded, alone bool
 }
 
 func (t *result) fixes() bool {

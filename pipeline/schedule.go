@@ -93,7 +93,13 @@ func (r *run) try(ctx context.Context, c *change, work stage) (*result, error) {
 		return nil, err
 	}
 	t.files = filesOf(judged)
-	if err = work(ctx, t); errors.Is(err, sandbox.ErrBadPath) {
+	again := *t
+	err = work(ctx, t)
+	if err == nil && t.crowded && (t.regression == verdict.Failed || t.regression == verdict.Timeout || t.repros != nil && !t.fixes()) {
+		t, again.alone = &again, true
+		err = work(ctx, t)
+	}
+	if errors.Is(err, sandbox.ErrBadPath) {
 		return &result{regression: verdict.Error, reason: "its files cannot be written: " + err.Error()}, nil
 	}
 	return new(t.result), err

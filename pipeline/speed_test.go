@@ -50,7 +50,7 @@ class T(unittest.TestCase):
 `, log),
 		}),
 		TestCommand: python + " -m unittest",
-		Options:     Options{Jobs: 1, FailEarly: true, Retries: 1, CacheDir: t.TempDir()},
+		Options:     Options{Jobs: 1, FailEarly: true, Retries: 1, CacheDir: t.TempDir(), Share: []string{filepath.Dir(log)}},
 	}
 	for value := 2; value < 5; value++ {
 		request.Candidates = append(request.Candidates,

@@ -29,7 +29,7 @@ func (r *run) scaled(atBase time.Duration) time.Duration {
 // only because its build was cached, so before a scaled limit is called a hang,
 // the base is timed again with the same files in need of rebuilding.
 func (r *run) observeTrial(ctx context.Context, t *trial, p *probe, a attempt) (*observation, error) {
-	a.files, a.timeout = t.files, r.scaled(p.atBase)
+	a.files, a.timeout, a.alone = t.files, r.scaled(p.atBase), t.alone
 	o, err := r.observe(ctx, p, a)
 	if err == nil && o.TimedOut && !o.outOfTime && r.Timeout == 0 && a.timeout < DefaultTimeout {
 		var rebuild time.Duration
@@ -41,7 +41,7 @@ func (r *run) observeTrial(ctx context.Context, t *trial, p *probe, a attempt) (
 	if err != nil {
 		return nil, err
 	}
-	t.spent += o.Duration
+	t.spent, t.crowded = t.spent+o.Duration, t.crowded || o.Crowded
 	t.outOfTime = t.outOfTime || o.outOfTime
 	return o, nil
 }

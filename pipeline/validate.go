@@ -282,7 +282,11 @@ func (r *run) newPool(ctx context.Context, backend sandbox.Backend) (*sandbox.Po
 	defer r.spend(stageSandbox, time.Now())
 	options := sandbox.Options{
 		Repo: r.repo.Root, Commit: r.file.Run.Base, Backend: backend,
-		CacheDir: r.CacheDir, Carry: r.Carry, IsolateNet: r.IsolateNet,
+		CacheDir: r.CacheDir, Carry: r.Carry, IsolateNet: r.IsolateNet, Share: r.Share,
+		Expect: []sandbox.Command{{Script: r.TestCommand, Env: r.env}},
+	}
+	for _, p := range r.Reproductions {
+		options.Expect = append(options.Expect, sandbox.Command{Script: p.Command})
 	}
 	if r.SetupCommand != "" {
 		options.Setup = &sandbox.Command{Script: r.SetupCommand, Env: r.env, Timeout: max(r.Timeout, setupTimeout), Memory: r.Memory}
@@ -294,6 +298,9 @@ func (r *run) newPool(ctx context.Context, backend sandbox.Backend) (*sandbox.Po
 	}
 	if failure, failed := errors.AsType[*sandbox.SetupError](err); failed {
 		err = fmt.Errorf("%w%s", err, lastLine(cmp.Or(failure.Result.Stderr, failure.Result.Stdout)))
+		if refusedWrite(failure.Result) {
+			err = fmt.Errorf("%w; %s", err, shareHint)
+		}
 	}
 	return pool, err
 }

@@ -24,6 +24,7 @@ type base struct {
 	dir      string
 	modules  []module // the repository, then its submodules
 	warnings []string
+	signs    map[string]bool // the names and extensions of its files
 
 	mayConvert bool     // some attribute changes files on checkout
 	converts   sync.Map // path to bool
@@ -41,7 +42,7 @@ func openBase(ctx context.Context, s store, repo *git.Repo, commit string) (*bas
 	if err != nil {
 		return nil, err
 	}
-	b := &base{slot: held, dir: held.path(treeName)}
+	b := &base{slot: held, dir: held.path(treeName), signs: map[string]bool{}}
 	if err := b.checkOut(ctx, repo, commit); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot check out %.12s for the sandbox: %w", commit, err), held.release())
 	}
@@ -92,12 +93,16 @@ var convertingAttribute = lazy.Regexp(`\s(eol=crlf|ident|filter=|working-tree-en
 // plan adds m and its submodules to b.modules, and returns their .gitattributes files.
 func (b *base) plan(ctx context.Context, m module) ([]git.Pin, error) {
 	b.modules = append(b.modules, m)
-	submodules, attributes, err := m.repo.Pins(ctx, m.commit)
+	submodules, files, err := m.repo.Pins(ctx, m.commit)
 	if err != nil {
 		return nil, err
 	}
-	for i := range attributes {
-		attributes[i].Path = path.Join(m.path, attributes[i].Path)
+	var attributes []git.Pin
+	for _, f := range files {
+		b.signs[path.Base(f.Path)], b.signs[path.Ext(f.Path)] = true, true
+		if path.Base(f.Path) == ".gitattributes" {
+			attributes = append(attributes, git.Pin{Path: path.Join(m.path, f.Path), ID: f.ID})
+		}
 	}
 	for _, pin := range submodules {
 		inner := module{path: path.Join(m.path, pin.Path), repo: m.repo.Submodule(ctx, m.commit, pin), commit: pin.ID}

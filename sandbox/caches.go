@@ -29,6 +29,13 @@ type warmth struct {
 	// baseline is set when compiled code is among them. That code may hold the
 	// tree's path, so a tree at another path repeats the baseline to build its own.
 	baseline *Tree
+	// installed holds the bytecode of the environments' modules, which was written in the folder installedFrom.
+	installed, installedFrom string
+}
+
+func (w *warmth) addTo(l *lane) error {
+	l.warmth = w
+	return errors.Join(l.files.addCaches(w.dir, w.origin), l.shelter.addCaches(w.installed, w.installedFrom))
 }
 
 func (p *Pool) keepCaches(t *Tree) error {
@@ -67,18 +74,41 @@ func (p *Pool) harvest(t *Tree) (*warmth, error) {
 		default:
 			continue
 		}
-		if err := makeDirs(w.dir, path.Dir(name)); err != nil {
-			return nil, err
-		}
-		if err := os.Rename(filepath.Join(from, name), filepath.Join(w.dir, name)); err != nil && !errors.Is(err, os.ErrPermission) {
+		if err := moveFile(from, w.dir, name); err != nil {
 			return nil, err
 		}
 	}
 	if w.baseline == nil {
 		w.outdated = nil // bytecode is kept only for files that did not differ
 	}
-	t.lane.warmth = w
-	return w, t.lane.files.addCaches(w.dir, w.origin)
+	if err := w.harvestInstalled(t.lane.shelter); err != nil {
+		return nil, err
+	}
+	return w, w.addTo(t.lane)
+}
+
+// harvestInstalled spares later trees compiling an environment that was installed without bytecode.
+func (w *warmth) harvestInstalled(s shelter) error {
+	from, written, err := s.written()
+	w.installed, w.installedFrom = w.dir+"-installed", from
+	err = errors.Join(err, makeAll(w.installed))
+	slices.Sort(written)
+	for _, name := range written {
+		if bytecode := bytecodeFile().FindStringSubmatch(name); bytecode != nil && !covers(written, bytecode[1]+bytecode[2]+".py") {
+			err = errors.Join(err, moveFile(from, w.installed, name))
+		}
+	}
+	return err
+}
+
+func moveFile(from, to, name string) error {
+	if err := makeDirs(to, path.Dir(name)); err != nil {
+		return err
+	}
+	if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); !errors.Is(err, os.ErrPermission) {
+		return err
+	}
+	return nil
 }
 
 // isCleanSource reports whether a file is part of the clean state and was left alone.
@@ -99,8 +129,7 @@ func (p *Pool) warm(ctx context.Context, l *lane, w *warmth) error {
 	case w == nil || l.warmth != nil:
 		return nil
 	case w.baseline == nil || l.root == w.origin:
-		l.warmth = w
-		return l.files.addCaches(w.dir, w.origin)
+		return w.addTo(l)
 	}
 	t, err := p.furnish(ctx, l, w.baseline.files)
 	if err != nil {
@@ -116,7 +145,7 @@ func (p *Pool) warm(ctx context.Context, l *lane, w *warmth) error {
 			return err
 		}
 	}
-	if err := errors.Join(removeAll(t.scratch), l.files.retire()); err != nil {
+	if err := errors.Join(removeAll(t.scratch), l.retire()); err != nil {
 		return err
 	}
 	_, err = p.harvest(t)

@@ -32,7 +32,7 @@ func TestAsAnotherUser(t *testing.T) {
 	}
 	t.Parallel()
 	const nobody = 65534
-	home, err := os.MkdirTemp("/tmp", "user")
+	home, err := os.MkdirTemp("/var/tmp", "user") // a HOME in /tmp would close /tmp to worktrees
 	if err != nil {
 		t.Fatal(err)
 	}

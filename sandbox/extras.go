@@ -133,7 +133,7 @@ func (b *base) untracked(paths []string) ([]string, error) {
 func outermost(paths []string) []string {
 	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
 	return slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
-		return name != "." && covers(paths, path.Dir(name))
+		return name != path.Dir(name) && covers(paths, path.Dir(name))
 	})
 }
 
@@ -142,7 +142,7 @@ func covers(sorted []string, name string) bool {
 	if _, found := slices.BinarySearch(sorted, name); found {
 		return true
 	}
-	return name != "." && covers(sorted, path.Dir(name))
+	return name != path.Dir(name) && covers(sorted, path.Dir(name))
 }
 
 // leftBehind lists the ignored paths that are not carried.

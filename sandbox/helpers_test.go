@@ -39,7 +39,7 @@ func eachBackend(t *testing.T, files map[string]string, test func(s *subject)) {
 
 func newSubject(t *testing.T, backend sandbox.Backend, files map[string]string) *subject {
 	s := &subject{t, sandbox.Options{Repo: testkit.Repo(t, files), Backend: backend, CacheDir: t.TempDir()}}
-	s.Commit = s.git("rev-parse", "HEAD")
+	s.Commit, s.Expect = s.git("rev-parse", "HEAD"), []sandbox.Command{{Env: environment()}}
 	return s
 }
 

@@ -41,7 +41,7 @@ func (s stamp) perm() fs.FileMode   { return fs.FileMode(s.Mode).Perm() }
 type model struct {
 	Stamp    stamp  // of the original; gives the kind, the permissions and the time
 	Source   string // the file to copy, or the target of a symlink
-	Old, New string // text to replace in the copy
+	Old, New string // text to replace in the copy. With no Source, New is the content
 }
 
 // node is a path of a worktree. Its fields are exported for encoding/gob.
@@ -53,6 +53,14 @@ type node struct {
 
 func newDirNode() *node {
 	return &node{Want: model{Stamp: stamp{Mode: unix.S_IFDIR | 0o755}}, Children: map[string]*node{}}
+}
+
+func newLinkNode(target string) *node {
+	return &node{Want: model{Stamp: stamp{Mode: unix.S_IFLNK}, Source: target}}
+}
+
+func newTextNode(text string) *node {
+	return &node{Want: model{Stamp: stamp{Mode: unix.S_IFREG | 0o644}, New: text}}
 }
 
 // scan describes the files at source, or returns nil for a socket, pipe or device.
@@ -190,6 +198,8 @@ func (m model) create(target string) error {
 		return os.Mkdir(target, 0o700)
 	} else if m.Stamp.is(unix.S_IFLNK) {
 		return os.Symlink(m.Source, target)
+	} else if m.Source == "" {
+		return os.WriteFile(target, []byte(m.New), m.Stamp.perm())
 	}
 	original, err := os.Open(m.Source)
 	if err != nil {

@@ -18,20 +18,36 @@ import (
 // what the set-up command left, the base, the mask, the checkout. They are
 // fixed once Open returns.
 type layers struct {
-	target  string // where they are mounted
-	options string
-	mask    *mask // nil for a bare repository
-	dirs    []string
+	target string // where they are mounted
+	mask   *mask  // nil for a bare repository
+	dirs   []string
+}
+
+// overlayOptions are those of every overlay whose writes go below dir.
+func overlayOptions(dir string) string {
+	// Renaming a folder of a lower layer needs redirects, which need trusted attributes.
+	if unix.Setxattr(dir, "trusted.winnow", []byte("1"), 0) == nil {
+		return "index=off,metacopy=off,redirect_dir=on"
+	}
+	return "index=off,metacopy=off,userxattr"
+}
+
+var escapeOption = strings.NewReplacer(`\`, `\\`, ",", `\,`, ":", `\:`).Replace
+
+func overlayMount(target string, lower []string, upper, work, options string) proc.Mount {
+	escaped := make([]string, len(lower))
+	for i, dir := range lower {
+		escaped[i] = escapeOption(dir)
+	}
+	// Without "volatile", every unmount would flush the whole disk.
+	options = fmt.Sprintf("%s,volatile,lowerdir=%s,upperdir=%s,workdir=%s",
+		options, strings.Join(escaped, ":"), escapeOption(upper), escapeOption(work))
+	return proc.Mount{Source: "winnow", Target: target, Type: "overlay", Data: options}
 }
 
 func (p *Pool) newLayers() (*layers, error) {
 	repo, run := p.base.repo(), p.base.slot.path(runName)
-	// Without "volatile", every unmount would flush the whole disk.
-	l := &layers{target: repo.Root, options: "volatile,index=off,metacopy=off,userxattr", dirs: []string{p.base.dir}}
-	// Renaming a folder of a lower layer needs redirects, which need trusted attributes.
-	if unix.Setxattr(run, "trusted.winnow", []byte("1"), 0) == nil {
-		l.options = "volatile,index=off,metacopy=off,redirect_dir=on"
-	}
+	l := &layers{target: repo.Root, dirs: []string{p.base.dir}}
 	if repo.Bare {
 		l.target = p.base.slot.path(runName + "/root")
 		return l, os.Mkdir(l.target, 0o755)
@@ -52,26 +68,8 @@ func (p *Pool) newLayers() (*layers, error) {
 	return l, nil
 }
 
-// probeOverlay returns a lane in which an overlay has been seen to work.
-func (p *Pool) probeOverlay(ctx context.Context) (*lane, error) {
-	l, err := p.newOverlayLane()
-	if err != nil {
-		return nil, err
-	}
-	if err = l.files.reset(); err == nil {
-		err = l.probe(ctx)
-	}
-	if err == nil {
-		err = l.files.retire()
-	}
-	if err != nil {
-		return nil, errors.Join(err, l.close())
-	}
-	return l, nil
-}
-
-// probe does what a mount that only half works would fail at.
-func (l *lane) probe(ctx context.Context) error {
+// probeOverlay does what a mount that only half works would fail at.
+func (l *lane) probeOverlay(ctx context.Context) error {
 	result, err := l.run(ctx, Command{Script: ": >> .git/HEAD"})
 	if err != nil {
 		return err
@@ -84,33 +82,21 @@ func (l *lane) probe(ctx context.Context) error {
 
 // overlay mounts the shared layers under a new, empty upper layer for each tree.
 type overlay struct {
-	layers     *layers
-	supervisor *proc.Supervisor
-	dir        string
-	caches     []string // layers above the shared ones
-	mounted    bool
+	layers *layers
+	dir    string
+	caches []string // layers above the shared ones
 }
 
 func (p *Pool) newOverlayLane() (*lane, error) {
-	supervisor, err := proc.Start(proc.Options{Namespaces: true, IsolateNet: p.options.IsolateNet, Hold: p.base.slot.lock})
+	supervisor, err := p.startSupervisor(true, p.base.slot)
 	if err != nil {
 		return nil, err
 	}
 	// Every lane has its own folder at this one path, so that they share go's test cache.
-	l := &lane{supervisor: supervisor, tmpdir: filepath.Join(p.store.tempRoot, "tmp")}
-	if p.layers == nil { // the probe's lane, in Open
-		p.layers, err = p.newLayers()
-	}
-	if err == nil {
-		l.dir, err = os.MkdirTemp(p.base.slot.path(runName), "lane")
-	}
-	if err == nil {
-		l.root, l.temp = p.layers.target, filepath.Join(l.dir, "tmp")
-		l.files = &overlay{layers: p.layers, supervisor: supervisor, dir: l.dir}
+	l := &lane{pool: p, supervisor: supervisor, root: p.layers.target, tmpdir: filepath.Join(p.store.tempRoot, "tmp")}
+	if l.dir, err = os.MkdirTemp(p.base.slot.path(runName), "lane"); err == nil {
+		l.temp, l.files = filepath.Join(l.dir, "tmp"), &overlay{layers: p.layers, dir: l.dir}
 		err = errors.Join(emptyDir(l.temp), makePrivateDir(l.tmpdir))
-	}
-	if err == nil {
-		err = supervisor.Mount(proc.Mount{Source: l.temp, Target: l.tmpdir})
 	}
 	if err != nil {
 		return nil, errors.Join(err, supervisor.Close())
@@ -120,39 +106,16 @@ func (p *Pool) newOverlayLane() (*lane, error) {
 
 func (o *overlay) upper() string { return filepath.Join(o.dir, "upper") }
 
-var escapeOption = strings.NewReplacer(`\`, `\\`, ",", `\,`, ":", `\:`).Replace
-
-func (o *overlay) reset() error {
-	work := filepath.Join(o.dir, "work")
-	for _, dir := range []string{o.upper(), work} {
-		if err := errors.Join(removeAll(dir), os.Mkdir(dir, 0o755)); err != nil {
-			return err
-		}
+func (o *overlay) reset(options string) ([]proc.Mount, error) {
+	work, stage := filepath.Join(o.dir, "work"), filepath.Join(o.dir, "stage")
+	err := errors.Join(removeAll(o.upper()), removeAll(work), makeAll(o.upper(), work, stage))
+	if err == nil && o.layers.mask != nil {
+		err = o.layers.mask.refresh()
 	}
-	if o.layers.mask != nil {
-		if err := o.layers.mask.refresh(); err != nil {
-			return err
-		}
-	}
-	var lower []string
-	for _, dir := range slices.Concat(o.caches, o.layers.dirs) {
-		lower = append(lower, escapeOption(dir))
-	}
-	err := o.supervisor.Mount(proc.Mount{
-		Source: "winnow", Target: o.layers.target, Type: "overlay",
-		Data: fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s,%s",
-			strings.Join(lower, ":"), escapeOption(o.upper()), escapeOption(work), o.layers.options),
-	})
-	o.mounted = err == nil
-	return err
-}
-
-func (o *overlay) retire() error {
-	if !o.mounted {
-		return nil
-	}
-	o.mounted = false
-	return o.supervisor.Unmount(o.layers.target)
+	return []proc.Mount{
+		overlayMount(stage, slices.Concat(o.caches, o.layers.dirs), o.upper(), work, options),
+		{Source: stage, Target: o.layers.target},
+	}, err
 }
 
 func (o *overlay) written() (string, []string, error) {

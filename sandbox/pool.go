@@ -1,7 +1,7 @@
 // Package sandbox lends clean trees of a commit and runs bounded commands in them.
 //
-// What one command does to its tree reaches neither a later tree nor the user's
-// checkout. That keeps runs apart; it is not a security boundary.
+// What one command writes reaches neither a later tree nor the user's checkout,
+// HOME or environments. That guards against accidents; it is not a security boundary.
 package sandbox
 
 import (
@@ -20,7 +20,7 @@ type Backend string
 const (
 	// Auto is Overlay where it works, and Worktree elsewhere.
 	Auto Backend = "auto"
-	// Worktree keeps copies of the commit under the cache folder and resets them.
+	// Worktree keeps git worktrees of private repositories under the cache folder, and resets them.
 	Worktree Backend = "worktree"
 	// Overlay mounts the commit copy-on-write at the checkout's own path. It needs Linux 5.11.
 	Overlay Backend = "overlay"
@@ -45,6 +45,11 @@ type Options struct {
 	Setup *Command
 	// IsolateNet gives each command its own loopback and no other network.
 	IsolateNet bool
+	// Share holds files and folders outside the tree that commands really write. With "/" nothing is guarded.
+	Share []string
+	// Expect holds commands like those that will run. Trees get their own version of the HOME and the
+	// environments that these name. Any other is read-only.
+	Expect []Command
 }
 
 // SetupError is a failure of Options.Setup.
@@ -76,6 +81,12 @@ type Pool struct {
 	layers  *layers // nil for the worktree back end
 	note    string
 
+	territory      *territory
+	covered        bool       // the shelter is a cover, not a private HOME
+	cover          *coverPlan // of the overlay back end, whose lanes share one set-up
+	overlayOptions string
+	contested      sync.Map // the ports and names over which a command was displaced
+
 	mu     sync.Mutex
 	idle   []*lane
 	lent   int
@@ -83,7 +94,7 @@ type Pool struct {
 	closed bool
 }
 
-// Open prepares a pool and its first tree. The caller closes it.
+// Open prepares a pool. The caller closes it.
 func Open(ctx context.Context, o Options) (*Pool, error) {
 	if !slices.Contains([]Backend{"", Auto, Worktree, Overlay}, o.Backend) {
 		return nil, fmt.Errorf("unknown sandbox %q: use auto, worktree or overlay", o.Backend)
@@ -116,6 +127,10 @@ func (p *Pool) start(ctx context.Context) (err error) {
 	if p.extras, err = findExtras(ctx, p.base, p.options.Carry); err != nil {
 		return err
 	}
+	if p.territory, err = p.findTerritory(); err != nil {
+		return err
+	}
+	p.overlayOptions = overlayOptions(p.base.slot.path(runName))
 	first, err := p.chooseBackend(ctx)
 	if err != nil {
 		return err
@@ -127,43 +142,6 @@ func (p *Pool) start(ctx context.Context) (err error) {
 		}
 	}
 	return p.setUp(ctx, first)
-}
-
-// chooseBackend returns the first lane of the back end that it settles on.
-func (p *Pool) chooseBackend(ctx context.Context) (*lane, error) {
-	if p.options.Backend != Worktree {
-		first, err := p.probeOverlay(ctx)
-		if err == nil || ctx.Err() != nil {
-			return first, err
-		}
-		err = fmt.Errorf("the overlay sandbox does not work here: %w", err)
-		if p.options.Backend == Overlay {
-			return nil, err
-		}
-		p.layers, p.note = nil, err.Error()
-	}
-	return p.newWorktreeLane()
-}
-
-// setUp runs the set-up command and makes its outcome the lane's clean state.
-func (p *Pool) setUp(ctx context.Context, l *lane) error {
-	if err := l.files.reset(); err != nil {
-		return fmt.Errorf("cannot prepare a sandbox: %w", err)
-	}
-	if p.options.Setup == nil {
-		return l.files.retire()
-	}
-	result, err := l.run(ctx, *p.options.Setup)
-	if err != nil {
-		return err
-	}
-	if result.ExitCode != 0 || result.TimedOut || result.OverMemory {
-		return &SetupError{Result: result}
-	}
-	if err := l.files.retire(); err != nil {
-		return err
-	}
-	return l.files.keepAll()
 }
 
 // Backend returns the back end in use: Worktree or Overlay.
@@ -204,7 +182,7 @@ func (p *Pool) Lend(ctx context.Context, files []File) (*Tree, error) {
 			return t, nil
 		}
 	}
-	return nil, errors.Join(err, p.giveBack(l, errors.Is(err, ErrBadPath) && l.files.retire() == nil))
+	return nil, errors.Join(err, p.giveBack(l, errors.Is(err, ErrBadPath) && l.retire() == nil))
 }
 
 // take finds an idle lane, or makes one.
@@ -226,12 +204,8 @@ func (p *Pool) take(ctx context.Context) (*lane, *warmth, error) {
 	p.mu.Unlock()
 
 	var err error
-	switch {
-	case l != nil:
-	case p.layers != nil:
-		l, err = p.newOverlayLane()
-	default:
-		if l, err = p.newWorktreeLane(); err == nil {
+	if l == nil {
+		if l, err = p.newLane(); err == nil && p.layers == nil {
 			err = p.setUp(ctx, l)
 		}
 	}

@@ -79,7 +79,9 @@ func TestReclaimTakesOnlyWaste(t *testing.T) {
 
 func TestOldAndOrphanedTreesExpire(t *testing.T) {
 	s := newSubject(t, sandbox.Worktree, project)
-	s.must(s.open().Close())
+	pool := s.open()
+	s.once(pool, "true")
+	s.must(pool.Close())
 	locks, err := filepath.Glob(s.CacheDir + "/sandboxes/*/tree-*/lock")
 	s.must(err)
 	s.must(os.Chtimes(locks[0], time.Time{}, time.Now().AddDate(0, -1, 0)))

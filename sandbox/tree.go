@@ -24,6 +24,8 @@ type Command struct {
 	Memory int64
 	// Stdout and Stderr, if set, get the full streams as they arrive, one write at a time.
 	Stdout, Stderr io.Writer
+	// Alone makes it wait until no other command of this process runs, and keeps others waiting.
+	Alone bool
 }
 
 // Result is how a command ended. With TimedOut or OverMemory it was stopped,
@@ -33,7 +35,12 @@ type Result struct {
 	Signal     string // such as "SIGKILL"
 	TimedOut   bool
 	OverMemory bool
-	Duration   time.Duration
+	// Displaced means that it was stopped on asking for a port or a temporary file that another command had.
+	// That says nothing about the tree: run it again in a new one, where it will wait its turn.
+	Displaced bool
+	// Crowded means that it ran beside others where such meetings cannot be seen. Trust a failure only if it repeats Alone.
+	Crowded  bool
+	Duration time.Duration
 	// Stdout and Stderr hold the last 100,000 bytes of each stream.
 	Stdout, Stderr string
 }
@@ -77,7 +84,7 @@ type Tree struct {
 func (p *Pool) furnish(ctx context.Context, l *lane, files []File) (*Tree, error) {
 	converted, err := p.base.convert(ctx, files)
 	if err == nil {
-		err = l.files.reset()
+		err = l.reset()
 	}
 	if err == nil && l.warmth != nil {
 		err = touchFiles(l.view(), l.warmth.outdated)
@@ -87,7 +94,7 @@ func (p *Pool) furnish(ctx context.Context, l *lane, files []File) (*Tree, error
 	}
 	t := &Tree{pool: p, lane: l, files: files}
 	if err == nil {
-		t.scratch, err = os.MkdirTemp(l.dir, "scratch")
+		t.scratch, err = os.MkdirTemp(l.scratch(), "")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot prepare a sandbox: %w", err)
@@ -135,7 +142,7 @@ func (t *Tree) Release() error {
 	t.released = true
 	err := removeAll(t.scratch)
 	if t.lane.supervisor.Alive() {
-		err = errors.Join(err, t.lane.files.retire())
+		err = errors.Join(err, t.lane.retire())
 		if err == nil && t.keep {
 			err = t.pool.keepCaches(t)
 		}

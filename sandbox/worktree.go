@@ -2,31 +2,24 @@ package sandbox
 
 import (
 	"bytes"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/patchwinnow/winnow/internal/cachedir"
-	"github.com/patchwinnow/winnow/internal/proc"
 )
 
-// worktree is a copy of the base, its git folder included, that is reset by
-// copying back the files whose stamps have changed.
+// worktree is a git worktree of a repository that is the lane's alone: linked worktrees share refs and
+// configuration. The folder around the two is reset with them, so that a command's "../x" is cleaned up too.
 type worktree struct {
-	slot   *slot
-	root   string
+	replica
 	base   *base
 	extras extras
-	// holder is the folder around the root, so that a command's "../x" is cleaned up too.
-	holder *node
 }
 
 func (p *Pool) newWorktreeLane() (*lane, error) {
@@ -36,16 +29,17 @@ func (p *Pool) newWorktreeLane() (*lane, error) {
 	}
 	// The root has the checkout's name, which some projects' tests rely on.
 	name := strings.TrimPrefix(filepath.Base(p.base.repo().Root), "/")
-	w := &worktree{slot: held, root: filepath.Join(held.path(treeName), name), base: p.base, extras: p.extras}
+	w := &worktree{base: p.base, extras: p.extras}
+	w.replica = replica{slot: held, root: filepath.Join(held.path(treeName), name), plan: w.plan}
 	temp := filepath.Join(p.store.tempRoot, held.tempName())
-	l := &lane{files: w, root: w.root, dir: held.path(runName), temp: temp, tmpdir: temp}
+	l := &lane{pool: p, files: w, root: w.root, dir: held.path(runName), temp: temp, tmpdir: temp, own: held.path(treeName)}
 	if err = emptyDir(temp); err == nil && !p.base.repo().Bare {
 		l.redirect, err = p.newRedirect(l)
 	}
 	if err != nil {
 		return nil, errors.Join(err, held.release())
 	}
-	if l.supervisor, err = proc.Start(proc.Options{IsolateNet: p.options.IsolateNet, Hold: held.lock}); err != nil {
+	if l.supervisor, err = p.startSupervisor(p.covered, held); err != nil {
 		if p.options.IsolateNet {
 			err = fmt.Errorf("cannot isolate the network: %w", err)
 		}
@@ -54,32 +48,43 @@ func (p *Pool) newWorktreeLane() (*lane, error) {
 	return l, nil
 }
 
-// clean is the node of the tree's root.
-func (w *worktree) clean() *node { return w.holder.Children[filepath.Base(w.root)] }
-
 // plan describes the clean tree: the base and the carried paths.
-func (w *worktree) plan() error {
+func (w *worktree) plan() (*node, error) {
 	root, err := scan(w.base.dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, name := range w.extras.carried {
 		carried, err := scan(filepath.Join(w.base.repo().Root, name))
 		if err != nil {
-			return fmt.Errorf("cannot carry %s: %w", name, err)
+			return nil, fmt.Errorf("cannot carry %s: %w", name, err)
 		} else if carried != nil {
 			root.graft(name, carried)
 		}
 	}
 	root.walk(".", w.relocate)
-	w.holder = newDirNode()
-	w.holder.graft(filepath.Base(w.root), root)
+	holder := newDirNode()
+	holder.graft(filepath.Base(w.root), root)
+	w.link(holder, root)
+	return holder, nil
+}
 
-	var earlier node
-	if record, err := os.ReadFile(w.slot.path(recordName)); err == nil && gob.NewDecoder(bytes.NewReader(record)).Decode(&earlier) == nil {
-		w.holder.inherit(&earlier)
-	}
-	return nil
+// link moves the clone's git folder out of the tree, and lays out what `git worktree add` would; see
+// gitrepository-layout(5). As plain files, all of it is reset along with the tree.
+func (w *worktree) link(holder, root *node) {
+	name := "." + filepath.Base(w.root) + ".git"
+	const own = "worktrees/tree"
+	repository := root.Children[".git"]
+	config := &repository.Children["config"].Want
+	config.Old, config.New = "bare = false", "bare = true"
+	head := *repository.Children["HEAD"]
+	repository.graft(own+"/HEAD", &head)
+	repository.graft(own+"/index", repository.Children["index"])
+	repository.graft(own+"/commondir", newTextNode("../..\n"))
+	repository.graft(own+"/gitdir", newTextNode(w.root+"/.git\n"))
+	delete(repository.Children, "index")
+	holder.graft(name, repository)
+	root.graft(".git", newTextNode("gitdir: "+filepath.Join(filepath.Dir(w.root), name, own)+"\n"))
 }
 
 // relocate keeps symlinks and virtual environments from leading back to the checkout.
@@ -100,10 +105,17 @@ func (w *worktree) relocate(name string, n *node) {
 			}
 		}
 	}
+	if n.Children != nil {
+		relocateEnvironment(n, filepath.Join(checkout, name), filepath.Join(w.root, name))
+	}
+}
+
+// relocateEnvironment makes the scripts of a copied virtual environment name the copy.
+func relocateEnvironment(n *node, from, to string) {
 	if bin := n.Children["bin"]; bin != nil && n.Children["pyvenv.cfg"] != nil {
 		for _, script := range bin.Children {
 			if script.Want.Stamp.is(unix.S_IFREG) && isSmallText(script.Want) {
-				script.Want.Old, script.Want.New = filepath.Join(checkout, name), filepath.Join(w.root, name)
+				script.Want.Old, script.Want.New = from, to
 			}
 		}
 	}
@@ -115,85 +127,4 @@ func isSmallText(m model) bool {
 	}
 	content, err := os.ReadFile(m.Source)
 	return err == nil && bytes.IndexByte(content, 0) < 0
-}
-
-func (w *worktree) reset() error {
-	if w.holder == nil {
-		if err := w.plan(); err != nil {
-			return err
-		}
-	}
-	fd, err := unix.Open(w.slot.dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return &os.PathError{Op: "open", Path: w.slot.dir, Err: err}
-	}
-	defer unix.Close(fd)
-	if _, err := w.holder.restore(fd, w.slot.dir, treeName); err != nil {
-		return err
-	}
-	return awaitClock(w.slot.path(runName))
-}
-
-func (*worktree) retire() error { return nil }
-
-func (w *worktree) written() (string, []string, error) {
-	paths, err := regularFiles(w.root)
-	return w.root, slices.DeleteFunc(paths, func(name string) bool {
-		now, err := lstat(filepath.Join(w.root, name))
-		before := w.clean().find(name)
-		return err != nil || before != nil && before.Seen == now
-	}), err
-}
-
-func (w *worktree) keepAll() error {
-	present, err := scan(w.root)
-	if err != nil {
-		return err
-	}
-	saved := 0
-	present.walk(".", func(name string, n *node) {
-		n.Seen = n.Want.Stamp
-		if before := w.clean().find(name); before != nil && before.Seen == n.Seen {
-			n.Want = before.Want
-		} else if n.Seen.is(unix.S_IFREG) && err == nil {
-			saved++
-			copied := filepath.Join(w.slot.path(runName), "saved-"+strconv.Itoa(saved))
-			err, n.Want.Source = n.Want.create(copied), copied
-		}
-	})
-	if err == nil {
-		w.holder.graft(filepath.Base(w.root), present)
-	}
-	return err
-}
-
-func (w *worktree) addCaches(dir, origin string) error {
-	// Bytecode names its source file, and pytest trusts that name. It can be
-	// replaced only by one of the same length.
-	if len(origin) != len(w.root) {
-		return nil
-	}
-	caches, err := scan(dir)
-	if err != nil {
-		return err
-	}
-	caches.walk(".", func(name string, n *node) {
-		if n.Children == nil {
-			n.Want.Old, n.Want.New = origin, w.root
-			w.clean().graft(name, n)
-		}
-	})
-	return nil
-}
-
-// close leaves a clean tree, and a record that spares the next run copying it
-// again. Failing to do so costs that run time and nothing else.
-func (w *worktree) close() error {
-	var record bytes.Buffer
-	if w.holder == nil || w.reset() != nil || gob.NewEncoder(&record).Encode(w.holder) != nil ||
-		os.WriteFile(w.slot.path(recordName), record.Bytes(), 0o600) != nil {
-		_, err := w.slot.remove()
-		return errors.Join(err, w.slot.lock.Close())
-	}
-	return w.slot.release()
 }

@@ -102,7 +102,7 @@ func TestCtrlCKeepsTheVerdictsAndEndsTheTests(t *testing.T) {
 	output, lock := filepath.Join(state, "v.jsonl"), filepath.Join(state, "lock")
 	// The twentieth candidate holds a lock, from a session of its own, until it is killed.
 	script := fmt.Sprintf(`. ./lib.sh; test $n != 20 || %s %s %s sh -c 'touch %s/held; sleep 300'`, testkit.Need(t, "setsid"), testkit.Need(t, "flock"), lock, state)
-	cmd := p.command(output, "--jobs", "1", "--test-cmd", script+"; test $n != 20 || sleep 300")
+	cmd := p.command(output, "--jobs", "1", "--share", state, "--test-cmd", script+"; test $n != 20 || sleep 300")
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -31,6 +31,7 @@ func optionFlags(flags *pflag.FlagSet, o *pipeline.Options) {
 	flags.StringArrayVar(&o.PassEnv, "pass-env", nil, "pass the variable `NAME` on, besides PATH, HOME, LANG and TMPDIR (repeatable)")
 	flags.StringVar((*string)(&o.Sandbox), "sandbox", "auto", "auto, worktree or overlay")
 	flags.StringArrayVar(&o.Carry, "carry", nil, "bring ignored files that match `GLOB` into the sandboxes (repeatable)")
+	flags.StringArrayVar(&o.Share, "share", nil, "let commands really write to `PATH`, outside their sandbox (repeatable)")
 	flags.BoolVar(&o.IsolateNet, "isolate-net", false, "give each command its own loopback and no other network")
 	flags.StringArrayVar(&o.Protect, "protect", nil, "set aside candidates' edits to files that match `GLOB` too (repeatable)")
 	flags.BoolVar(&o.AllowTestEdits, "allow-test-edits", false, "let candidates change test files and the commands' scripts")

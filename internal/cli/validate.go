@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/config"
 	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/index"
 	"github.com/patchwinnow/winnow/internal/render"
 	"github.com/patchwinnow/winnow/pipeline"
 	"github.com/patchwinnow/winnow/verdict"
@@ -91,7 +91,7 @@ func (f *validateFlags) complete(ctx context.Context, cmd *cobra.Command) (err e
 		f.Output = ""
 	}
 	if f.TestCommand == "" && !f.NoTests {
-		settings, warnings := config.Load(repo.Root)
+		settings, warnings := index.Settings(repo.Root)
 		for _, warning := range warnings {
 			remark(cmd, "warning: %s", warning)
 		}

@@ -87,7 +87,7 @@ func newStory(t *testing.T, address string, instances int) *story {
 func (s *story) alone() string {
 	request := pipeline.BatchRequest{
 		Instances: s.Instances, Predictions: []string{s.Predictions}, Envs: s.Envs, Repos: s.Repos, Out: s.TempDir(), Grade: true,
-		Options: pipeline.Options{Retries: 1, CacheDir: s.TempDir()},
+		Options: pipeline.Options{Retries: 1, CacheDir: s.TempDir(), Share: []string{s.dir}},
 	}
 	_, err := pipeline.Batch(s.Context(), request)
 	must(s.T, errors.Join(err, os.Remove(filepath.Join(s.dir, "runs"))))

@@ -40,14 +40,14 @@ const borrowerConfig = `[core]
 func (r *Repo) ObjectDir() string { return filepath.Join(r.CommonDir, "objects") }
 
 // CloneInto makes dir a clone of r with commit checked out. The clone borrows
-// r's objects and has its branches and tags, but no remote that leads back. If
+// r's objects and has its names for that commit's history, but no remote. If
 // dir is such a clone already, only the files that differ are written.
 func (r *Repo) CloneInto(ctx context.Context, dir, commit string) error {
-	refs, err := Run(ctx, r.Root, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
+	refs, err := r.pastRefs(ctx, commit, filepath.Join(dir, ".git"))
 	if err != nil {
 		return err
 	}
-	files := map[string]string{"HEAD": commit + "\n", "packed-refs": string(refs)}
+	files := map[string]string{"HEAD": commit + "\n", "packed-refs": refs.packed, refsSource: refs.source}
 	for _, name := range []string{"shallow", "info/exclude", "info/attributes", "objects/info/alternates"} {
 		content, err := os.ReadFile(filepath.Join(r.CommonDir, name))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -65,6 +65,10 @@ func (r *Repo) CloneInto(ctx context.Context, dir, commit string) error {
 		if err := os.MkdirAll(filepath.Join(dir, ".git", name), 0o755); err != nil {
 			return err
 		}
+	}
+	// An interruption must not leave the old refs beside the new source.
+	if err := os.RemoveAll(filepath.Join(dir, ".git", "packed-refs")); err != nil {
+		return err
 	}
 	for name, content := range files {
 		path := filepath.Join(dir, ".git", name)
@@ -121,19 +125,19 @@ type Pin struct {
 	Path, ID string
 }
 
-// Pins lists the submodules and the .gitattributes files of a commit.
-func (r *Repo) Pins(ctx context.Context, commit string) (submodules, attributes []Pin, err error) {
+// Pins lists the submodules and the regular files of a commit.
+func (r *Repo) Pins(ctx context.Context, commit string) (submodules, files []Pin, err error) {
 	out, err := Run(ctx, r.Root, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
 	for _, record := range splitRecords(out) {
 		header, path, _ := strings.Cut(record, "\t")
 		pin := Pin{Path: path, ID: header[strings.LastIndexByte(header, ' ')+1:]}
 		if strings.HasPrefix(header, "160000") {
 			submodules = append(submodules, pin)
-		} else if strings.HasPrefix(header, "100") && filepath.Base(path) == ".gitattributes" {
-			attributes = append(attributes, pin)
+		} else if strings.HasPrefix(header, "100") {
+			files = append(files, pin)
 		}
 	}
-	return submodules, attributes, err
+	return submodules, files, err
 }
 
 // Submodule finds a local repository that holds a submodule of commit, or returns nil.

@@ -2,8 +2,10 @@ package proc
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +20,15 @@ func executable() (string, error) {
 	return self, nil
 }
 
+// Privileged reports whether this process can have Namespaces without a user namespace,
+// in which other users' files would seem to be nobody's.
+func Privileged() bool {
+	const needed = 1<<unix.CAP_SYS_ADMIN | 1<<unix.CAP_NET_ADMIN
+	var capabilities [2]unix.CapUserData
+	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &capabilities[0])
+	return err == nil && capabilities[0].Effective&needed == needed
+}
+
 // supervisorAttributes start a new session, so that a signal to this process's
 // group leaves the supervisor to clean up.
 func supervisorAttributes(namespaces bool) (*syscall.SysProcAttr, error) {
@@ -26,13 +37,7 @@ func supervisorAttributes(namespaces bool) (*syscall.SysProcAttr, error) {
 		return attributes, nil
 	}
 	attributes.Cloneflags = unix.CLONE_NEWNS | unix.CLONE_NEWPID
-	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
-	var capabilities [2]unix.CapUserData
-	if err := unix.Capget(&header, &capabilities[0]); err != nil {
-		return nil, fmt.Errorf("capget: %w", err)
-	}
-	const needed = 1<<unix.CAP_SYS_ADMIN | 1<<unix.CAP_NET_ADMIN
-	if capabilities[0].Effective&needed != needed {
+	if !Privileged() {
 		// The user stays who they are: mapped to root, they could write read-only files.
 		uid, gid := os.Geteuid(), os.Getegid()
 		attributes.Cloneflags |= unix.CLONE_NEWUSER
@@ -54,24 +59,53 @@ func becomeSupervisor(namespaces bool) error {
 	if err := unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""); err != nil {
 		return fmt.Errorf("cannot mount /proc: %w", err)
 	}
-	// This process keeps its capabilities, and commands do not inherit them.
-	return os.NewSyscallError("prctl", unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0))
-}
-
-func mount(m Mount) error {
-	var flags uintptr
-	if m.Type == "" {
-		flags = unix.MS_BIND
-	}
-	if err := unix.Mount(m.Source, m.Target, m.Type, flags, m.Data); err != nil {
-		return fmt.Errorf("cannot mount %s on %s: %w", cmp.Or(m.Type, m.Source), m.Target, err)
-	}
 	return nil
 }
 
-func unmount(target string) error {
-	if err := unix.Unmount(target, unix.MNT_DETACH); err != nil {
-		return fmt.Errorf("cannot unmount %s: %w", target, err)
+// dropCapabilities keeps those of a user namespace from the commands that this thread starts.
+func dropCapabilities() error {
+	return os.NewSyscallError("prctl", unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0))
+}
+
+// mount returns the targets that it mounted on, also when it fails.
+func mount(mounts []Mount) (targets []string, err error) {
+	var binds []Mount
+	for _, m := range mounts {
+		if m.Type != "" {
+			if err := unix.Mount(m.Source, m.Target, m.Type, 0, m.Data); err != nil {
+				return targets, fmt.Errorf("cannot mount %s: %w", m.Source, err)
+			}
+			targets = append(targets, m.Target)
+			continue
+		}
+		source, err := os.OpenFile(m.Source, unix.O_PATH, 0)
+		if err != nil {
+			continue
+		}
+		defer source.Close()
+		binds = append(binds, Mount{Source: fmt.Sprint("/proc/self/fd/", source.Fd()), Target: m.Target})
+	}
+	slices.SortStableFunc(binds, func(a, b Mount) int { return cmp.Compare(a.Target, b.Target) })
+	for _, m := range binds {
+		if info, err := os.Stat(m.Source); err == nil && info.IsDir() {
+			_ = os.MkdirAll(m.Target, 0o755) // mounting reports it
+		}
+		if err := unix.Mount(m.Source, m.Target, "", unix.MS_BIND|unix.MS_REC, ""); err == nil {
+			targets = append(targets, m.Target)
+		} else if _, gone := os.Stat(m.Target); gone == nil {
+			return targets, fmt.Errorf("cannot mount on %s: %w", m.Target, err)
+		}
+	}
+	return targets, nil
+}
+
+func unmount(targets []string) error {
+	for _, target := range slices.Backward(targets) {
+		// A mount goes by itself when its target is removed outside, or its parent is unmounted.
+		err := unix.Unmount(target, unix.MNT_DETACH)
+		if err != nil && !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.EINVAL) {
+			return fmt.Errorf("cannot unmount %s: %w", target, err)
+		}
 	}
 	return nil
 }

@@ -19,7 +19,20 @@ func supervisorAttributes(namespaces bool) (*syscall.SysProcAttr, error) {
 	return &syscall.SysProcAttr{Setsid: true}, nil
 }
 
-func becomeSupervisor(bool) error { return nil }
-func mount(Mount) error           { return errNoNamespaces }
-func unmount(string) error        { return errNoNamespaces }
-func enterPrivateNetwork() error  { return errNoNamespaces }
+// Privileged reports whether this process can have Namespaces without a user namespace.
+func Privileged() bool { return false }
+
+func becomeSupervisor(bool) error     { return nil }
+func dropCapabilities() error         { return nil }
+func mount([]Mount) ([]string, error) { return nil, errNoNamespaces }
+func unmount([]string) error          { return errNoNamespaces }
+func enterPrivateNetwork() error      { return errNoNamespaces }
+func confineThread([]string) error    { return nil }
+
+// warden cannot see what a command takes here.
+type warden struct{ displaced chan string }
+
+func newWarden(Claims) *warden            { return &warden{} }
+func (*warden) await(<-chan request) bool { return true }
+func (*warden) watchThread() bool         { return false }
+func (*warden) close()                    {}

@@ -7,6 +7,7 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -26,6 +27,8 @@ type Options struct {
 	IsolateNet bool
 	// Hold stays open until its last process is gone, and so does a lock on it.
 	Hold *os.File
+	// Register is the file that holds Claims, the same for all commands that may meet.
+	Register string
 }
 
 // Command is a program to run with /dev/null as its input.
@@ -35,6 +38,9 @@ type Command struct {
 	Env     []string      // the whole environment
 	Timeout time.Duration // 0 for none
 	Memory  int64         // bytes held by all of its processes together; 0 for no cap
+	// Writable, if set, are the only paths below which it may write, where the kernel can enforce that.
+	Writable []string
+	Claims   Claims
 }
 
 // Exit is how a command ended.
@@ -44,6 +50,8 @@ type Exit struct {
 	TimedOut   bool
 	OverMemory bool
 	Duration   time.Duration
+	Watched    bool   // its Claims were enforced
+	Displaced  string // what it was stopped for asking for, since another command had it
 }
 
 // Mount holds the arguments of mount(2). With no Type it is a bind mount.
@@ -54,8 +62,8 @@ type Mount struct {
 // request is a message to the supervisor, with one field set.
 type request struct {
 	Run     *Command
-	Mount   *Mount
-	Unmount string
+	Mount   []Mount
+	Unmount bool
 	Stop    bool // ends the running command; has no reply of its own
 }
 
@@ -101,9 +109,12 @@ func Start(o Options) (*Supervisor, error) {
 	} else if o.Namespaces {
 		s.cmd.Args[1] = namespaceMode
 	}
-	if o.Hold != nil {
-		s.cmd.ExtraFiles = []*os.File{o.Hold}
+	register, err := os.OpenFile(cmp.Or(o.Register, os.DevNull), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
 	}
+	defer register.Close()
+	s.cmd.ExtraFiles = []*os.File{cmp.Or(o.Hold, register), register}
 	stdin, err := s.cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -148,11 +159,22 @@ func (s *Supervisor) Run(ctx context.Context, c Command, stdout, stderr io.Write
 	return exit, err
 }
 
-// Mount mounts a file system that only this supervisor's commands see.
-func (s *Supervisor) Mount(m Mount) error { return s.changeMounts(request{Mount: &m}) }
+// Mount makes mounts that only this supervisor's commands see. Binds come last, outer targets first, so
+// no source is hidden by another's target. One whose source or target is gone is left out.
+func (s *Supervisor) Mount(mounts []Mount) error {
+	if len(mounts) == 0 {
+		return nil
+	}
+	return s.changeMounts(request{Mount: mounts})
+}
 
-// Unmount undoes a Mount.
-func (s *Supervisor) Unmount(target string) error { return s.changeMounts(request{Unmount: target}) }
+// Unmount undoes every Mount.
+func (s *Supervisor) Unmount() error {
+	if !s.namespaces {
+		return nil
+	}
+	return s.changeMounts(request{Unmount: true})
+}
 
 func (s *Supervisor) changeMounts(r request) error {
 	if !s.namespaces {

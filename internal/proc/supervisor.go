@@ -27,8 +27,8 @@ const (
 	grace = time.Second
 	// killLimit is how long processes may take to die of SIGKILL.
 	killLimit = time.Minute
-	// heldFile is the descriptor of Options.Hold.
-	heldFile = 3
+	// The descriptors of Options.Hold and Options.Register.
+	heldFile, registerFile = 3, 4
 	// pipeCapacity is the most that a pipe can hold, by Linux's default limit.
 	pipeCapacity = 1 << 20
 )
@@ -44,29 +44,36 @@ func init() {
 
 // server is the supervisor's end of the connection.
 type server struct {
-	isolateNet bool
-	requests   chan request // closed when the other end is gone
-	mu         sync.Mutex
-	replies    *gob.Encoder
+	namespaces, isolateNet bool
+	mounted                []string
+	requests               chan request // closed when the other end is gone
+	mu                     sync.Mutex
+	replies                *gob.Encoder
 }
 
 func serve(mode string) {
-	runtime.LockOSThread() // capabilities and the network namespace belong to a thread
 	syscall.CloseOnExec(heldFile)
+	syscall.CloseOnExec(registerFile)
 	// Caught rather than ignored, because commands would inherit the ignoring.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE)
 
-	s := &server{isolateNet: mode == networkMode, requests: make(chan request), replies: gob.NewEncoder(os.Stdout)}
+	s := &server{
+		namespaces: mode != plainMode, isolateNet: mode == networkMode,
+		requests: make(chan request), replies: gob.NewEncoder(os.Stdout),
+	}
 	go s.read()
-	s.finish(Exit{}, becomeSupervisor(mode != plainMode))
+	s.finish(Exit{}, becomeSupervisor(s.namespaces))
 	for r := range s.requests {
 		switch {
 		case r.Run != nil:
 			s.finish(s.run(*r.Run))
 		case r.Mount != nil:
-			s.finish(Exit{}, mount(*r.Mount))
-		case r.Unmount != "":
-			s.finish(Exit{}, unmount(r.Unmount))
+			targets, err := mount(r.Mount)
+			s.mounted = append(s.mounted, targets...)
+			s.finish(Exit{}, err)
+		case r.Unmount:
+			s.finish(Exit{}, unmount(s.mounted))
+			s.mounted = nil
 		}
 	}
 }
@@ -98,10 +105,10 @@ func (s *server) finish(exit Exit, err error) {
 }
 
 func (s *server) run(c Command) (Exit, error) {
-	if s.isolateNet {
-		if err := enterPrivateNetwork(); err != nil {
-			return Exit{}, fmt.Errorf("cannot make a private network: %w", err)
-		}
+	w := newWarden(c.Claims)
+	defer w.close()
+	if !w.await(s.requests) {
+		return Exit{}, errors.New("stopped while waiting for another command")
 	}
 	stdin, err := os.Open(os.DevNull)
 	if err != nil {
@@ -120,20 +127,54 @@ func (s *server) run(c Command) (Exit, error) {
 	defer stderr.close()
 
 	began := time.Now()
-	pid, err := syscall.ForkExec(c.Args[0], c.Args, &syscall.ProcAttr{
-		Dir: c.Dir, Env: c.Env,
-		Files: []uintptr{stdin.Fd(), stdout.in.Fd(), stderr.in.Fd()},
-		Sys:   &syscall.SysProcAttr{Setsid: true},
-	})
+	var pid int
+	var watched bool
+	started := make(chan struct{})
+	go func() {
+		defer close(started)
+		runtime.LockOSThread() // never unlocked: the thread's restrictions end with it
+		if err = s.restrictThread(c); err != nil {
+			return
+		}
+		watched = c.Claims.Watch && w.watchThread()
+		if pid, err = syscall.ForkExec(c.Args[0], c.Args, &syscall.ProcAttr{
+			Dir: c.Dir, Env: c.Env,
+			Files: []uintptr{stdin.Fd(), stdout.in.Fd(), stderr.in.Fd()},
+			Sys:   &syscall.SysProcAttr{Setsid: true},
+		}); err != nil {
+			err = fmt.Errorf("cannot start %s in %s: %w", c.Args[0], c.Dir, err)
+		}
+	}()
+	<-started
 	if err != nil {
-		return Exit{}, fmt.Errorf("cannot start %s in %s: %w", c.Args[0], c.Dir, err)
+		return Exit{}, err
 	}
 	s.send(reply{Started: pid})
-	return s.watch(c, newFamily(pid), began), nil
+	exit := s.watch(c, newFamily(pid), began, w.displaced)
+	exit.Watched = watched
+	return exit, nil
+}
+
+// restrictThread sets what a command inherits from the thread that starts it.
+func (s *server) restrictThread(c Command) error {
+	if s.isolateNet {
+		if err := enterPrivateNetwork(); err != nil {
+			return fmt.Errorf("cannot make a private network: %w", err)
+		}
+	}
+	if s.namespaces {
+		if err := dropCapabilities(); err != nil {
+			return err
+		}
+	}
+	if c.Writable == nil {
+		return nil
+	}
+	return confineThread(c.Writable)
 }
 
 // watch enforces the command's limits, and returns when its last process is gone.
-func (s *server) watch(c Command, f *family, began time.Time) Exit {
+func (s *server) watch(c Command, f *family, began time.Time, displaced <-chan string) Exit {
 	ended, empty := reap(f.leader)
 	var deadline, poll <-chan time.Time
 	if c.Timeout > 0 {
@@ -147,6 +188,8 @@ func (s *server) watch(c Command, f *family, began time.Time) Exit {
 	for running := true; running; {
 		select {
 		case <-ended.done:
+			running = false
+		case exit.Displaced = <-displaced:
 			running = false
 		case <-poll:
 			members := f.members()

@@ -1,0 +1,175 @@
+package sandbox
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/moby/sys/mountinfo"
+
+	"github.com/patchwinnow/winnow/internal/proc"
+)
+
+// cover is the shelter that lays an overlay over each of the user's folders, at its own path.
+type cover struct {
+	*coverPlan
+	dir    string
+	caches []string // layers above those of the plan
+}
+
+// coverPlan is the same for all lanes that share a set-up.
+type coverPlan struct {
+	*territory
+	folders []string
+	stage   string   // empty folders to mount on
+	layers  []string // what the set-up command left. Each holds a numbered folder for each of folders
+}
+
+func (p *Pool) newCover() (_ shelter, err error) {
+	c := &cover{coverPlan: p.cover}
+	if p.layers == nil {
+		c.coverPlan, err = p.planCover("")
+	} else if p.cover == nil { // the first lane, in Open
+		p.cover, err = p.planCover(p.layers.target)
+		c.coverPlan = p.cover
+	}
+	if err == nil {
+		c.dir, err = os.MkdirTemp(p.base.slot.path(runName), "cover")
+	}
+	return c, err
+}
+
+// planCover leaves out what lies in the tree's own overlay at skip.
+func (p *Pool) planCover(skip string) (*coverPlan, error) {
+	plan := &coverPlan{territory: p.territory, stage: p.base.slot.path(runName + "/stage")}
+	wanted := slices.DeleteFunc(slices.Concat(plan.guarded, plan.temporary), func(dir string) bool {
+		_, inside := within(skip, dir)
+		return inside
+	})
+	plan.folders = outermost(wanted)
+	// An overlay does not show what is mounted below it.
+	mounts, err := mountinfo.GetMounts(func(m *mountinfo.Info) (ignore, stop bool) {
+		_, inside := within(skip, m.Mountpoint)
+		return inside || !covers(plan.folders, m.Mountpoint) || covers(plan.shared, m.Mountpoint), false
+	})
+	for _, m := range mounts {
+		plan.folders = append(plan.folders, m.Mountpoint)
+	}
+	plan.folders = slices.Compact(slices.Sorted(slices.Values(plan.folders)))
+	return plan, err
+}
+
+// probe mounts the cover as deep as it can get, since overlays stack only two high.
+func (c *cover) probe(supervisor *proc.Supervisor, options string) error {
+	deepest := cover{coverPlan: c.coverPlan, dir: c.dir, caches: []string{c.stage + "/probe"}}
+	var err error
+	for i := range c.folders {
+		err = errors.Join(err, makeAll(filepath.Join(deepest.caches[0], strconv.Itoa(i))))
+	}
+	mounts, resetErr := deepest.reset(options)
+	if err = errors.Join(err, resetErr); err == nil {
+		err = supervisor.Mount(mounts)
+	}
+	return errors.Join(err, supervisor.Unmount())
+}
+
+func (c *cover) upper() string { return filepath.Join(c.dir, "upper") }
+
+func (c *cover) reset(options string) (mounts []proc.Mount, err error) {
+	work := filepath.Join(c.dir, "work")
+	if err := errors.Join(removeAll(c.upper()), removeAll(work)); err != nil {
+		return nil, err
+	}
+	for i, folder := range c.folders {
+		number := "/" + strconv.Itoa(i)
+		info, err := os.Stat(folder)
+		if err != nil {
+			return nil, err
+		}
+		lower := []string{folder}
+		if layers := c.layersOf(number); layers != nil {
+			// One layer may not lie inside another, as ours do in HOME, but it may lie inside another's overlay.
+			beneath, unused := c.stage+number+"-beneath", work+number+"-beneath"
+			mounts = append(mounts, overlayMount(beneath, lower, unused+"/upper", unused+"/work", options))
+			lower, err = append(layers, beneath), makeAll(beneath, unused+"/upper", unused+"/work")
+		}
+		upper := c.upper() + number
+		if err := errors.Join(err, makeAll(upper, work+number, c.stage+number), os.Chmod(upper, info.Mode()|0o700)); err != nil {
+			return nil, err
+		}
+		mounts = append(mounts, overlayMount(c.stage+number, lower, upper, work+number, options),
+			proc.Mount{Source: c.stage + number, Target: folder})
+	}
+	for _, socket := range listeningSockets() {
+		if covers(c.folders, socket) { // through an overlay, a socket leads to nobody
+			mounts = append(mounts, proc.Mount{Source: socket, Target: socket})
+		}
+	}
+	return mounts, nil
+}
+
+func (c *cover) layersOf(number string) (found []string) {
+	for _, layer := range slices.Concat(c.caches, c.layers) {
+		if _, err := os.Lstat(layer + number); err == nil {
+			found = append(found, layer+number)
+		}
+	}
+	return found
+}
+
+func makeAll(dirs ...string) (err error) {
+	for _, dir := range dirs {
+		err = errors.Join(err, os.MkdirAll(dir, 0o755))
+	}
+	return err
+}
+
+// listeningSockets lists the paths of this machine's unix sockets, such as a database's or ssh-agent's.
+func listeningSockets() (paths []string) {
+	table, err := os.Open("/proc/net/unix")
+	if err != nil {
+		return nil
+	}
+	defer table.Close()
+	for lines := bufio.NewScanner(table); lines.Scan(); {
+		if _, path, named := strings.Cut(lines.Text(), " /"); named {
+			paths = append(paths, "/"+path)
+		}
+	}
+	return slices.DeleteFunc(existing(paths), func(path string) bool {
+		info, err := os.Lstat(path)
+		return err != nil || info.Mode()&fs.ModeSocket == 0
+	})
+}
+
+func (c *cover) written() (string, []string, error) {
+	paths, err := regularFiles(c.upper())
+	return c.upper(), paths, err
+}
+
+func (c *cover) keepAll() error {
+	layer := c.dir + "-setup"
+	if err := os.Rename(c.upper(), layer); err != nil {
+		return fmt.Errorf("cannot keep what the set-up command installed: %w", err)
+	}
+	for i := range c.folders {
+		_ = os.Remove(filepath.Join(layer, strconv.Itoa(i))) // only if it is empty
+	}
+	c.layers = append(c.layers, layer)
+	return nil
+}
+
+func (c *cover) addCaches(dir, _ string) error {
+	c.caches = append(c.caches, dir)
+	return nil
+}
+
+func (c *cover) adapt(*proc.Command, string) []string { return c.folders }
+func (*cover) unguarded() []string                    { return nil }
+func (c *cover) close() error                         { return removeAll(c.dir) }
