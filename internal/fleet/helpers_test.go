@@ -146,7 +146,7 @@ func (s *story) worker(more ...string) *process {
 
 func (s *story) submit(more ...string) *process {
 	return s.start(slices.Concat([]string{
-		"submit", "--instances", s.Instances, "--predictions", s.Predictions, "--envs", s.Envs, "--out", s.out, "--grade",
+		"submit", "--instances", s.Instances, "--predictions", s.Predictions, "--envs", s.Envs, "--out", s.out, "--grade", "--share", s.dir,
 	}, s.flags, more))
 }
 
