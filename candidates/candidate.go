@@ -88,6 +88,17 @@ func (c *Candidate) Apply(base fs.FS) (*Change, error) {
 	return w.finish()
 }
 
+// Join is the candidate that applies each of these to what those before it left.
+func Join(all ...*Candidate) *Candidate {
+	joined := &Candidate{}
+	for _, c := range all {
+		joined.Problems = append(joined.Problems, c.Problems...)
+		joined.repairs = append(joined.repairs, c.repairs...)
+		joined.steps = append(joined.steps, c.steps...)
+	}
+	return joined
+}
+
 // refused is a candidate that is turned down as a whole.
 func refused(status Status, format string, args ...any) *Candidate {
 	return &Candidate{Problems: []Outcome{{Status: status, Reason: fmt.Sprintf(format, args...)}}}

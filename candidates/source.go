@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/outputs"
 	"github.com/patchwinnow/winnow/internal/predictions"
 	"github.com/patchwinnow/winnow/internal/textio"
 )
@@ -18,7 +19,12 @@ import (
 type Entry struct {
 	ID    string
 	parse func() *Candidate
+
+	file, instance string
 }
+
+// File is the path that the candidate was loaded from, or "" if it was made in memory.
+func (e Entry) File() string { return e.file }
 
 // NewEntry names a patch that is already in memory.
 func NewEntry(id, patch string) Entry {
@@ -92,6 +98,41 @@ func Load(path, instance string) ([]Entry, error) {
 	return entries, nil
 }
 
+// LoadAll is Load for a pool from several paths. An id that an earlier path has taken gets #2, #3 and so on.
+// A path that is given again adds nothing, since its candidates would vote twice.
+func LoadAll(paths []string, instance string) ([]Entry, error) {
+	var all []Entry
+	var names predictions.Names
+	instances := map[string]bool{}
+	for i, path := range paths {
+		if slices.ContainsFunc(paths[:i], func(earlier string) bool { return outputs.Same(earlier, path) }) {
+			continue
+		}
+		entries, err := Load(path, instance)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if entry.instance != "" {
+				instances[entry.instance] = true
+			}
+			entry.ID = names.Next(entry.ID)
+			all = append(all, entry)
+		}
+		if len(instances) > 1 {
+			return nil, severalInstances(instances)
+		} else if len(all) > MaxCandidates {
+			return nil, errTooMany
+		}
+	}
+	return all, nil
+}
+
+func severalInstances(instances map[string]bool) error {
+	return fmt.Errorf("the predictions are for several instances (%s, ...): "+
+		"choose one with --instance, or use winnow batch", strings.Join(slices.Sorted(maps.Keys(instances)), ", "))
+}
+
 // isLitter recognises what file managers and editors leave in a folder.
 func isLitter(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#") ||
@@ -132,7 +173,8 @@ func loadFolder(folder *os.File) ([]Entry, error) {
 
 func fileEntry(path string) Entry {
 	name := filepath.Base(path)
-	return Entry{ID: strings.ToValidUTF8(strings.TrimSuffix(name, filepath.Ext(name)), "\uFFFD"), parse: func() *Candidate {
+	id := strings.ToValidUTF8(strings.TrimSuffix(name, filepath.Ext(name)), "\uFFFD")
+	return Entry{ID: id, file: path, parse: func() *Candidate {
 		c, err := readFile(path)
 		if err != nil {
 			return unreadable(err)
@@ -160,13 +202,13 @@ func readFile(path string) (*Candidate, error) {
 
 var errNotPredictions = errors.New("no line is a prediction")
 
-func loadPredictions(r io.Reader, instance string) ([]Entry, error) {
+func loadPredictions(file *os.File, instance string) ([]Entry, error) {
 	var entries []Entry
 	var names predictions.Names
 	var firstFault error
 	instances := map[string]bool{}
 	readable := 0
-	for p, err := range predictions.Read(r) {
+	for p, err := range predictions.Read(file) {
 		if err != nil && readable == 0 {
 			return nil, fmt.Errorf("%w: %w", errNotPredictions, err)
 		} else if err != nil {
@@ -183,16 +225,18 @@ func loadPredictions(r io.Reader, instance string) ([]Entry, error) {
 		switch {
 		case instance != "" && p.Instance != instance && (p.Err == nil || p.Instance != ""):
 		case instance == "" && len(instances) > 1:
-			return nil, fmt.Errorf("it has predictions for several instances (%s, ...): choose one with --instance, or use winnow batch",
-				strings.Join(slices.Sorted(maps.Keys(instances)), ", "))
+			return nil, severalInstances(instances)
 		case len(entries) == MaxCandidates && readable > 0:
 			return nil, errTooMany
 		case len(entries) == MaxCandidates:
 			return nil, errNotPredictions
-		case p.Err != nil:
-			entries = append(entries, UnreadableEntry(names.Next(p.Model), p.Err))
 		default:
-			entries = append(entries, NewEntry(names.Next(p.Model), p.Patch))
+			entry := NewEntry(names.Next(p.Model), p.Patch)
+			if p.Err != nil {
+				entry = UnreadableEntry(entry.ID, p.Err)
+			}
+			entry.file, entry.instance = file.Name(), p.Instance
+			entries = append(entries, entry)
 		}
 	}
 	switch {

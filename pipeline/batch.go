@@ -19,12 +19,13 @@ import (
 
 // BatchRequest is a whole benchmark: many instances, each with its pool. Its fields name files.
 type BatchRequest struct {
-	Instances   string   // SWE-bench instances
-	Predictions []string // every record is a candidate
-	Repros      []string // reproduction tests by instance
-	Envs        string   // how to run the tests; not needed with NoTests
-	Repos       string   // the folder of clones
-	Out         string   // the batch's folder; what it already holds is resumed
+	Instances     string   // SWE-bench instances
+	InstanceFiles []string // more of them, or all
+	Predictions   []string // every record is a candidate
+	Repros        []string // reproduction tests by instance
+	Envs          string   // how to run the tests; not needed with NoTests
+	Repos         string   // the folder of clones
+	Out           string   // the batch's folder; what it already holds is resumed
 
 	Strategy verdict.Strategy // "" is Consensus
 	Grade    bool             // also run the benchmark's own tests on every candidate
@@ -57,7 +58,7 @@ type batch struct {
 // Batch validates every instance that has predictions and picks its winner. An
 // instance that fails is listed in the summary; an error stops the whole batch.
 func Batch(ctx context.Context, request BatchRequest) (*verdict.Summary, error) {
-	return runBatch(request, func(b *batch) error {
+	return runBatch(ctx, request, func(b *batch) error {
 		workers, inner := errgroup.WithContext(ctx)
 		workers.SetLimit(b.Jobs)
 		for n := 0; n < len(b.pools) && inner.Err() == nil; n++ {
@@ -68,13 +69,13 @@ func Batch(ctx context.Context, request BatchRequest) (*verdict.Summary, error) 
 }
 
 // runBatch does what comes before and after the instances, each of which runAll must record.
-func runBatch(request BatchRequest, runAll func(*batch) error) (*verdict.Summary, error) {
+func runBatch(ctx context.Context, request BatchRequest, runAll func(*batch) error) (*verdict.Summary, error) {
 	started := time.Now()
 	b := &batch{BatchRequest: request, envs: &envs.File{}}
 	if err := b.settle(); err != nil {
 		return nil, err
 	}
-	folder, err := openFolder(b.Out)
+	folder, err := openFolder(ctx, b.Out, b.Progress)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func runBatch(request BatchRequest, runAll func(*batch) error) (*verdict.Summary
 	}
 	b.pools = slices.DeleteFunc(slices.Clone(b.input.pools), func(p *pooled) bool { return !b.Shard.holds(p.id) })
 	b.totals = &totals{folder: folder, scope: scope{RunID: b.RunID, Grade: b.Grade, Instances: b.input.ids}, results: make([]instanceResult, len(b.pools))}
-	if err := folder.removeTotals(); err != nil {
+	if err := b.takeFolder(); err != nil {
 		return nil, err
 	}
 	if err := runAll(b); err != nil {
@@ -107,6 +108,7 @@ func (b *batch) settle() (err error) {
 		return err
 	}
 	b.Strategy, b.RunID = cmp.Or(b.Strategy, verdict.Consensus), cmp.Or(b.RunID, "winnow")
+	b.InstanceFiles = withFirst(b.Instances, b.InstanceFiles)
 	if _, err := new(verdict.File).Vote(b.Strategy); err != nil {
 		return err
 	}
@@ -117,6 +119,8 @@ func (b *batch) settle() (err error) {
 		return errors.New("--envs must say how to run the tests; only --no-tests without --grade does not need it")
 	case b.Shard != Shard{} && !b.Shard.valid():
 		return fmt.Errorf("there is no shard %d of %d: they count from 0", b.Shard.Index, b.Shard.Count)
+	case len(b.InstanceFiles) == 0:
+		return errors.New("--instances must name a file")
 	case b.Out == "":
 		return errors.New("--out must name a folder")
 	case b.Envs != "":

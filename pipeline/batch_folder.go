@@ -2,12 +2,13 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -22,6 +23,7 @@ const (
 	labelsName     = "labels.jsonl"
 	shardName      = "shard.json"
 	verdictsFolder = "verdicts"
+	gradesFolder   = "grades"
 )
 
 func verdictsPath(instance string) string {
@@ -29,11 +31,15 @@ func verdictsPath(instance string) string {
 }
 
 func gradesPath(instance string) string {
-	return path.Join("grades", swebench.FileName(instance)+".json")
+	return path.Join(gradesFolder, swebench.FileName(instance)+".json")
 }
 
 func reportPath(runID, candidate, instance string) string {
 	return path.Join("logs", "run_evaluation", swebench.FileName(runID), swebench.FileName(candidate), swebench.FileName(instance), "report.json")
+}
+
+func modelReportPath(runID, candidate string) string {
+	return swebench.FileName(candidate + "." + runID + ".json")
 }
 
 // folder is a batch's folder, held for writing.
@@ -43,14 +49,21 @@ type folder struct {
 	spool *spool
 }
 
-func openFolder(dir string) (*folder, error) {
+// openFolder waits for any other batch or merge that is writing the folder.
+func openFolder(ctx context.Context, dir string, progress func(Progress)) (*folder, error) {
 	if err := os.MkdirAll(filepath.Join(dir, verdictsFolder), 0o777); err != nil {
 		return nil, err
 	}
 	f := &folder{dir: dir, lock: flock.New(filepath.Join(dir, ".lock"))}
 	held, err := f.lock.TryLock()
-	if err != nil || !held {
-		return nil, cmp.Or(err, fmt.Errorf("another batch is writing %s", dir))
+	if err == nil && !held {
+		if progress != nil {
+			progress(Progress{Message: "waiting for another batch that is writing " + dir, Warning: true})
+		}
+		_, err = f.lock.TryLockContext(ctx, 100*time.Millisecond)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if f.spool, err = newSpool(dir); err != nil {
 		_ = f.lock.Close()
@@ -62,11 +75,6 @@ func openFolder(dir string) (*folder, error) {
 func (f *folder) close() {
 	_ = f.spool.Close() // it has no name, so nothing can be lost
 	_ = f.lock.Close()
-}
-
-// removeTotals comes before any instance is written, since the old totals would describe files that are being replaced.
-func (f *folder) removeTotals() error {
-	return removeAll(f.dir, verdict.SummaryName, picksName, labelsName, shardName)
 }
 
 // scope is what the totals say of the whole batch, however much of it ran.
@@ -108,7 +116,7 @@ func (t *totals) write(summary verdict.Summary) (*verdict.Summary, error) {
 		err = cmp.Or(err, writeFile(filepath.Join(t.dir, labelsName), io.MultiReader(labels...)))
 	}
 	for candidate, report := range reports {
-		name := swebench.FileName(candidate + "." + t.RunID + ".json")
+		name := modelReportPath(t.RunID, candidate)
 		err = cmp.Or(err, writeJSON(filepath.Join(t.dir, name), report.Document(t.Instances)))
 	}
 	if err != nil {
@@ -131,11 +139,4 @@ func writeJSON(path string, value any) error {
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(value)
 	})
-}
-
-func removeAll(dir string, names ...string) (err error) {
-	for _, name := range names {
-		err = cmp.Or(err, os.RemoveAll(filepath.Join(dir, name)))
-	}
-	return err
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/patchwinnow/winnow/candidates"
@@ -89,6 +90,8 @@ type pooled struct {
 	id                  string
 	instance            spooled
 	predictions, repros []spooled
+	candidates          []string // the id of each prediction
+	names               predictions.Names
 }
 
 func readBatchInput(request *BatchRequest, spool *spool) (*batchInput, error) {
@@ -101,8 +104,11 @@ func (in *batchInput) read(request *BatchRequest) error {
 	endSection := func(flag string) {
 		in.sections[flag], start = spooled{offset: start, length: int(in.spool.size - start)}, in.spool.size
 	}
-	if err := in.readInstances(request.Instances, request.Grade); err != nil {
-		return err
+	files := map[string]bool{}
+	for _, path := range request.InstanceFiles {
+		if err := in.readInstances(path, request.Grade, files); err != nil {
+			return err
+		}
 	}
 	endSection("--instances")
 	unknown := map[string]bool{}
@@ -125,20 +131,21 @@ func (in *batchInput) read(request *BatchRequest) error {
 		}
 	}
 	if len(in.pools) == 0 {
-		return fmt.Errorf("%w: no prediction names an instance of %s", candidates.ErrNoCandidates, request.Instances)
+		return fmt.Errorf("%w: no prediction names an instance of %s",
+			candidates.ErrNoCandidates, strings.Join(request.InstanceFiles, ", "))
 	}
 	return nil
 }
 
-func (in *batchInput) readInstances(path string, grade bool) error {
-	files := map[string]bool{}
+// readInstances adds to files the name that each instance's results get.
+func (in *batchInput) readInstances(path string, grade bool, files map[string]bool) error {
 	for instance, err := range swebench.ReadInstances(path) {
 		if err != nil {
 			return err
 		}
 		name := swebench.FileName(instance.ID)
 		if files[name] {
-			return fmt.Errorf("%s has the instance %s twice", path, instance.ID)
+			return fmt.Errorf("%s: the instance %s is given twice", path, instance.ID)
 		}
 		if !grade {
 			instance.Answers = swebench.Answers{}
@@ -175,6 +182,7 @@ func (in *batchInput) readPredictions(path string, unknown map[string]bool) erro
 				return err
 			}
 			pool.predictions = append(pool.predictions, at)
+			pool.candidates = append(pool.candidates, pool.names.Next(p.Model))
 		case p.Instance != "":
 			unknown[p.Instance] = true
 		case p.Err != nil:

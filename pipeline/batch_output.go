@@ -56,7 +56,7 @@ func (b *batch) reportGrades(j *job, file *verdict.File, result *instanceResult)
 			outcome = all.outcomeOf(&file.Candidates[i])
 		}
 		report := reportPath(b.RunID, p.ID, row.ID)
-		if err = removeAll(b.Out, report); err == nil && outcome.Result != nil {
+		if err = removeFile(filepath.Join(b.Out, report)); err == nil && outcome.Result != nil {
 			err = writeJSON(filepath.Join(b.Out, report), map[string]*swebench.Result{row.ID: outcome.Result})
 			outcome.Result.TestsStatus = nil // the totals do not need its long lists
 		}

@@ -51,9 +51,8 @@ func (b *batch) newJob(pool *pooled) (*job, error) {
 	if j.Predictions, err = unspool[prediction](b.input.spool, pool.predictions...); err != nil {
 		return nil, err
 	}
-	var names predictions.Names
 	for i := range j.Predictions {
-		j.Predictions[i].ID = names.Next(j.Predictions[i].Model)
+		j.Predictions[i].ID = pool.candidates[i]
 	}
 	j.Repros, err = unspool[swebench.Repro](b.input.spool, pool.repros...)
 	return j, err

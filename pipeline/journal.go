@@ -8,12 +8,14 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/atomicfile"
+	"github.com/patchwinnow/winnow/internal/outputs"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -25,10 +27,29 @@ type journal struct {
 	results map[candidates.ExecutionKey]*result
 }
 
-func openJournal(path string, resume bool) (*journal, error) {
+// inputs are the files that Output must spare. Content alone would not tell, since an input may be empty.
+func (r *run) inputs() []string {
+	inputs := slices.Clone(r.Inputs)
+	for _, entry := range r.Candidates {
+		inputs = append(inputs, entry.File())
+	}
+	output, _ := filepath.EvalSymlinks(r.Output) // if any of these fails, the base has no such name
+	output, _ = filepath.Abs(output)
+	folder, _ := filepath.EvalSymlinks(filepath.Dir(output))
+	name, _ := filepath.Rel(r.repo.Root, filepath.Join(folder, filepath.Base(output)))
+	if _, err := r.base.Lstat(name); err == nil && !outputs.Verdicts.Holds(output) {
+		inputs = append(inputs, output)
+	}
+	return slices.Compact(inputs)
+}
+
+func openJournal(path string, resume bool, inputs []string) (*journal, error) {
 	j := &journal{path: path, results: map[candidates.ExecutionKey]*result{}}
 	if path == "" {
 		return j, nil
+	}
+	if err := outputs.Verdicts.Check(path, inputs...); err != nil {
+		return nil, err
 	}
 	if err := atomicfile.Check(path); err != nil || !resume {
 		return j, err
@@ -133,14 +154,11 @@ func (j *journal) checkSettings(settings map[string]string) error {
 }
 
 // start replaces the file with the run record and the verdicts that are already known.
-func (j *journal) start(f *verdict.File) error {
+func (j *journal) start(f *verdict.File) (err error) {
 	if j.path == "" || atomicfile.IsStream(j.path) || len(f.Candidates) == f.Run.Candidates {
 		return nil
 	}
-	err := atomicfile.Write(j.path, f.Write)
-	if err == nil {
-		j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_APPEND, 0)
-	}
+	j.file, err = atomicfile.Start(j.path, f.Write)
 	return err
 }
 
@@ -164,7 +182,7 @@ func (j *journal) finish(f *verdict.File) error {
 	if j.path == "" {
 		return nil
 	}
-	return atomicfile.Write(j.path, f.Write)
+	return outputs.Verdicts.Write(j.path, f.Write)
 }
 
 func (j *journal) close() {

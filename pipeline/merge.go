@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/outputs"
 	"github.com/patchwinnow/winnow/internal/render"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -38,7 +39,7 @@ func Merge(ctx context.Context, request MergeRequest) (*verdict.Summary, error) 
 	if conflicts := findConflicts(parts); len(conflicts) > 0 {
 		return nil, fmt.Errorf("%w:\n  %s", ErrConflict, strings.Join(conflicts, "\n  "))
 	}
-	folder, err := openFolder(request.Out)
+	folder, err := openFolder(ctx, request.Out, request.Progress)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func Merge(ctx context.Context, request MergeRequest) (*verdict.Summary, error) 
 		}
 		byShard[p.Shard], summary.Shard, summary.Duration = p, "", max(summary.Duration, p.summary.Duration)
 	}
-	if err := folder.removeTotals(); err != nil {
+	if err := request.takeFolder(folder, parts); err != nil {
 		return nil, err
 	}
 	merged, missing := &totals{folder: folder, scope: parts[0].scope}, map[int]int{}
@@ -78,11 +79,10 @@ func (r MergeRequest) warn(format string, args ...any) {
 
 // readParts leaves out the folder of a job that died or never started: what it lacks then shows as missing.
 func (r MergeRequest) readParts() (parts []*part, err error) {
-	out, _ := os.Stat(r.Out)
+	if err := outputs.Spare(r.Out, r.Shards...); err != nil {
+		return nil, fmt.Errorf("--out is also to be merged: %w", err)
+	}
 	for _, dir := range r.Shards {
-		if info, _ := os.Stat(dir); os.SameFile(info, out) {
-			return nil, fmt.Errorf("--out is %s, which is also to be merged: use another folder", dir)
-		}
 		p, err := readPart(dir)
 		if errors.Is(err, errUnfinished) {
 			r.warn("%v, and was left out", err)
@@ -127,7 +127,7 @@ func (p *part) copyInstance(id, out string) (instanceResult, error) {
 		return failedResult(id, fmt.Errorf("%s is damaged: %w", p.dir, err)), nil
 	}
 	for candidate := range result.outcomes {
-		err = cmp.Or(err, removeAll(out, reportPath(p.RunID, candidate, id)))
+		err = cmp.Or(err, removeFile(filepath.Join(out, reportPath(p.RunID, candidate, id))))
 	}
 	for _, name := range names {
 		err = cmp.Or(err, copyFile(filepath.Join(p.dir, name), filepath.Join(out, name)))

@@ -14,6 +14,7 @@ import (
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/guard"
 	"github.com/patchwinnow/winnow/internal/lint"
+	"github.com/patchwinnow/winnow/internal/outputs"
 	"github.com/patchwinnow/winnow/internal/testreport"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
@@ -41,7 +42,9 @@ type Request struct {
 	Supplied      // files that every reproduction gets
 
 	// Output is the verdict file. Verdicts reach it as they arrive. "" writes none.
+	// It replaces only a verdict file or an empty one, and neither a candidate's file nor one of Inputs.
 	Output string
+	Inputs []string // more files that the request was read from
 	// Progress, if set, is told of each step, one call at a time.
 	Progress func(Progress)
 
@@ -64,8 +67,19 @@ type Reproduction struct {
 
 // Supplied are tests that the base does not have. The regression stage runs without them.
 type Supplied struct {
-	Patch string // in any candidate format
-	Files []sandbox.File
+	Patch   string   // in any candidate format
+	Patches []string // more, each applied to what those before it left
+	Files   []sandbox.File
+}
+
+func (s Supplied) patches() []string { return withFirst(s.Patch, s.Patches) }
+
+// withFirst joins a field for one value, which may be unset, to the field for more.
+func withFirst(first string, more []string) []string {
+	if first == "" {
+		return more
+	}
+	return append([]string{first}, more...)
 }
 
 // Options say how to validate. The zero value is usable.
@@ -144,8 +158,13 @@ func (o *Options) settle() (testreport.Spec, error) {
 func (r *Request) settle() (testreport.Spec, error) {
 	spec, err := r.Options.settle()
 	r.Reproductions = slices.Clone(r.Reproductions)
-	if len(r.Reproductions) == 0 && (r.Patch != "" || len(r.Files) > 0) {
+	if len(r.Reproductions) == 0 && (len(r.patches()) > 0 || len(r.Files) > 0) {
 		r.Reproductions = []Reproduction{{Command: r.TestCommand}}
+	}
+	if outputs.Verdicts.Holds(r.Output) { // an earlier run may have left it in the candidates' folder
+		r.Candidates = slices.DeleteFunc(slices.Clone(r.Candidates), func(e candidates.Entry) bool {
+			return outputs.Same(e.File(), r.Output)
+		})
 	}
 	names, ids := map[string]bool{}, map[string]bool{}
 	for i := range r.Reproductions {

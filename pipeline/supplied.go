@@ -18,14 +18,12 @@ import (
 func (r *run) suppliedFiles(all ...Supplied) ([]sandbox.File, error) {
 	byPath := map[string]sandbox.File{}
 	for _, supplied := range all {
-		if supplied.Patch != "" {
-			change, err := candidates.Parse([]byte(supplied.Patch)).Apply(r.base)
-			if err != nil {
-				return nil, fmt.Errorf("the test patch does not apply to the base: %w", err)
-			}
-			for _, f := range filesOf(change) {
-				byPath[f.Path] = f
-			}
+		patched, err := r.patchedFiles(supplied.patches())
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range patched {
+			byPath[f.Path] = f
 		}
 		for _, f := range supplied.Files {
 			f.Path = path.Clean(f.Path)
@@ -43,6 +41,23 @@ func (r *run) suppliedFiles(all ...Supplied) ([]sandbox.File, error) {
 		files = append(files, byPath[name])
 	}
 	return files, nil
+}
+
+func (r *run) patchedFiles(patches []string) ([]sandbox.File, error) {
+	if len(patches) == 0 {
+		return nil, nil
+	}
+	parsed := make([]*candidates.Candidate, len(patches))
+	for i, patch := range patches {
+		parsed[i] = candidates.Parse([]byte(patch))
+	}
+	change, err := candidates.Join(parsed...).Apply(r.base)
+	if err != nil && len(patches) > 1 {
+		return nil, fmt.Errorf("the test patches do not apply to the base one after another: %w", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("the test patch does not apply to the base: %w", err)
+	}
+	return filesOf(change), nil
 }
 
 // checkOnlyTests refuses a model's reproduction that edits the code itself, which would set aside every fix to that file.

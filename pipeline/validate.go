@@ -152,7 +152,7 @@ func (r *run) close() {
 
 func (r *run) validate(ctx context.Context) (*verdict.File, error) {
 	var err error
-	if r.journal, err = openJournal(r.Output, r.Resume); err != nil {
+	if r.journal, err = openJournal(r.Output, r.Resume, r.inputs()); err != nil {
 		return nil, err
 	}
 	if err := r.establish(ctx); err != nil {

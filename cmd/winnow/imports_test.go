@@ -13,6 +13,7 @@ const module = "github.com/patchwinnow/winnow/"
 var layers = []string{
 	"internal/lazy",
 	"verdict docs fixtures internal/facts internal/syntax internal/git internal/proc internal/shell internal/textio internal/align internal/atomicfile internal/cachedir internal/calltime internal/pycompile internal/version",
+	"internal/outputs",
 	"internal/predictions internal/placeholder internal/testreport internal/config internal/envs internal/render internal/testkit internal/measure internal/agents",
 	"candidates sandbox internal/swebench internal/score internal/report internal/extract internal/findings",
 	"internal/testfiles internal/index",

@@ -9,17 +9,30 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Write replaces path with what write produces. A device or pipe, which cannot be replaced, is written directly.
+// Of several writers at once all succeed, and the last to finish stands.
 func Write(path string, write func(io.Writer) error) error {
-	if err := replace(path, write); err != nil {
+	file, err := Start(path, write)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// Start is Write, but leaves the file open for more. That never reaches a file that another writer puts in its place.
+func Start(path string, write func(io.Writer) error) (*os.File, error) {
+	file, err := replace(path, write)
+	if err != nil {
+		_ = file.Close() // a nil file allows it
 		if inner, ok := errors.AsType[*fs.PathError](err); ok {
 			err = inner.Err
 		}
-		return fmt.Errorf("cannot write %s: %w", path, err)
+		return nil, fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	return nil
+	return file, nil
 }
 
 // IsStream reports whether path is a device or pipe.
@@ -30,9 +43,7 @@ func IsStream(path string) bool {
 
 // Check finds out early whether Write could make its file.
 func Check(path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("cannot write %s: it is a folder", path)
-	} else if IsStream(path) {
+	if IsStream(path) {
 		return nil
 	}
 	if err := Write(path, func(io.Writer) error { return errTrial }); !errors.Is(err, errTrial) {
@@ -43,32 +54,48 @@ func Check(path string) error {
 
 var errTrial = errors.New("only a trial")
 
-func replace(path string, write func(io.Writer) error) error {
+func replace(path string, write func(io.Writer) error) (*os.File, error) {
 	if IsStream(path) {
 		stream, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return cmp.Or(write(stream), stream.Close())
+		return stream, write(stream)
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	// A fixed name means that the next write clears what a killed one left.
-	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
-	_ = os.Remove(temporary)
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	path, err := follow(path)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	folder, _ := filepath.Split(path) // Dir would clean away a ".." that comes after a link
+	sweep(folder)
+	file, err := newTemporary(folder)
+	if err != nil {
+		return nil, err
 	}
 	if info, statErr := os.Stat(path); statErr == nil {
 		err = file.Chmod(info.Mode().Perm())
 	}
-	if err = cmp.Or(err, write(file), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(temporary, path)
+	if err = cmp.Or(err, write(file), file.Sync()); err == nil {
+		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
-		_ = os.Remove(temporary)
+		_ = os.Remove(file.Name())
 	}
-	return err
+	return file, err
+}
+
+// follow finds where a link leads, even if nothing is there yet, so that the link itself stays.
+func follow(path string) (string, error) {
+	const mostLinks = 40
+	for range mostLinks {
+		target, _ := os.Readlink(path)
+		if target == "" {
+			return path, nil
+		}
+		if folder, _ := filepath.Split(path); !filepath.IsAbs(target) {
+			target = folder + target
+		}
+		path = target
+	}
+	return "", syscall.ELOOP
 }

@@ -48,7 +48,8 @@ func newBatch() *cobra.Command {
 func batchFlags(cmd *cobra.Command, request *pipeline.BatchRequest) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&request.Instances, "instances", "", "SWE-bench instances: JSONL, JSON or Parquet")
+	flags.StringArrayVar(&request.InstanceFiles, "instances", nil,
+		"a `FILE` of SWE-bench instances: JSONL, JSON or Parquet (repeatable)")
 	flags.StringArrayVar(&request.Predictions, "predictions", nil, "prediction `FILE`s; every record is a candidate")
 	flags.StringVar(&request.Out, "out", "", "the folder for the results")
 	flags.StringVar(&request.Envs, "envs", "", "a TOML file of set-up and test commands")

@@ -36,7 +36,7 @@ func (f Fleet) newRoot() *cobra.Command {
 		Version: version.String(), SilenceUsage: true, SilenceErrors: true,
 	}
 	root.AddCommand(f.newWorker(), f.newSubmit(), newBatchJob(), newVersion())
-	return root
+	return refuseRepeats(root)
 }
 
 func (f Fleet) newWorker() *cobra.Command {

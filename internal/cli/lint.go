@@ -26,10 +26,11 @@ const jsonFormat findings.Format = "json"
 
 type lintFlags struct {
 	lint.Request
-	pool, instance, diff, after string
-	python, format              string
-	failOn                      []verdict.Severity
-	asJSON                      bool
+	pool                  []string
+	instance, diff, after string
+	python, format        string
+	failOn                []verdict.Severity
+	asJSON                bool
 }
 
 func lintCommands() []*cobra.Command {
@@ -42,7 +43,8 @@ func lintCommands() []*cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.pool, "candidates", "", "a patch in any format, a folder of them, or a predictions file")
+	flags.StringArrayVar(&f.pool, "candidates", nil,
+		"the `PATH` of a patch in any format, a folder of them, or a predictions file (repeatable)")
 	flags.StringVar(&f.instance, "instance", "", "the instance to take from a predictions file")
 	flags.StringVar(&f.diff, "diff", "", "a diff, or mail from git format-patch; - is stdin")
 	flags.StringVar(&f.Base, "base", "", "the revision that --diff or --candidates applies to (default: the files on disk)")
@@ -140,10 +142,10 @@ func refuseEmpty(cmd *cobra.Command, names ...string) error {
 
 func (f *lintFlags) readInput(cmd *cobra.Command) (err error) {
 	switch {
-	case f.instance != "" && f.pool == "":
+	case f.instance != "" && len(f.pool) == 0:
 		return errors.New("--instance goes only with --candidates")
-	case f.pool != "":
-		f.Patches, err = candidates.Load(f.pool, f.instance)
+	case len(f.pool) > 0:
+		f.Patches, err = candidates.LoadAll(f.pool, f.instance)
 	case f.diff != "":
 		f.DiffID = cmp.Or(strings.TrimSuffix(filepath.Base(f.diff), filepath.Ext(f.diff)), f.diff)
 		if f.Diff, err = readUpTo(cmd, f.diff, candidates.MaxBytes); f.diff == "-" {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/patchwinnow/winnow/internal/atomicfile"
+	"github.com/patchwinnow/winnow/internal/outputs"
 	"github.com/patchwinnow/winnow/internal/render"
 	"github.com/patchwinnow/winnow/internal/report"
 	"github.com/patchwinnow/winnow/verdict"
@@ -66,7 +66,7 @@ func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
 	if f.output == "" || f.output == "-" {
 		return write(r, cmd.OutOrStdout())
 	}
-	return atomicfile.Write(f.output, func(w io.Writer) error { return write(r, w) })
+	return outputs.Report.Write(f.output, func(w io.Writer) error { return write(r, w) })
 }
 
 func (f *reportFlags) chooseInput(args []string) error {
@@ -102,9 +102,6 @@ func (f *reportFlags) writer(cmd *cobra.Command) (func(*report.Report, io.Writer
 }
 
 func (f *reportFlags) describeRun(cmd *cobra.Command) (*report.Report, error) {
-	if err := f.spare(f.verdicts); err != nil {
-		return nil, err
-	}
 	file, err := readVerdicts(cmd, f.verdicts)
 	if err != nil {
 		return nil, err
@@ -117,13 +114,6 @@ func (f *reportFlags) describeBatch(cmd *cobra.Command) (*report.Report, error) 
 	if err != nil {
 		return nil, err
 	}
-	inputs := []string{filepath.Join(f.batch, verdict.SummaryName)}
-	for _, instance := range summary.Instances {
-		inputs = append(inputs, filepath.Join(f.batch, instance.Verdicts))
-	}
-	if err := f.spare(inputs...); err != nil {
-		return nil, err
-	}
 	r, err := report.OfBatch(f.batch, summary, cmp.Or(f.strategy, summary.Strategy))
 	if err != nil {
 		return nil, err
@@ -132,15 +122,4 @@ func (f *reportFlags) describeBatch(cmd *cobra.Command) (*report.Report, error) 
 		remark(cmd, "warning: the report lists %s, such as %s: %s", render.Count(len(failed), "failed instance"), failed[0].ID, failed[0].Error)
 	}
 	return r, nil
-}
-
-// spare keeps the report from replacing the results that it describes.
-func (f *reportFlags) spare(inputs ...string) error {
-	output, outputErr := os.Stat(f.output)
-	for _, path := range inputs {
-		if input, err := os.Stat(path); err == nil && outputErr == nil && input.Mode().IsRegular() && os.SameFile(input, output) {
-			return fmt.Errorf("--output would replace %s, which the report is made from", path)
-		}
-	}
-	return nil
 }

@@ -139,7 +139,7 @@ func newRoot() *cobra.Command {
 		}
 	}
 	root.AddCommand(newVersion())
-	return root
+	return refuseRepeats(root)
 }
 
 func newVersion() *cobra.Command {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
@@ -8,33 +9,41 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/patchwinnow/winnow/pipeline"
 	"github.com/patchwinnow/winnow/sandbox"
 )
 
 // readSupplied reads the files that --test-patch and --add name.
-func readSupplied(root, testPatch string, added []string) (pipeline.Supplied, error) {
-	var supplied pipeline.Supplied
-	if testPatch != "" {
-		patch, err := os.ReadFile(testPatch)
+func (f *validateFlags) readSupplied(root string) error {
+	for _, name := range f.testPatches {
+		if name == "" {
+			continue // a script's way to give none
+		}
+		patch, err := os.ReadFile(name)
 		if err != nil {
-			return supplied, fmt.Errorf("--test-patch: %w", err)
+			return fmt.Errorf("--test-patch: %w", err)
 		} else if len(patch) == 0 {
-			return supplied, fmt.Errorf("--test-patch: %s is empty", testPatch)
+			return fmt.Errorf("--test-patch: %s is empty", name)
 		}
-		supplied.Patch = string(patch)
+		f.Patches = append(f.Patches, string(patch))
 	}
-	for _, argument := range added {
+	placed := map[string][]byte{}
+	for _, argument := range f.added {
 		source, destination := placeOf(root, argument)
-		files, err := readTree(source, destination)
+		files, err := f.readTree(source, destination)
 		if err != nil {
-			return supplied, fmt.Errorf("--add: %w", err)
+			return fmt.Errorf("--add: %w", err)
 		} else if len(files) == 0 {
-			return supplied, fmt.Errorf("--add: %s holds no file", source)
+			return fmt.Errorf("--add: %s holds no file", source)
 		}
-		supplied.Files = append(supplied.Files, files...)
+		for _, file := range files {
+			if earlier, taken := placed[file.Path]; taken && !bytes.Equal(earlier, file.Content) {
+				return fmt.Errorf("--add: two files would go to %s; give one another place with SRC:DEST", file.Path)
+			}
+			placed[file.Path] = file.Content
+		}
+		f.Files = append(f.Files, files...)
 	}
-	return supplied, nil
+	return nil
 }
 
 // placeOf splits SRC[:DEST]. Without DEST, a file inside the repository keeps its place and any other goes to the root.
@@ -57,7 +66,8 @@ func placeOf(root, argument string) (source, destination string) {
 	return source, destination
 }
 
-func readTree(source, destination string) ([]sandbox.File, error) {
+// readTree notes each file that it reads among the inputs.
+func (f *validateFlags) readTree(source, destination string) ([]sandbox.File, error) {
 	source, err := filepath.EvalSymlinks(source)
 	if err != nil {
 		return nil, err
@@ -78,7 +88,7 @@ func readTree(source, destination string) ([]sandbox.File, error) {
 			file.Mode = 0o755
 		}
 		file.Content, err = os.ReadFile(name)
-		files = append(files, file)
+		files, f.Inputs = append(files, file), append(f.Inputs, name)
 		return err
 	})
 	return files, err

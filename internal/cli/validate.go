@@ -19,11 +19,11 @@ import (
 
 type validateFlags struct {
 	pipeline.Request
-	source           string
+	sources          []string
 	reproCommands    []string
 	reproMarkers     bool
 	added            []string
-	testPatch        string
+	testPatches      []string
 	allowRepoTestCmd bool
 }
 
@@ -43,7 +43,8 @@ func newValidate() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.source, "candidates", "", "a folder of patches, a predictions file, or one patch")
+	flags.StringArrayVar(&f.sources, "candidates", nil,
+		"the `PATH` of a folder of patches, a predictions file, or one patch (repeatable)")
 	flags.StringVar(&f.Instance, "instance", "", "the instance_id to take from a predictions file that has several")
 	flags.StringVar(&f.Repo, "repo", "", "the repository (default: the one around the working folder)")
 	flags.StringVar(&f.Base, "base", "HEAD", "the revision to patch; uncommitted work is invisible")
@@ -53,7 +54,8 @@ func newValidate() *cobra.Command {
 	flags.StringArrayVar(&f.reproCommands, "repro-cmd", nil, "a command that fails at the base because of the bug (repeatable)")
 	flags.BoolVar(&f.reproMarkers, "repro-markers", false, `judge reproductions by their printed "Issue reproduced" or "Issue resolved"`)
 	flags.StringArrayVar(&f.added, "add", nil, "put the file or folder `SRC[:DEST]` in place for the reproductions (repeatable)")
-	flags.StringVar(&f.testPatch, "test-patch", "", "apply the patch in `FILE` for the reproductions")
+	flags.StringArrayVar(&f.testPatches, "test-patch", nil,
+		"apply the patch in `FILE` for the reproductions (repeatable, in order)")
 	flags.StringVarP(&f.Output, "output", "o", "", "write the verdicts to `FILE` as they arrive (default: stdout, at the end)")
 	optionFlags(flags, &f.Options)
 	flags.Bool("json", false, "no effect: verdicts are always JSONL")
@@ -107,10 +109,10 @@ func (f *validateFlags) complete(ctx context.Context, cmd *cobra.Command) (err e
 	for _, command := range f.reproCommands {
 		f.Reproductions = append(f.Reproductions, pipeline.Reproduction{Command: command, Markers: f.reproMarkers})
 	}
-	if f.Supplied, err = readSupplied(repo.Root, f.testPatch, f.added); err != nil {
+	if err := f.readSupplied(repo.Root); err != nil {
 		return err
 	}
-	f.Candidates, err = candidates.Load(f.source, f.Instance)
+	f.Candidates, err = candidates.LoadAll(f.sources, f.Instance)
 	return err
 }
 
