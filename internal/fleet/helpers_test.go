@@ -157,6 +157,17 @@ type process struct {
 	ended  chan struct{}
 }
 
+// lastOfEach lets a test replace a flag of its story's, which the program would refuse to take twice.
+func lastOfEach(args []string) (kept []string) {
+	for _, word := range args {
+		if i := slices.Index(kept, word); i >= 0 && strings.HasPrefix(word, "--") {
+			kept = slices.Delete(kept, i, i+2)
+		}
+		kept = append(kept, word)
+	}
+	return kept
+}
+
 func (s *story) start(args []string) *process {
 	s.Helper()
 	self, err := os.Executable()
@@ -164,6 +175,7 @@ func (s *story) start(args []string) *process {
 	output, err := os.CreateTemp(s.dir, "output-")
 	must(s.T, err)
 	defer output.Close()
+	args = lastOfEach(args)
 	p := &process{t: s.T, cmd: exec.Command(self, args...), output: output.Name(), ended: make(chan struct{})}
 	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = s.env, output, output
 	must(s.T, p.cmd.Start())
