@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/internal/agents"
-	"github.com/patchwinnow/winnow/internal/atomicfile"
 	"github.com/patchwinnow/winnow/internal/gate"
 	"github.com/patchwinnow/winnow/internal/install"
+	"github.com/patchwinnow/winnow/internal/outputs"
 )
 
 // agentDeadline is short of the 600 s after which agents, by default, give up on a hook and run the call.
@@ -177,7 +177,7 @@ func (o gateOptions) write(cmd *cobra.Command, report gate.Report) error {
 	if o.trigger != "" || o.gitHook != "" {
 		cmd.PrintErr(report.Text())
 	}
-	return atomicfile.Write(o.output, write)
+	return outputs.GateReport.Write(o.output, write)
 }
 
 // writeOrDegrade keeps a report that cannot be written from changing what is blocked.
