@@ -141,8 +141,8 @@ func (p *Pool) warm(ctx context.Context, l *lane, w *warmth) error {
 		for i, entry := range c.Env {
 			c.Env[i] = moved.Replace(entry)
 		}
-		if _, err := t.Run(ctx, c); err != nil {
-			return err
+		if result, err := t.Run(ctx, c); err != nil || result.Displaced { // the next loan tries again
+			return errors.Join(err, l.retire())
 		}
 	}
 	if err := errors.Join(removeAll(t.scratch), l.retire()); err != nil {

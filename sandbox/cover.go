@@ -3,7 +3,6 @@ package sandbox
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,8 +18,7 @@ import (
 // cover is the shelter that lays an overlay over each of the user's folders, at its own path.
 type cover struct {
 	*coverPlan
-	dir    string
-	caches []string // layers above those of the plan
+	writable
 }
 
 // coverPlan is the same for all lanes that share a set-up.
@@ -40,6 +38,7 @@ func (p *Pool) newCover() (_ shelter, err error) {
 		c.coverPlan = p.cover
 	}
 	if err == nil {
+		c.lower = &c.layers
 		c.dir, err = os.MkdirTemp(p.base.slot.path(runName), "cover")
 	}
 	return c, err
@@ -67,10 +66,11 @@ func (p *Pool) planCover(skip string) (*coverPlan, error) {
 
 // probe mounts the cover as deep as it can get, since overlays stack only two high.
 func (c *cover) probe(supervisor *proc.Supervisor, options string) error {
-	deepest := cover{coverPlan: c.coverPlan, dir: c.dir, caches: []string{c.stage + "/probe"}}
+	deepest := *c
+	deepest.caches = []string{c.stage + "/probe"}
 	var err error
 	for i := range c.folders {
-		err = errors.Join(err, makeAll(filepath.Join(deepest.caches[0], strconv.Itoa(i))))
+		err = errors.Join(err, makeAll(filepath.Join(deepest.caches[0], strconv.Itoa(i), ".winnow")))
 	}
 	mounts, resetErr := deepest.reset(options)
 	if err = errors.Join(err, resetErr); err == nil {
@@ -79,11 +79,10 @@ func (c *cover) probe(supervisor *proc.Supervisor, options string) error {
 	return errors.Join(err, supervisor.Unmount())
 }
 
-func (c *cover) upper() string { return filepath.Join(c.dir, "upper") }
-
 func (c *cover) reset(options string) (mounts []proc.Mount, err error) {
-	work := filepath.Join(c.dir, "work")
-	if err := errors.Join(removeAll(c.upper()), removeAll(work)); err != nil {
+	work := c.work()
+	kept, err := c.clear()
+	if err != nil {
 		return nil, err
 	}
 	for i, folder := range c.folders {
@@ -93,7 +92,7 @@ func (c *cover) reset(options string) (mounts []proc.Mount, err error) {
 			return nil, err
 		}
 		lower := []string{folder}
-		if layers := c.layersOf(number); layers != nil {
+		if layers := filled(kept, number); layers != nil {
 			// One layer may not lie inside another, as ours do in HOME, but it may lie inside another's overlay.
 			beneath, unused := c.stage+number+"-beneath", work+number+"-beneath"
 			mounts = append(mounts, overlayMount(beneath, lower, unused+"/upper", unused+"/work", options))
@@ -108,15 +107,16 @@ func (c *cover) reset(options string) (mounts []proc.Mount, err error) {
 	}
 	for _, socket := range listeningSockets() {
 		if covers(c.folders, socket) { // through an overlay, a socket leads to nobody
-			mounts = append(mounts, proc.Mount{Source: socket, Target: socket})
+			mounts = append(mounts, proc.Mount{Source: socket, Target: socket, Optional: true})
 		}
 	}
 	return mounts, nil
 }
 
-func (c *cover) layersOf(number string) (found []string) {
-	for _, layer := range slices.Concat(c.caches, c.layers) {
-		if _, err := os.Lstat(layer + number); err == nil {
+// filled lists the layers' folders of one number that hold anything.
+func filled(layers []string, number string) (found []string) {
+	for _, layer := range layers {
+		if entries, _ := os.ReadDir(layer + number); len(entries) > 0 {
 			found = append(found, layer+number)
 		}
 	}
@@ -148,28 +148,5 @@ func listeningSockets() (paths []string) {
 	})
 }
 
-func (c *cover) written() (string, []string, error) {
-	paths, err := regularFiles(c.upper())
-	return c.upper(), paths, err
-}
-
-func (c *cover) keepAll() error {
-	layer := c.dir + "-setup"
-	if err := os.Rename(c.upper(), layer); err != nil {
-		return fmt.Errorf("cannot keep what the set-up command installed: %w", err)
-	}
-	for i := range c.folders {
-		_ = os.Remove(filepath.Join(layer, strconv.Itoa(i))) // only if it is empty
-	}
-	c.layers = append(c.layers, layer)
-	return nil
-}
-
-func (c *cover) addCaches(dir, _ string) error {
-	c.caches = append(c.caches, dir)
-	return nil
-}
-
 func (c *cover) adapt(*proc.Command, string) []string { return c.folders }
 func (*cover) unguarded() []string                    { return nil }
-func (c *cover) close() error                         { return removeAll(c.dir) }

@@ -143,7 +143,9 @@ func expand(n *node, original string, limit int) bool {
 
 func (h *privateHome) adapt(c *proc.Command, temp string) []string {
 	home, script := filepath.Join(h.root, "home"), &c.Args[len(c.Args)-1]
-	*script = h.moved(*script)
+	if shell.Quote(h.root) == h.root { // a path can go into any kind of quoting only if it needs none
+		*script = h.moved(*script)
+	}
 	for i, entry := range c.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		rel, inside := within(h.home, value)
@@ -165,7 +167,7 @@ func (h *privateHome) moved(text string) string {
 	return absolutePath().ReplaceAllStringFunc(text, func(path string) string {
 		for i, original := range h.copied {
 			for dir := path; dir != "/"; dir = filepath.Dir(dir) {
-				if cachedir.Resolve(dir) == original && shell.Quote(h.root) == h.root {
+				if cachedir.Resolve(dir) == original {
 					return h.copyOf(i) + strings.TrimPrefix(path, dir)
 				}
 			}

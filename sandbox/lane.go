@@ -78,8 +78,8 @@ func (l *lane) reset() error {
 	if len(mounts) > 0 {
 		mounts = append(mounts, proc.Mount{Source: l.temp, Target: l.tmpdir})
 		for _, kept := range append([]string{l.scratch(), l.own}, l.pool.territory.shared...) {
-			if kept != "/" {
-				mounts = append(mounts, proc.Mount{Source: kept, Target: kept})
+			if kept != "" && kept != "/" {
+				mounts = append(mounts, proc.Mount{Source: kept, Target: kept, Optional: kept != l.own})
 			}
 		}
 	}
@@ -126,7 +126,7 @@ func (l *lane) prepare(c Command) (proc.Command, error) {
 	command := proc.Command{Args: []string{"/bin/sh", "-c", script}, Dir: l.root, Env: env, Timeout: c.Timeout, Memory: c.Memory}
 	if shared := l.pool.territory.shared; !slices.Contains(shared, "/") {
 		private := []string{cmp.Or(l.own, l.root), l.scratch(), l.tmpdir}
-		command.Writable = slices.Concat(l.shelter.adapt(&command, l.tmpdir), private, shared, []string{"/dev", "/proc"})
+		command.Writable = slices.Concat(l.shelter.adapt(&command, l.tmpdir), private, shared, l.pool.territory.devices)
 		command.Claims = proc.Claims{
 			Watch: true, Network: !l.pool.options.IsolateNet,
 			Shared: l.shelter.unguarded(), Private: slices.Concat(private, shared, []string{l.pool.store.dir}),

@@ -80,11 +80,43 @@ func (l *lane) probeOverlay(ctx context.Context) error {
 	return errors.Join(os.RemoveAll(replaced), os.Mkdir(replaced, 0o755))
 }
 
+// writable is the top of an overlay: what the present tree wrote, over the caches and the lower layers.
+type writable struct {
+	dir    string
+	caches []string
+	lower  *[]string // shared by the lanes that share a set-up; the top one first
+}
+
+func (w *writable) upper() string { return filepath.Join(w.dir, "upper") }
+func (w *writable) work() string  { return filepath.Join(w.dir, "work") }
+
+// clear drops what was written, and returns the layers below it.
+func (w *writable) clear() ([]string, error) {
+	return slices.Concat(w.caches, *w.lower), errors.Join(removeAll(w.upper()), removeAll(w.work()), makeAll(w.upper(), w.work()))
+}
+
+func (w *writable) written() (string, []string, error) {
+	paths, err := regularFiles(w.upper())
+	return w.upper(), paths, err
+}
+
+func (w *writable) keepAll() error {
+	layer := w.dir + "-setup"
+	*w.lower = slices.Insert(*w.lower, 0, layer)
+	return os.Rename(w.upper(), layer)
+}
+
+func (w *writable) addCaches(dir, _ string) error {
+	w.caches = append(w.caches, dir)
+	return nil
+}
+
+func (w *writable) close() error { return removeAll(w.dir) }
+
 // overlay mounts the shared layers under a new, empty upper layer for each tree.
 type overlay struct {
+	writable
 	layers *layers
-	dir    string
-	caches []string // layers above the shared ones
 }
 
 func (p *Pool) newOverlayLane() (*lane, error) {
@@ -95,7 +127,7 @@ func (p *Pool) newOverlayLane() (*lane, error) {
 	// Every lane has its own folder at this one path, so that they share go's test cache.
 	l := &lane{pool: p, supervisor: supervisor, root: p.layers.target, tmpdir: filepath.Join(p.store.tempRoot, "tmp")}
 	if l.dir, err = os.MkdirTemp(p.base.slot.path(runName), "lane"); err == nil {
-		l.temp, l.files = filepath.Join(l.dir, "tmp"), &overlay{layers: p.layers, dir: l.dir}
+		l.temp, l.files = filepath.Join(l.dir, "tmp"), &overlay{writable{dir: l.dir, lower: &p.layers.dirs}, p.layers}
 		err = errors.Join(emptyDir(l.temp), makePrivateDir(l.tmpdir))
 	}
 	if err != nil {
@@ -104,37 +136,12 @@ func (p *Pool) newOverlayLane() (*lane, error) {
 	return l, nil
 }
 
-func (o *overlay) upper() string { return filepath.Join(o.dir, "upper") }
-
 func (o *overlay) reset(options string) ([]proc.Mount, error) {
-	work, stage := filepath.Join(o.dir, "work"), filepath.Join(o.dir, "stage")
-	err := errors.Join(removeAll(o.upper()), removeAll(work), makeAll(o.upper(), work, stage))
+	stage := filepath.Join(o.dir, "stage")
+	lower, err := o.clear()
 	if err == nil && o.layers.mask != nil {
 		err = o.layers.mask.refresh()
 	}
-	return []proc.Mount{
-		overlayMount(stage, slices.Concat(o.caches, o.layers.dirs), o.upper(), work, options),
-		{Source: stage, Target: o.layers.target},
-	}, err
+	mounts := []proc.Mount{overlayMount(stage, lower, o.upper(), o.work(), options), {Source: stage, Target: o.layers.target}}
+	return mounts, errors.Join(err, makeAll(stage))
 }
-
-func (o *overlay) written() (string, []string, error) {
-	paths, err := regularFiles(o.upper())
-	return o.upper(), paths, err
-}
-
-func (o *overlay) keepAll() error {
-	layer := o.dir + "-setup"
-	if err := os.Rename(o.upper(), layer); err != nil {
-		return err
-	}
-	o.layers.dirs = slices.Insert(o.layers.dirs, 0, layer)
-	return nil
-}
-
-func (o *overlay) addCaches(dir, _ string) error {
-	o.caches = append(o.caches, dir)
-	return nil
-}
-
-func (o *overlay) close() error { return removeAll(o.dir) }

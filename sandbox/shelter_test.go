@@ -110,7 +110,7 @@ func TestConformanceTemporaryNamesAndPortsAreNotShared(t *testing.T) {
 		name := fmt.Sprintf("/tmp/winnow-test-%d-%s", os.Getpid(), s.Backend)
 		bind := fmt.Sprintf("%s -c 'import socket, time; s = socket.create_server((\"127.0.0.1\", %d)); time.sleep(0.3)'",
 			s.python(), listener.Addr().(*net.TCPAddr).Port)
-		for _, script := range []string{"mkdir " + name + " && touch " + name + "/f && sleep 0.3", bind} {
+		for _, script := range []string{"mkdir " + name + " && touch " + name + "/f && sleep 0.3", "cd /tmp && ln -s x " + filepath.Base(name) + " && sleep 0.3", bind} {
 			pool := s.open()
 			codes := make(chan int)
 			for range 3 {

@@ -58,7 +58,8 @@ var toolchains = []toolchain{
 	}},
 	{[]string{pythonSign}, func(u user) needs {
 		sites, _ := filepath.Glob(u.path(".local/lib/python*"))
-		return needs{caches: []string{u.cacheDir() + "/pip", cmp.Or(u.env["UV_CACHE_DIR"], u.cacheDir()+"/uv")}, copies: sites}
+		// uv's cache is not shared: it holds builds of the project, and is hard-linked into the user's environments.
+		return needs{copies: sites, variables: func(home, _ string) []string { return []string{"UV_CACHE_DIR=" + home + "/.uv-cache"} }}
 	}},
 	{[]string{".c", ".cc", ".cpp"}, func(u user) needs {
 		return needs{caches: []string{cmp.Or(u.env["CCACHE_DIR"], u.cacheDir()+"/ccache"), u.path(".ccache")}}

@@ -61,9 +61,9 @@ func (w *warden) watchThread() bool {
 	return w.tap != nil
 }
 
-// admit decides whether a call may go on, from what its argument points to.
-func (w *warden) admit(number uint32, argument []byte, length uint64) bool {
-	name := w.nameOf(number, argument, length)
+// admit decides whether a call may go on.
+func (w *warden) admit(call heldCall) bool {
+	name := w.nameOf(call)
 	if name == "" {
 		return true
 	}
@@ -81,8 +81,9 @@ func (w *warden) admit(number uint32, argument []byte, length uint64) bool {
 }
 
 // nameOf is "" for a call that takes nothing that commands share.
-func (w *warden) nameOf(number uint32, argument []byte, length uint64) string {
-	if number == unix.SYS_BIND {
+func (w *warden) nameOf(call heldCall) string {
+	argument, length := call.data, call.next
+	if call.number == unix.SYS_BIND {
 		if length < 4 || length > uint64(len(argument)) {
 			return ""
 		}
@@ -101,6 +102,10 @@ func (w *warden) nameOf(number uint32, argument []byte, length uint64) string {
 	}
 	text, _, _ := bytes.Cut(argument, []byte{0})
 	path := filepath.Clean(string(text))
+	if !filepath.IsAbs(path) {
+		folder, _ := os.Readlink(call.folder)
+		path = filepath.Join(folder, path)
+	}
 	holds := func(folder string) bool { return strings.HasPrefix(path+"/", folder+"/") }
 	// Every Java process makes that folder, and keeps to a file of its own in it.
 	if !slices.ContainsFunc(w.Shared, holds) || slices.ContainsFunc(w.Private, holds) ||

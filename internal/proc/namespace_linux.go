@@ -79,11 +79,13 @@ func mount(mounts []Mount) (targets []string, err error) {
 			continue
 		}
 		source, err := os.OpenFile(m.Source, unix.O_PATH, 0)
-		if err != nil {
-			continue
+		if err == nil {
+			defer source.Close()
+			m.Source = fmt.Sprint("/proc/self/fd/", source.Fd())
+			binds = append(binds, m)
+		} else if !m.Optional {
+			return targets, err
 		}
-		defer source.Close()
-		binds = append(binds, Mount{Source: fmt.Sprint("/proc/self/fd/", source.Fd()), Target: m.Target})
 	}
 	slices.SortStableFunc(binds, func(a, b Mount) int { return cmp.Compare(a.Target, b.Target) })
 	for _, m := range binds {
@@ -92,7 +94,7 @@ func mount(mounts []Mount) (targets []string, err error) {
 		}
 		if err := unix.Mount(m.Source, m.Target, "", unix.MS_BIND|unix.MS_REC, ""); err == nil {
 			targets = append(targets, m.Target)
-		} else if _, gone := os.Stat(m.Target); gone == nil {
+		} else if !m.Optional {
 			return targets, fmt.Errorf("cannot mount on %s: %w", m.Target, err)
 		}
 	}

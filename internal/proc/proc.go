@@ -57,6 +57,7 @@ type Exit struct {
 // Mount holds the arguments of mount(2). With no Type it is a bind mount.
 type Mount struct {
 	Source, Target, Type, Data string
+	Optional                   bool // a bind that is left out if it fails
 }
 
 // request is a message to the supervisor, with one field set.
@@ -160,7 +161,7 @@ func (s *Supervisor) Run(ctx context.Context, c Command, stdout, stderr io.Write
 }
 
 // Mount makes mounts that only this supervisor's commands see. Binds come last, outer targets first, so
-// no source is hidden by another's target. One whose source or target is gone is left out.
+// no source is hidden by another's target.
 func (s *Supervisor) Mount(mounts []Mount) error {
 	if len(mounts) == 0 {
 		return nil

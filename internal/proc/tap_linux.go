@@ -2,6 +2,7 @@ package proc
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"runtime"
 	"unsafe"
@@ -14,19 +15,32 @@ type watchedCall struct {
 	number   uint32
 	argument uint32
 	opens    bool // the next argument holds flags, and only O_CREAT is of interest
+	at       bool // the one before is the folder that a relative path starts from
 }
 
 func creatingCalls() []watchedCall {
-	calls := []watchedCall{{unix.SYS_OPENAT, 1, true}, {unix.SYS_MKDIRAT, 1, false}}
-	if runtime.GOARCH == "amd64" { // newer architectures lack these
-		const open, mkdir, creat = 2, 83, 85
-		calls = append(calls, watchedCall{open, 0, true}, watchedCall{mkdir, 0, false}, watchedCall{creat, 0, false})
+	calls := []watchedCall{{unix.SYS_OPENAT, 1, true, true}}
+	at := map[uint32]uint32{unix.SYS_MKDIRAT: 1, unix.SYS_MKNODAT: 1, unix.SYS_SYMLINKAT: 2, unix.SYS_LINKAT: 3, unix.SYS_RENAMEAT2: 3}
+	if runtime.GOARCH == "amd64" { // newer architectures lack these names
+		const open, rename, mkdir, creat, link, symlink, mknod, renameat = 2, 82, 83, 85, 86, 88, 133, 264
+		at[renameat], calls = 3, append(calls, watchedCall{number: open, opens: true})
+		for number, argument := range map[uint32]uint32{mkdir: 0, creat: 0, mknod: 0, rename: 1, link: 1, symlink: 1} {
+			calls = append(calls, watchedCall{number: number, argument: argument})
+		}
+	}
+	for number, argument := range at {
+		calls = append(calls, watchedCall{number: number, argument: argument, at: true})
 	}
 	return calls
 }
 
-// admission is given the bytes that a call points to, and the value of the argument after that one.
-type admission func(number uint32, argument []byte, next uint64) bool
+// heldCall is a call that waits to be admitted.
+type heldCall struct {
+	number uint32
+	data   []byte // what its argument points to
+	next   uint64 // the argument after that one
+	folder string // a link to where a relative path starts
+}
 
 // tap holds system calls until they are admitted; see seccomp_unotify(2). A call that is not stays held.
 type tap struct {
@@ -49,7 +63,7 @@ type response struct {
 }
 
 // tapThread returns nil where the kernel cannot do it, or where this process is already being watched.
-func tapThread(calls []watchedCall, admit admission) *tap {
+func tapThread(calls []watchedCall, admit func(heldCall) bool) *tap {
 	architecture, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 	if !known {
 		return nil
@@ -97,11 +111,11 @@ func tapFilter(architecture uint32, calls []watchedCall) []unix.SockFilter {
 	return append(filter, allow)
 }
 
-func (t *tap) serve(calls []watchedCall, admit admission) {
+func (t *tap) serve(calls []watchedCall, admit func(heldCall) bool) {
 	defer close(t.done)
-	argumentOf := map[uint32]uint32{}
+	byNumber := map[uint32]watchedCall{}
 	for _, call := range calls {
-		argumentOf[call.number] = call.argument
+		byNumber[call.number] = call
 	}
 	ready := []unix.PollFd{{Fd: int32(t.listener), Events: unix.POLLIN}, {Fd: int32(t.stop.Fd()), Events: unix.POLLIN}}
 	buffer := make([]byte, unix.PathMax)
@@ -115,10 +129,13 @@ func (t *tap) serve(calls []watchedCall, admit admission) {
 		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, t.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&n))); errno != 0 {
 			continue // the caller has died
 		}
-		at := argumentOf[n.number]
+		at, folder := byNumber[n.number].argument, procPath(int(n.pid), "cwd")
+		if byNumber[n.number].at && int32(n.arguments[at-1]) != unix.AT_FDCWD {
+			folder = procPath(int(n.pid), fmt.Sprint("fd/", int32(n.arguments[at-1])))
+		}
 		size, _ := unix.ProcessVMReadv(int(n.pid), []unix.Iovec{{Base: &buffer[0], Len: unix.PathMax}},
 			[]unix.RemoteIovec{{Base: uintptr(n.arguments[at]), Len: unix.PathMax}}, 0)
-		if admit(n.number, buffer[:max(size, 0)], n.arguments[at+1]) {
+		if admit(heldCall{n.number, buffer[:max(size, 0)], n.arguments[at+1], folder}) {
 			r := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 			_, _, _ = unix.Syscall(unix.SYS_IOCTL, t.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&r)))
 		}
