@@ -107,7 +107,7 @@ func (h *privateHome) settings(realHome string) *node {
 	slices.Sort(queue)
 	for room := settingsPaths; len(queue) > 0; queue = queue[1:] {
 		name, n := queue[0], home.find(queue[0])
-		original := filepath.Join(realHome, name)
+		original := cachedir.Resolve(filepath.Join(realHome, name)) // settings are often links into a repository
 		s, err := lstat(original)
 		switch {
 		case err != nil || covers(h.shared, original) || original == filepath.Dir(filepath.Dir(h.slot.dir)):

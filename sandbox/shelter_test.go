@@ -1,12 +1,15 @@
 package sandbox_test
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -129,6 +132,30 @@ func TestConformanceTemporaryNamesAndPortsAreNotShared(t *testing.T) {
 		if _, err := os.Lstat(name); err == nil {
 			s.Errorf("%s was left behind", name)
 		}
+	})
+}
+
+func TestConformanceNoCommandReachesAnothersServer(t *testing.T) {
+	eachBackend(t, project, func(s *subject) {
+		_, env := s.withHome(nil)
+		name := fmt.Sprintf(`s = socket.socket(socket.AF_UNIX); name = "\0winnow-test-%d-%s"`, os.Getpid(), s.Backend)
+		python := func(code string) string { return s.python() + " -uc 'import socket, time; " + name + "; " + code + "'" }
+		pool := s.open()
+		server, client := s.lend(pool), s.lend(pool)
+		ctx, stop := context.WithCancel(s.Context())
+		listening, ready := io.Pipe()
+		var serving sync.WaitGroup
+		serving.Go(func() {
+			script := python("s.bind(name); s.listen(); print(); time.sleep(60)")
+			_, _ = server.Run(ctx, sandbox.Command{Script: script, Env: environment(env...), Stdout: ready})
+			_ = ready.Close()
+		})
+		_, _ = listening.Read(make([]byte, 1))
+		result, err := client.Run(s.Context(), sandbox.Command{Script: python("s.connect(name)"), Env: environment(env...)})
+		stop()
+		serving.Wait()
+		s.must(err)
+		s.equal("displaced", result.Displaced, true)
 	})
 }
 

@@ -52,8 +52,13 @@ var toolchains = []toolchain{
 	}},
 	{[]string{"package.json"}, func(u user) needs {
 		return needs{caches: []string{
-			u.path(".npm/_cacache"), u.path(".local/share/pnpm/store"), u.path(".yarn/berry/cache"),
-			u.cacheDir() + "/yarn", u.cacheDir() + "/node/corepack",
+			u.path(".npm/_cacache"), u.path(".yarn/berry/cache"), u.cacheDir() + "/yarn", u.cacheDir() + "/node/corepack",
+		}}
+	}},
+	{[]string{"pnpm-lock.yaml"}, func(u user) needs {
+		return needs{caches: []string{u.path(".local/share/pnpm/store")}, variables: func(string, string) []string {
+			// Hard links would make the tree's packages and the user's the same files.
+			return []string{"npm_config_package_import_method=clone-or-copy", "pnpm_config_package_import_method=clone-or-copy"}
 		}}
 	}},
 	{[]string{pythonSign}, func(u user) needs {

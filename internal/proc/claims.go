@@ -1,7 +1,8 @@
 package proc
 
 // Claims keeps commands from meeting at a fixed port or a fixed name in a shared folder. The supervisor sees
-// each attempt to take one. The first command keeps it until it ends; another that asks is stopped as Displaced.
+// each attempt to take one. The first command keeps it until it ends;
+// another that asks for it, or connects to it, is stopped as Displaced.
 type Claims struct {
 	Watch   bool
 	Network bool     // watch ports and abstract sockets

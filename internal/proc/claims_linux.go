@@ -33,7 +33,7 @@ func releaseClaims() {
 
 // await takes all of Await or none, so that two commands cannot wait for each other.
 func (w *warden) await(stop <-chan request) bool {
-	for slices.ContainsFunc(w.Await, func(name string) bool { return !w.claim(name) }) {
+	for slices.ContainsFunc(w.Await, func(name string) bool { return !claim(name) }) {
 		releaseClaims()
 		select {
 		case <-stop:
@@ -44,16 +44,24 @@ func (w *warden) await(stop <-chan request) bool {
 	return true
 }
 
-func (w *warden) claim(name string) bool {
+func lockOf(name string) *unix.Flock_t {
 	hash := fnv.New32a()
 	hash.Write([]byte(name))
-	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: int64(hash.Sum32()), Len: 1}
-	return !errors.Is(unix.FcntlFlock(registerFile, unix.F_OFD_SETLK, &lock), unix.EAGAIN)
+	return &unix.Flock_t{Type: unix.F_WRLCK, Start: int64(hash.Sum32()), Len: 1}
+}
+
+func claim(name string) bool {
+	return !errors.Is(unix.FcntlFlock(registerFile, unix.F_OFD_SETLK, lockOf(name)), unix.EAGAIN)
+}
+
+func isFree(name string) bool {
+	lock := lockOf(name)
+	return unix.FcntlFlock(registerFile, unix.F_OFD_GETLK, lock) != nil || lock.Type == unix.F_UNLCK
 }
 
 // watchThread covers this thread and all that it starts, and reports whether the kernel allows that.
 func (w *warden) watchThread() bool {
-	calls := []watchedCall{{number: unix.SYS_BIND, argument: 1}}
+	calls := []watchedCall{{number: unix.SYS_BIND, argument: 1}, {number: unix.SYS_CONNECT, argument: 1}}
 	if len(w.Shared) > 0 {
 		calls = append(calls, creatingCalls()...)
 	}
@@ -64,10 +72,11 @@ func (w *warden) watchThread() bool {
 // admit decides whether a call may go on.
 func (w *warden) admit(call heldCall) bool {
 	name := w.nameOf(call)
-	if name == "" {
+	// A client takes nothing, but must not reach another command's server.
+	if name == "" || call.number == unix.SYS_CONNECT && isFree(name) {
 		return true
 	}
-	if !w.claim(name) {
+	if !claim(name) {
 		select {
 		case w.displaced <- name:
 		default:
@@ -83,7 +92,7 @@ func (w *warden) admit(call heldCall) bool {
 // nameOf is "" for a call that takes nothing that commands share.
 func (w *warden) nameOf(call heldCall) string {
 	argument, length := call.data, call.next
-	if call.number == unix.SYS_BIND {
+	if call.number == unix.SYS_BIND || call.number == unix.SYS_CONNECT {
 		if length < 4 || length > uint64(len(argument)) {
 			return ""
 		}
