@@ -126,7 +126,8 @@ func (l *lane) prepare(c Command) (proc.Command, error) {
 	command := proc.Command{Args: []string{"/bin/sh", "-c", script}, Dir: l.root, Env: env, Timeout: c.Timeout, Memory: c.Memory}
 	if shared := l.pool.territory.shared; !slices.Contains(shared, "/") {
 		private := []string{cmp.Or(l.own, l.root), l.scratch(), l.tmpdir}
-		command.Writable = slices.Concat(l.shelter.adapt(&command, l.tmpdir), private, shared, l.pool.territory.devices)
+		command.Writable = slices.Concat(l.shelter.adapt(&command, l.tmpdir), private, shared)
+		command.Writable = append(command.Writable, devices(slices.Contains(command.Writable, "/dev/shm"))...)
 		command.Claims = proc.Claims{
 			Watch: true, Network: !l.pool.options.IsolateNet,
 			Shared: l.shelter.unguarded(), Private: slices.Concat(private, shared, []string{l.pool.store.dir}),
@@ -142,6 +143,21 @@ func (l *lane) prepare(c Command) (proc.Command, error) {
 	err := os.WriteFile(file, []byte(command.Args[2]), 0o600)
 	command.Args[2] = ". " + shell.Quote(file)
 	return command, err
+}
+
+// devices lists what holds nobody's files. /dev/shm may, so without it the rest of /dev is listed one by one.
+func devices(withShm bool) []string {
+	if withShm {
+		return []string{"/dev", "/proc"}
+	}
+	entries, _ := os.ReadDir("/dev")
+	paths := []string{"/proc"}
+	for _, entry := range entries {
+		if entry.Type() != os.ModeSymlink && entry.Name() != "shm" {
+			paths = append(paths, "/dev/"+entry.Name())
+		}
+	}
+	return paths
 }
 
 func tee(tail, full io.Writer) io.Writer {

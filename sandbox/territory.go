@@ -20,7 +20,6 @@ type territory struct {
 	environments []string // folders of installed packages
 	temporary    []string // /tmp and its like
 	shared       []string // writes to these are real
-	devices      []string // and /proc, which are no files of anyone's
 	needs        []needs
 }
 
@@ -54,11 +53,6 @@ func (p *Pool) findTerritory() (*territory, error) {
 	}
 	t.guarded = t.unshared(guarded)
 	t.temporary = t.unshared([]string{"/tmp", "/var/tmp", "/dev/shm"})
-	t.devices, _ = filepath.Glob("/dev/*")
-	t.devices = append(slices.DeleteFunc(t.devices, func(path string) bool {
-		info, err := os.Lstat(path)
-		return err != nil || info.Mode()&os.ModeSymlink != 0 || path == "/dev/shm"
-	}), "/proc")
 	return t, nil
 }
 
