@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/lazy"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 var (

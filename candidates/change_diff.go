@@ -11,7 +11,7 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
-	"github.com/patchwinnow/winnow/internal/align"
+	"github.com/patchwinnow/winnow/internal/sys/align"
 )
 
 const contextLines = 3

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/lazy"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 var (

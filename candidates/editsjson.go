@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/patchwinnow/winnow/internal/lazy"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 var quotedJSON = lazy.Regexp("(?m)^```(?:json)?[ \t\r]*\n\\s*(\\{)|^(\\{)\\s*\"edits\"")

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/patchwinnow/winnow/internal/git"
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 // Names that are awkward to quote or split, and pairs where one is the other's folder.

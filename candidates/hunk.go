@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/align"
+	"github.com/patchwinnow/winnow/internal/sys/align"
 )
 
 // The first character of a hunk's line.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/patchwinnow/winnow/internal/align"
-	"github.com/patchwinnow/winnow/internal/syntax"
+	"github.com/patchwinnow/winnow/internal/code/syntax"
+	"github.com/patchwinnow/winnow/internal/sys/align"
 )
 
 // VoteKey identifies a result up to comments, layout and spelling. Changes with the same one pool their votes.

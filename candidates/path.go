@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/patchwinnow/winnow/internal/lazy"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/outputs"
-	"github.com/patchwinnow/winnow/internal/predictions"
-	"github.com/patchwinnow/winnow/internal/textio"
+	"github.com/patchwinnow/winnow/internal/dataset/predictions"
+	"github.com/patchwinnow/winnow/internal/output/outputs"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // Entry is a named candidate that has not been read yet.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 )
 
 var goodPatch = formats["diff"](at(0, "+é"))

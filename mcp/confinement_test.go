@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 	"github.com/patchwinnow/winnow/mcp"
 )
 
@@ -25,7 +25,7 @@ func TestNothingThatRunsProgramsCanBeReachedButGit(t *testing.T) {
 		name, ours := strings.CutPrefix(fields[0], module)
 		if !ours {
 			continue
-		} else if slices.Contains([]string{"sandbox", "pipeline", "internal/proc", "internal/pycompile"}, name) {
+		} else if slices.Contains([]string{"sandbox", "pipeline", "internal/sys/proc", "internal/lint/compilers"}, name) {
 			t.Errorf("mcp reaches %s", name)
 		}
 		for _, file := range fields[2:] {
@@ -39,7 +39,7 @@ func TestNothingThatRunsProgramsCanBeReachedButGit(t *testing.T) {
 			}
 		}
 	}
-	if len(starters) != 1 || !strings.HasPrefix(starters[0], "internal/git: ") || !strings.Contains(starters[0], `(ctx, "git", `) {
+	if len(starters) != 1 || !strings.HasPrefix(starters[0], "internal/sys/git: ") || !strings.Contains(starters[0], `(ctx, "git", `) {
 		t.Errorf("programs are started by %q", starters)
 	}
 }

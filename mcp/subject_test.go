@@ -8,7 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/patchwinnow/winnow/internal/cli"
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 )
 
 // TestMain puts the real command line on PATH.

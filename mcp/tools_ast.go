@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/extract"
-	"github.com/patchwinnow/winnow/internal/facts"
+	"github.com/patchwinnow/winnow/internal/code/extract"
+	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/navigate"
 )
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/patchwinnow/winnow/internal/impact"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/code/impact"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // AffectedTestsRequest asks which tests a change can reach.

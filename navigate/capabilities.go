@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/internal/code/index"
 	"github.com/patchwinnow/winnow/internal/lint"
-	"github.com/patchwinnow/winnow/internal/version"
+	"github.com/patchwinnow/winnow/internal/sys/version"
 )
 
 // Capabilities is what this build can do, and the settings that hold for a repository.

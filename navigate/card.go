@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/facts"
-	"github.com/patchwinnow/winnow/internal/graph"
-	"github.com/patchwinnow/winnow/internal/index"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // ErrNotFound is what an error is when a request was understood, but its symbol or file is unknown or ambiguous.

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/changes"
-	"github.com/patchwinnow/winnow/internal/graph"
-	"github.com/patchwinnow/winnow/internal/impact"
-	"github.com/patchwinnow/winnow/internal/index"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/code/changes"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/impact"
+	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // Change names a change in one of two ways. With neither, it is Since HEAD~1.

@@ -3,7 +3,7 @@ package navigate_test
 import (
 	"testing"
 
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 	"github.com/patchwinnow/winnow/navigate"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/graph"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // CyclesRequest asks for import cycles.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/patchwinnow/winnow/internal/graph"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // DiagramRequest asks for a picture of the files that rank highest, or of those within two hops of a focus.

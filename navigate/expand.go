@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/graph"
-	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/index"
 )
 
 // ExpandRequest asks for the source of symbols.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/patchwinnow/winnow/internal/facts"
-	"github.com/patchwinnow/winnow/internal/graph"
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/graph"
 )
 
 // ExplainRequest asks for everything about one symbol.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/graph"
+	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/navigate/internal/explorer"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/graph"
-	"github.com/patchwinnow/winnow/internal/impact"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/impact"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // ImportanceRequest asks for the symbols that most code leads to.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/patchwinnow/winnow/internal/extract"
+	"github.com/patchwinnow/winnow/internal/code/extract"
 )
 
 // Languages lists what is read, with the repository's own extensions.

@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/extract"
-	"github.com/patchwinnow/winnow/internal/facts"
-	"github.com/patchwinnow/winnow/internal/index"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/code/extract"
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // ErrNoLanguage is what an error is when a file is in no language that is read.

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/patchwinnow/winnow/internal/facts"
-	"github.com/patchwinnow/winnow/internal/graph"
-	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/index"
 )
 
 // PathRequest asks how two symbols or files are connected. A class or a file stands for everything in it.

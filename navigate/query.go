@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/index"
-	"github.com/patchwinnow/winnow/internal/syntax"
+	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
 
 // What an error of Query may be, besides ErrNotFound and ErrNoLanguage.

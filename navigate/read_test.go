@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 	"github.com/patchwinnow/winnow/navigate"
 )
 

@@ -14,9 +14,9 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"github.com/patchwinnow/winnow/internal/calltime"
-	"github.com/patchwinnow/winnow/internal/graph"
-	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/sys/calltime"
 )
 
 // Options tune a Repo.

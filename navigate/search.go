@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/graph"
-	"github.com/patchwinnow/winnow/internal/impact"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/impact"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // SearchRequest asks for the code that some words describe.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/index"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // TreeRequest asks for the files below a folder.

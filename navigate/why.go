@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/config"
-	"github.com/patchwinnow/winnow/internal/graph"
-	"github.com/patchwinnow/winnow/internal/impact"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/code/config"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/impact"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // WhyRequest asks how a symbol came to be as it is.

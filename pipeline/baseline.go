@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/patchwinnow/winnow/internal/lazy"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/internal/shell"
-	"github.com/patchwinnow/winnow/internal/testreport"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -142,7 +142,7 @@ func (r *run) anyPassesIn(ctx context.Context, pool *sandbox.Pool, b *baseline) 
 	}
 	err = r.inSlot(ctx, func() error {
 		o, err := r.observe(ctx, r.suite.probe, attempt{pool: pool, stage: stageBaseline, only: b.tests.Failed})
-		if errors.Is(err, testreport.ErrCannotNarrow) {
+		if errors.Is(err, runner.ErrCannotNarrow) {
 			hopeful = true
 			return nil
 		}

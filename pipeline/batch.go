@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/patchwinnow/winnow/internal/envs"
+	"github.com/patchwinnow/winnow/internal/dataset/envs"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/patchwinnow/winnow/internal/outputs"
+	"github.com/patchwinnow/winnow/internal/output/outputs"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

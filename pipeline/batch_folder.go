@@ -12,8 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/patchwinnow/winnow/internal/atomicfile"
-	"github.com/patchwinnow/winnow/internal/swebench"
+	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/sys/atomicfile"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/predictions"
-	"github.com/patchwinnow/winnow/internal/swebench"
+	"github.com/patchwinnow/winnow/internal/dataset/predictions"
+	"github.com/patchwinnow/winnow/internal/dataset/swebench"
 )
 
 // spool keeps records on disk until their instance's turn, so that memory does not grow with the batch.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/patchwinnow/winnow/internal/version"
+	"github.com/patchwinnow/winnow/internal/sys/version"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

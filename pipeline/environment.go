@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/lazy"
 	"github.com/patchwinnow/winnow/internal/lint"
-	"github.com/patchwinnow/winnow/internal/pycompile"
+	"github.com/patchwinnow/winnow/internal/lint/compilers"
 	"github.com/patchwinnow/winnow/internal/shell"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // environment is all that commands inherit, which keeps credentials from model-written code.
@@ -38,7 +38,7 @@ func (r *run) newLinter(ctx context.Context) (*lint.Linter, func(), error) {
 	} else if python == "" {
 		return &lint.Linter{}, func() {}, nil
 	}
-	compiler := &pycompile.Pool{Python: python, Dir: r.repo.Root, Env: r.env}
+	compiler := &compilers.Pool{Python: python, Dir: r.repo.Root, Env: r.env}
 	if r.Python != "" {
 		if _, _, err := compiler.Compile(ctx, nil); err != nil {
 			return nil, nil, fmt.Errorf("--python: %w", err)

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/patchwinnow/winnow/internal/render"
-	"github.com/patchwinnow/winnow/internal/testreport"
+	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -69,7 +69,7 @@ func (e expectation) compare(o *observation) comparison {
 	order := []string{nowBroken, nowFailed, nowSkipped, nowMissing}
 	slices.SortStableFunc(c.regressed, func(a, b verdict.Regressed) int { return slices.Index(order, a.Now) - slices.Index(order, b.Now) })
 	for name, outcome := range o.report.Tests {
-		if _, passedBefore := slices.BinarySearch(e.tests.Passed, name); outcome == testreport.Passed && !passedBefore && !e.flaky[name] {
+		if _, passedBefore := slices.BinarySearch(e.tests.Passed, name); outcome == runner.Passed && !passedBefore && !e.flaky[name] {
 			c.newlyPassing = append(c.newlyPassing, name)
 		}
 	}
@@ -81,13 +81,13 @@ func (e expectation) compare(o *observation) comparison {
 }
 
 // fateOf is "" for a test that passed.
-func fateOf(tests map[string]testreport.Outcome, name string) string {
+func fateOf(tests map[string]runner.Outcome, name string) string {
 	switch outcome, ran := tests[name]; {
 	case !ran:
 		return nowMissing
-	case outcome == testreport.Passed:
+	case outcome == runner.Passed:
 		return ""
-	case outcome == testreport.Skipped || outcome == testreport.XFailed:
+	case outcome == runner.Skipped || outcome == runner.XFailed:
 		return nowSkipped
 	}
 	return nowFailed
@@ -95,14 +95,14 @@ func fateOf(tests map[string]testreport.Outcome, name string) string {
 
 // novelFailures are failing tests that did not run at the base.
 func (e expectation) novelFailures(o *observation) []string {
-	return slices.DeleteFunc(o.named(testreport.Failed), func(name string) bool {
+	return slices.DeleteFunc(o.named(runner.Failed), func(name string) bool {
 		_, passed := slices.BinarySearch(e.tests.Passed, name)
 		return passed || e.failed[name] || e.flaky[name]
 	})
 }
 
 func (e expectation) unexplained(o *observation) string {
-	failing, novel := slices.Concat(o.named(testreport.Failed), o.report.Broken), e.novelFailures(o)
+	failing, novel := slices.Concat(o.named(runner.Failed), o.report.Broken), e.novelFailures(o)
 	switch {
 	case o.TimedOut || o.OverMemory || o.Signal != "":
 		return "the command " + o.ending()

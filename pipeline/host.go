@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/patchwinnow/winnow/internal/swebench"
-	"github.com/patchwinnow/winnow/internal/version"
+	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/sys/version"
 )
 
 // HostOptions are the settings of a BatchRequest that belong to one machine.

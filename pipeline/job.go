@@ -13,11 +13,11 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/envs"
-	"github.com/patchwinnow/winnow/internal/placeholder"
-	"github.com/patchwinnow/winnow/internal/predictions"
-	"github.com/patchwinnow/winnow/internal/swebench"
-	"github.com/patchwinnow/winnow/internal/testfiles"
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
+	"github.com/patchwinnow/winnow/internal/dataset/envs"
+	"github.com/patchwinnow/winnow/internal/dataset/predictions"
+	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/shell/placeholder"
 	"github.com/patchwinnow/winnow/sandbox"
 )
 

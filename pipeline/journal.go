@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/atomicfile"
-	"github.com/patchwinnow/winnow/internal/outputs"
+	"github.com/patchwinnow/winnow/internal/output/outputs"
+	"github.com/patchwinnow/winnow/internal/sys/atomicfile"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

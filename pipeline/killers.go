@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/patchwinnow/winnow/internal/testreport"
+	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -44,7 +44,7 @@ func (r *run) provenKillers(ctx context.Context) ([]string, error) {
 	var passing []string
 	if len(proposed) > 0 && !useless {
 		o, err := r.observe(ctx, r.suite.probe, attempt{only: proposed, fresh: true, stage: stageBaseline})
-		if useless = errors.Is(err, testreport.ErrCannotNarrow); err != nil && !useless {
+		if useless = errors.Is(err, runner.ErrCannotNarrow); err != nil && !useless {
 			return nil, err
 		}
 		if useless = useless || o.Duration > r.suite.atBase/3; !useless {

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/patchwinnow/winnow/internal/placeholder"
-	"github.com/patchwinnow/winnow/internal/proc"
-	"github.com/patchwinnow/winnow/internal/swebench"
+	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/shell/placeholder"
+	"github.com/patchwinnow/winnow/internal/sys/proc"
 )
 
 // launch runs a job in the user's container. The job's file is the only message

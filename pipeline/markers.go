@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/patchwinnow/winnow/internal/textio"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // The lines that Agentless's reproduction scripts print.

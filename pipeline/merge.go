@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/outputs"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/output/outputs"
+	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

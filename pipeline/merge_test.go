@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 	"github.com/patchwinnow/winnow/pipeline"
 	"github.com/patchwinnow/winnow/verdict"
 )

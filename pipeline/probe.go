@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/guard"
-	"github.com/patchwinnow/winnow/internal/testreport"
+	"github.com/patchwinnow/winnow/internal/judge/guard"
+	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -37,7 +37,7 @@ type probe struct {
 	command  string
 	supplied []sandbox.File
 	markers  bool
-	spec     testreport.Spec
+	spec     runner.Spec
 	shared   map[string]*candidates.Candidate // the supplied edits to files that hold code too
 	executed guard.Executed
 
@@ -67,7 +67,7 @@ type attempt struct {
 // observation is what one attempt showed.
 type observation struct {
 	sandbox.Result
-	report  testreport.Report
+	report  runner.Report
 	markers markerScanner
 	limit   time.Duration
 	missing string // a script of the command that is not there
@@ -110,7 +110,7 @@ func (r *run) observeOnce(ctx context.Context, p *probe, a attempt) (o *observat
 		err = cmp.Or(err, tree.Release())
 		r.spend(stageSandbox, lent)
 	}()
-	capture, err := testreport.Start(testreport.Options{
+	capture, err := runner.Start(runner.Options{
 		Script: p.command, Env: r.env, Spec: p.spec, Tree: tree.FS(), Dir: tree.Dir(), Scratch: tree.Scratch(), Fresh: a.fresh, Only: a.only,
 	})
 	if err != nil {
@@ -200,7 +200,7 @@ func (o *observation) record() *verdict.Command {
 }
 
 // named lists the tests that have one of the outcomes, sorted.
-func (o *observation) named(outcomes ...testreport.Outcome) []string {
+func (o *observation) named(outcomes ...runner.Outcome) []string {
 	var names []string
 	for name, outcome := range o.report.Tests {
 		if slices.Contains(outcomes, outcome) {
@@ -217,7 +217,7 @@ func (o *observation) tests() *verdict.Tests {
 		return nil
 	}
 	return &verdict.Tests{
-		Runner: o.report.Runner, Passed: o.named(testreport.Passed), Failed: o.named(testreport.Failed, testreport.Unknown),
-		Skipped: o.named(testreport.Skipped, testreport.XFailed), Broken: o.report.Broken, Cut: o.report.Cut,
+		Runner: o.report.Runner, Passed: o.named(runner.Passed), Failed: o.named(runner.Failed, runner.Unknown),
+		Skipped: o.named(runner.Skipped, runner.XFailed), Broken: o.report.Broken, Cut: o.report.Cut,
 	}
 }

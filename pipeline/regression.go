@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/testreport"
+	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -110,7 +110,7 @@ func (r *run) askTheBase(ctx context.Context, c comparison, novel []string) (com
 		return c, nil
 	}
 	o, err := r.observe(ctx, r.suite.probe, attempt{only: novel, stage: stageBaseline})
-	if errors.Is(err, testreport.ErrCannotNarrow) || err == nil && (o.TimedOut || o.outOfTime) {
+	if errors.Is(err, runner.ErrCannotNarrow) || err == nil && (o.TimedOut || o.outOfTime) {
 		c.fault = "tests that the baseline did not reach now fail: " + listOf(novel)
 		return c, nil
 	} else if err != nil {
@@ -122,7 +122,7 @@ func (r *run) askTheBase(ctx context.Context, c comparison, novel []string) (com
 		}
 	}
 	// A runner that stops at the first failure may have stopped short of the rest again.
-	if failed := o.named(testreport.Failed); len(c.regressed) == 0 && len(failed) > 0 {
+	if failed := o.named(runner.Failed); len(c.regressed) == 0 && len(failed) > 0 {
 		if rest := slices.DeleteFunc(slices.Clone(novel), func(name string) bool { _, ran := o.report.Tests[name]; return ran }); len(rest) < len(novel) {
 			return r.askTheBase(ctx, c, rest)
 		}
@@ -167,7 +167,7 @@ func (r *run) failAlone(ctx context.Context, t *trial, tests []string, times int
 	for ; times > 0 && len(tests) > 0; times-- {
 		var err error
 		o, err = r.observeTrial(ctx, t, r.suite.probe, attempt{only: tests, fresh: true, stage: stageRetries})
-		if errors.Is(err, testreport.ErrCannotNarrow) || err == nil && o.TimedOut {
+		if errors.Is(err, runner.ErrCannotNarrow) || err == nil && o.TimedOut {
 			return nil, nil, nil
 		} else if err != nil {
 			return nil, nil, err

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/changes"
-	"github.com/patchwinnow/winnow/internal/graph"
-	"github.com/patchwinnow/winnow/internal/impact"
-	"github.com/patchwinnow/winnow/internal/placeholder"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/code/changes"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/impact"
+	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/shell/placeholder"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/lazy"
-	"github.com/patchwinnow/winnow/internal/testreport"
+	"github.com/patchwinnow/winnow/internal/runner"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -24,7 +24,7 @@ type reproduction struct {
 func (p *reproduction) adopt(record verdict.Reproduction) {
 	p.record, p.excused = record, setOf(record.Excused)
 	if record.OwnReport {
-		p.spec = testreport.Spec{}
+		p.spec = runner.Spec{}
 	}
 	if record.Run != nil {
 		p.atBase = seconds(record.Run.Duration)
@@ -39,8 +39,8 @@ func (r *run) checkReproduction(ctx context.Context, p *reproduction) error {
 	o, err := r.observe(ctx, p.probe, attempt{stage: stageBaseline})
 	record := p.record
 	// --report describes the suite's runner, and a plain script writes no such report.
-	if err == nil && p.spec != (testreport.Spec{}) && o.report.Runner != "" && len(o.report.Tests)+len(o.report.Broken) == 0 && !p.executed.SharesRunner(r.suite.executed) {
-		p.spec, record.OwnReport = testreport.Spec{}, true
+	if err == nil && p.spec != (runner.Spec{}) && o.report.Runner != "" && len(o.report.Tests)+len(o.report.Broken) == 0 && !p.executed.SharesRunner(r.suite.executed) {
+		p.spec, record.OwnReport = runner.Spec{}, true
 		o, err = r.observe(ctx, p.probe, attempt{stage: stageBaseline})
 	}
 	if err != nil {
@@ -71,7 +71,7 @@ var nothingToRun = lazy.Regexp(`(?m): No module named [\w.]+$|Error while findin
 
 func (r *run) classify(p *reproduction, o *observation) (verdict.ReproVerdict, string) {
 	atBase := "at the base the command " + o.ending()
-	failing := o.named(testreport.Failed)
+	failing := o.named(runner.Failed)
 	switch {
 	case o.outOfTime:
 		return verdict.ReproNotEvaluated, atBase
@@ -89,7 +89,7 @@ func (r *run) classify(p *reproduction, o *observation) (verdict.ReproVerdict, s
 		return verdict.Reproduces, "at the base it fails " + listOf(failing)
 	case slices.ContainsFunc(o.report.Broken, func(name string) bool { return r.isThere(p, name) }):
 		return verdict.Reproduces, "at the base it cannot load " + listOf(o.report.Broken)
-	case o.report.Runner != "" && len(o.named(testreport.Passed)) == 0 && !o.TimedOut:
+	case o.report.Runner != "" && len(o.named(runner.Passed)) == 0 && !o.TimedOut:
 		return verdict.ReproUnrunnable, atBase + " and ran no test; tests that are not in the base come with --add or --test-patch"
 	case !o.succeeded():
 		return verdict.Reproduces, atBase
@@ -164,7 +164,7 @@ func (r *run) reproduce(ctx context.Context, t *trial) error {
 	for _, p := range r.validRepros() {
 		a := attempt{only: r.narrowed(p)}
 		o, err := r.observeTrial(ctx, t, p.probe, a)
-		if errors.Is(err, testreport.ErrCannotNarrow) {
+		if errors.Is(err, runner.ErrCannotNarrow) {
 			a.only = nil
 			o, err = r.observeTrial(ctx, t, p.probe, a)
 		}
@@ -240,7 +240,7 @@ func (p *reproduction) judgeTests(o *observation, flaky map[string]bool, narrowe
 	}
 	c := expect(&base).compare(o)
 	// Where a file did not load at the base, its tests have no names yet, so all that fail count.
-	failing := slices.DeleteFunc(slices.Concat(o.named(testreport.Failed), o.report.Broken), ignored)
+	failing := slices.DeleteFunc(slices.Concat(o.named(runner.Failed), o.report.Broken), ignored)
 	unloaded := slices.ContainsFunc(base.Broken, func(name string) bool { return !p.excused[name] })
 	switch {
 	case len(unfixed) > 0:
@@ -250,7 +250,7 @@ func (p *reproduction) judgeTests(o *observation, flaky map[string]bool, narrowe
 		reason = c.reason()
 	case len(failing) > 0:
 		reason = "failing: " + listOf(failing)
-	case unloaded && len(c.newlyPassing) == 0 || len(o.named(testreport.Passed)) == 0:
+	case unloaded && len(c.newlyPassing) == 0 || len(o.named(runner.Passed)) == 0:
 		reason = "the tests that did not load at the base did not run"
 	}
 	return firstOf(fixed, verdict.MaxListedTests), reason

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/guard"
+	"github.com/patchwinnow/winnow/internal/judge/guard"
 	"github.com/patchwinnow/winnow/internal/lint"
-	"github.com/patchwinnow/winnow/internal/outputs"
-	"github.com/patchwinnow/winnow/internal/testreport"
+	"github.com/patchwinnow/winnow/internal/output/outputs"
+	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -128,11 +128,11 @@ type Progress struct {
 	Warning     bool
 }
 
-func (o *Options) settle() (testreport.Spec, error) {
+func (o *Options) settle() (runner.Spec, error) {
 	o.Jobs, o.RepeatBaseline = cmp.Or(o.Jobs, min(runtime.GOMAXPROCS(0), MaxJobs)), cmp.Or(o.RepeatBaseline, 1)
 	o.Sandbox, o.FailEarly = cmp.Or(o.Sandbox, sandbox.Auto), o.FailEarly || o.UntilDecided
 	o.NearestTests = cmp.Or(o.NearestTests, 5)
-	spec, err := testreport.ParseSpec(o.Report)
+	spec, err := runner.ParseSpec(o.Report)
 	switch {
 	case o.Jobs < 1 || o.Jobs > MaxJobs:
 		err = fmt.Errorf("--jobs must be from 1 to %d", MaxJobs)
@@ -155,7 +155,7 @@ func (o *Options) settle() (testreport.Spec, error) {
 	return spec, cmp.Or(err, guard.CheckGlobs(o.Protect))
 }
 
-func (r *Request) settle() (testreport.Spec, error) {
+func (r *Request) settle() (runner.Spec, error) {
 	spec, err := r.Options.settle()
 	r.Reproductions = slices.Clone(r.Reproductions)
 	if len(r.Reproductions) == 0 && (len(r.patches()) > 0 || len(r.Files) > 0) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 )
 
 func TestASuppliedRustTestSharesItsFileWithTheFix(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"reflect"
 	"strconv"
 
-	"github.com/patchwinnow/winnow/internal/swebench"
-	"github.com/patchwinnow/winnow/internal/version"
+	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/sys/version"
 )
 
 // Shard is one of Count parts of a batch. An instance's part depends only on its id and Count.

@@ -13,12 +13,12 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/patchwinnow/winnow/internal/git"
-	"github.com/patchwinnow/winnow/internal/guard"
-	"github.com/patchwinnow/winnow/internal/render"
-	"github.com/patchwinnow/winnow/internal/testfiles"
-	"github.com/patchwinnow/winnow/internal/testreport"
-	"github.com/patchwinnow/winnow/internal/version"
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
+	"github.com/patchwinnow/winnow/internal/judge/guard"
+	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/runner"
+	"github.com/patchwinnow/winnow/internal/sys/git"
+	"github.com/patchwinnow/winnow/internal/sys/version"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -27,7 +27,7 @@ import (
 type run struct {
 	Request
 	started time.Time
-	spec    testreport.Spec
+	spec    runner.Spec
 	env     []string
 	slots   *semaphore.Weighted // one for each command; a batch shares them among its runs
 

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/patchwinnow/winnow/internal/git"
-	"github.com/patchwinnow/winnow/internal/lazy"
+	"github.com/patchwinnow/winnow/internal/sys/git"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // base is the private clone that every tree is made from. No command runs in

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 	"github.com/patchwinnow/winnow/sandbox"
 )
 

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/patchwinnow/winnow/internal/proc"
+	"github.com/patchwinnow/winnow/internal/sys/proc"
 )
 
 // chooseBackend returns the first lane of the back end that it settles on.

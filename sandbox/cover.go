@@ -12,7 +12,7 @@ import (
 
 	"github.com/moby/sys/mountinfo"
 
-	"github.com/patchwinnow/winnow/internal/proc"
+	"github.com/patchwinnow/winnow/internal/sys/proc"
 )
 
 // cover is the shelter that lays an overlay over each of the user's folders, at its own path.

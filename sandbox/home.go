@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/patchwinnow/winnow/internal/cachedir"
-	"github.com/patchwinnow/winnow/internal/proc"
 	"github.com/patchwinnow/winnow/internal/shell"
+	"github.com/patchwinnow/winnow/internal/sys/cachedir"
+	"github.com/patchwinnow/winnow/internal/sys/proc"
 )
 
 const (

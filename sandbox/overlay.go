@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/patchwinnow/winnow/internal/proc"
+	"github.com/patchwinnow/winnow/internal/sys/proc"
 )
 
 // layers are the read-only layers that every overlay shares. From the top:

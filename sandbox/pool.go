@@ -11,7 +11,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 // Backend is a way to make trees.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/patchwinnow/winnow/internal/proc"
+	"github.com/patchwinnow/winnow/internal/sys/proc"
 )
 
 // replica is the files of a slot, which are reset by copying back those whose stamps have changed.

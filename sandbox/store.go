@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/patchwinnow/winnow/internal/cachedir"
-	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/sys/cachedir"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 // The cache folder holds sandboxes/REPOSITORY/KIND-NUMBER, each a slot with these entries.

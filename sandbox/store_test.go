@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 	"github.com/patchwinnow/winnow/sandbox"
 )
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/cachedir"
-	"github.com/patchwinnow/winnow/internal/lazy"
+	"github.com/patchwinnow/winnow/internal/sys/cachedir"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // territory is what lies outside a tree and concerns its commands. Its paths hold no symlinks.

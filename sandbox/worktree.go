@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/patchwinnow/winnow/internal/cachedir"
+	"github.com/patchwinnow/winnow/internal/sys/cachedir"
 )
 
 // worktree is a git worktree of a repository that is the lane's alone: linked worktrees share refs and

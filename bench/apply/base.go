@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 // base is one commit of a clone. git works on it through a private index and object folder, so the clone is only read.

@@ -21,7 +21,7 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/textio"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // row has the fields of every file of the corpus.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 // workload is a batch whose own work is trivial, so that the fleet's share shows.

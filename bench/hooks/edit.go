@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/extract"
-	"github.com/patchwinnow/winnow/internal/measure"
-	"github.com/patchwinnow/winnow/internal/testfiles"
+	"github.com/patchwinnow/winnow/internal/code/extract"
+	"github.com/patchwinnow/winnow/internal/code/measure"
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
 )
 
 // An edit changes one line of code in a function.

@@ -21,7 +21,7 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/bench/internal/race"
-	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

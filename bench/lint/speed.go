@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/bench/internal/race"
-	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 // speed lints the reverse of each of the last small commits that change code, with every check and a warm index.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"github.com/patchwinnow/winnow/internal/syntax"
+	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
 
 // A tree is a commit's source files, read just well enough to put in faults that are real.

@@ -18,7 +18,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/patchwinnow/winnow/bench/internal/race"
-	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 type bench struct {

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 )
 
 func TestManyClientsGetNoErrorAndNoStaleAnswerWhileFilesChange(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/patchwinnow/winnow/bench/internal/race"
-	"github.com/patchwinnow/winnow/internal/extract"
-	"github.com/patchwinnow/winnow/internal/index"
-	"github.com/patchwinnow/winnow/internal/syntax"
+	"github.com/patchwinnow/winnow/internal/code/extract"
+	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
 
 // parseAll is the floor for a cold index: it builds the syntax trees of the indexed files

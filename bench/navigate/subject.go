@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/patchwinnow/winnow/bench/internal/race"
-	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 // subject is a repository of the benchmark's own, so that the user's clone is never written.

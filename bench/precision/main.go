@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/facts"
-	"github.com/patchwinnow/winnow/internal/graph"
-	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/index"
 )
 
 // A use is a name in the repository, with the oracle's word on it. Columns count bytes from 0.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/patchwinnow/winnow/bench/internal/race"
-	"github.com/patchwinnow/winnow/internal/git"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 // editedModules is how many files a generated pool spreads over: its candidates are all for one bug.

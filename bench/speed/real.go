@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/git"
-	"github.com/patchwinnow/winnow/internal/predictions"
+	"github.com/patchwinnow/winnow/internal/dataset/predictions"
+	"github.com/patchwinnow/winnow/internal/dataset/swebench"
 	"github.com/patchwinnow/winnow/internal/shell"
-	"github.com/patchwinnow/winnow/internal/swebench"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 // sympyPools races each instance's first pool of samples, on the base's version of the test files that the real fix changed.

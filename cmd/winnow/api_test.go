@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 )
 
 var update = flag.Bool("update", false, "rewrite the snapshots")

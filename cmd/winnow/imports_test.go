@@ -11,24 +11,26 @@ const module = "github.com/patchwinnow/winnow/"
 
 // layers lists the packages from the bottom up. One may import only those in rows above its own.
 var layers = []string{
-	"internal/lazy",
-	"verdict docs fixtures internal/facts internal/syntax internal/git internal/proc internal/shell internal/textio internal/align internal/atomicfile internal/cachedir internal/calltime internal/pycompile internal/version",
-	"internal/outputs",
-	"internal/predictions internal/placeholder internal/testreport internal/config internal/envs internal/render internal/testkit internal/measure internal/agents",
-	"candidates sandbox internal/swebench internal/score internal/report internal/extract internal/findings",
-	"internal/testfiles internal/index",
-	"internal/guard internal/graph internal/changes",
-	"internal/lint internal/impact",
+	"internal/sys/lazy",
+	"verdict docs fixtures internal/sys internal/code/facts internal/code/syntax",
+	"internal/output/outputs internal/shell",
+	"internal/dataset/predictions internal/dataset/envs internal/runner internal/lint/compilers internal/code/config " +
+		"internal/code/measure internal/output/render internal/dev/testkit internal/agent/agents",
+	"candidates sandbox internal/dataset/swebench internal/dataset/score internal/output/report " +
+		"internal/code/extract internal/lint/findings",
+	"internal/code/testfiles internal/code/index",
+	"internal/judge internal/code/graph internal/code/changes",
+	"internal/lint internal/code/impact",
 	"pipeline navigate",
-	"mcp internal/gate internal/hooks internal/fleet",
-	"internal/install",
+	"mcp internal/agent/gate internal/agent/hooks internal/fleet",
+	"internal/agent/install",
 	"internal/cli",
-	"cmd bench internal/release",
+	"cmd bench internal/dev/release",
 }
 
 // onlyImporter keeps each of these dependencies behind one package.
 var onlyImporter = map[string]string{
-	"github.com/smacker/go-tree-sitter": "internal/syntax",
+	"github.com/smacker/go-tree-sitter": "internal/code/syntax",
 	"github.com/spf13/cobra":            "internal/cli",
 	"go.temporal.io":                    "internal/fleet",
 	"gocloud.dev":                       "internal/fleet",

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/fixtures"
-	"github.com/patchwinnow/winnow/internal/git"
 	"github.com/patchwinnow/winnow/internal/shell"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 func newDemo() *cobra.Command {

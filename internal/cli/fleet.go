@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/internal/fleet/settings"
-	"github.com/patchwinnow/winnow/internal/textio"
-	"github.com/patchwinnow/winnow/internal/version"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
+	"github.com/patchwinnow/winnow/internal/sys/version"
 	"github.com/patchwinnow/winnow/pipeline"
 	"github.com/patchwinnow/winnow/verdict"
 )

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/patchwinnow/winnow/internal/agents"
-	"github.com/patchwinnow/winnow/internal/gate"
-	"github.com/patchwinnow/winnow/internal/install"
-	"github.com/patchwinnow/winnow/internal/outputs"
+	"github.com/patchwinnow/winnow/internal/agent/agents"
+	"github.com/patchwinnow/winnow/internal/agent/gate"
+	"github.com/patchwinnow/winnow/internal/agent/install"
+	"github.com/patchwinnow/winnow/internal/output/outputs"
 )
 
 // agentDeadline is short of the 600 s after which agents, by default, give up on a hook and run the call.

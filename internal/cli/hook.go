@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/patchwinnow/winnow/internal/agents"
-	"github.com/patchwinnow/winnow/internal/hooks"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/agent/agents"
+	"github.com/patchwinnow/winnow/internal/agent/hooks"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // A judge answers a payload, or the error in reading it.

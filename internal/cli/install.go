@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/patchwinnow/winnow/internal/install"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/agent/install"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 func newInit() *cobra.Command {

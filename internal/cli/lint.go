@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/changes"
-	"github.com/patchwinnow/winnow/internal/config"
-	"github.com/patchwinnow/winnow/internal/findings"
+	"github.com/patchwinnow/winnow/internal/code/changes"
+	"github.com/patchwinnow/winnow/internal/code/config"
 	"github.com/patchwinnow/winnow/internal/lint"
-	"github.com/patchwinnow/winnow/internal/pycompile"
+	"github.com/patchwinnow/winnow/internal/lint/compilers"
+	"github.com/patchwinnow/winnow/internal/lint/findings"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -170,11 +170,11 @@ func readUpTo(cmd *cobra.Command, path string, limit int64) ([]byte, error) {
 }
 
 // pythonCompiler finds the named interpreter, or python3 if there is one. It starts nothing yet.
-func pythonCompiler(name string) (*pycompile.Pool, error) {
+func pythonCompiler(name string) (*compilers.Pool, error) {
 	program, err := exec.LookPath(cmp.Or(name, "python3"))
 	switch {
 	case err == nil:
-		return &pycompile.Pool{Python: program}, nil
+		return &compilers.Pool{Python: program}, nil
 	case name != "":
 		return nil, fmt.Errorf("--python: %w", err)
 	}

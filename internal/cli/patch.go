@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 func newPatch() *cobra.Command {

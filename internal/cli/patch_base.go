@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/git"
-	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 // patchBase is the files that a step of patch reads.

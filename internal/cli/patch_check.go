@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/internal/lint"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/patchwinnow/winnow/internal/gate"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/agent/gate"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 func newPlugins() *cobra.Command {

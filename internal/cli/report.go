@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/patchwinnow/winnow/internal/outputs"
-	"github.com/patchwinnow/winnow/internal/render"
-	"github.com/patchwinnow/winnow/internal/report"
+	"github.com/patchwinnow/winnow/internal/output/outputs"
+	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/output/report"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/patchwinnow/winnow/internal/render"
-	"github.com/patchwinnow/winnow/internal/score"
+	"github.com/patchwinnow/winnow/internal/dataset/score"
+	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

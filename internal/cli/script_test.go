@@ -12,8 +12,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/patchwinnow/winnow/internal/cli"
-	"github.com/patchwinnow/winnow/internal/git"
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 func TestMain(m *testing.M) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/lint"
-	"github.com/patchwinnow/winnow/internal/version"
+	"github.com/patchwinnow/winnow/internal/sys/version"
 	"github.com/patchwinnow/winnow/mcp"
 	"github.com/patchwinnow/winnow/navigate"
 	"github.com/patchwinnow/winnow/verdict"

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/patchwinnow/winnow/internal/atomicfile"
-	"github.com/patchwinnow/winnow/internal/index"
-	"github.com/patchwinnow/winnow/internal/textio"
+	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/sys/atomicfile"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/navigate"
 )
 

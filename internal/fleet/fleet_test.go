@@ -14,8 +14,8 @@ import (
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 	"go.temporal.io/api/enums/v1"
 
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 	"github.com/patchwinnow/winnow/internal/fleet/devserver"
-	"github.com/patchwinnow/winnow/internal/testkit"
 )
 
 func TestAKilledWorkerAndARestartedServerChangeNothing(t *testing.T) {

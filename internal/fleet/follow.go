@@ -15,7 +15,7 @@ import (
 	"gocloud.dev/gcerrors"
 	"google.golang.org/grpc/codes"
 
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // The store is asked for new results often at first, and less as a run gets long.

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/patchwinnow/winnow/internal/cli"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 	"github.com/patchwinnow/winnow/internal/fleet"
 	"github.com/patchwinnow/winnow/internal/fleet/devserver"
-	"github.com/patchwinnow/winnow/internal/testkit"
 	"github.com/patchwinnow/winnow/pipeline"
 	"github.com/patchwinnow/winnow/verdict"
 )

@@ -21,8 +21,8 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 	"github.com/patchwinnow/winnow/internal/fleet/devserver"
-	"github.com/patchwinnow/winnow/internal/testkit"
 )
 
 const serverName, apiKey = "temporal.test", "open-sesame"

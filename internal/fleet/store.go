@@ -19,7 +19,7 @@ import (
 	"gocloud.dev/blob/fileblob"
 	_ "gocloud.dev/blob/s3blob" // s3:// URLs
 
-	"github.com/patchwinnow/winnow/internal/atomicfile"
+	"github.com/patchwinnow/winnow/internal/sys/atomicfile"
 )
 
 // store holds blobs/HASH, and small records that name them: runs/RUN/tasks/N and runs/RUN/results/N.

@@ -17,9 +17,9 @@ import (
 	"go.temporal.io/sdk/client"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/patchwinnow/winnow/internal/atomicfile"
 	"github.com/patchwinnow/winnow/internal/fleet/settings"
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/sys/atomicfile"
 	"github.com/patchwinnow/winnow/pipeline"
 	"github.com/patchwinnow/winnow/verdict"
 )

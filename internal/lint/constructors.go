@@ -3,8 +3,8 @@ package lint
 import (
 	"slices"
 
-	"github.com/patchwinnow/winnow/internal/facts"
-	"github.com/patchwinnow/winnow/internal/graph"
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/graph"
 )
 
 func isPlainClass(s graph.Symbol) bool {

@@ -6,9 +6,9 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/config"
-	"github.com/patchwinnow/winnow/internal/facts"
-	"github.com/patchwinnow/winnow/internal/syntax"
+	"github.com/patchwinnow/winnow/internal/code/config"
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/syntax"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

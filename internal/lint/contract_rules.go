@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/patchwinnow/winnow/internal/syntax"
+	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
 
 // contractRule matches nodes of one kind. The node's text is the hit's capture.

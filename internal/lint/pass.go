@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/changes"
-	"github.com/patchwinnow/winnow/internal/index"
+	"github.com/patchwinnow/winnow/internal/code/changes"
+	"github.com/patchwinnow/winnow/internal/code/index"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing/fstest"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/changes"
+	"github.com/patchwinnow/winnow/internal/code/changes"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/patchwinnow/winnow/internal/guard"
+	"github.com/patchwinnow/winnow/internal/judge/guard"
 )
 
 type runnerPatterns struct {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/facts"
-	"github.com/patchwinnow/winnow/internal/graph"
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

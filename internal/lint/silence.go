@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/patchwinnow/winnow/internal/config"
+	"github.com/patchwinnow/winnow/internal/code/config"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

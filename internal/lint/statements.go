@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/syntax"
+	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
 
 // editCompiles is a short cut for the usual small edit of a large Python file:

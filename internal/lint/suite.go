@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/patchwinnow/winnow/internal/syntax"
+	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
 
 // suite is what one text says about tests.

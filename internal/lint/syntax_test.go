@@ -6,15 +6,15 @@ import (
 	"testing/fstest"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/changes"
+	"github.com/patchwinnow/winnow/internal/code/changes"
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 	"github.com/patchwinnow/winnow/internal/lint"
-	"github.com/patchwinnow/winnow/internal/pycompile"
-	"github.com/patchwinnow/winnow/internal/testkit"
+	"github.com/patchwinnow/winnow/internal/lint/compilers"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
 func TestOnlyACompilerRejectsAndOnlyWhatCompiledBefore(t *testing.T) {
-	python := &pycompile.Pool{Python: testkit.Need(t, "python3")}
+	python := &compilers.Pool{Python: testkit.Need(t, "python3")}
 	defer python.Close()
 	const absent = "absent"
 	for _, c := range []struct {
@@ -32,7 +32,7 @@ func TestOnlyACompilerRejectsAndOnlyWhatCompiledBefore(t *testing.T) {
 		{"a.py", absent, "  x = 1\n", python, true, verdict.SeverityWarning, 1},
 		{"a.py", "print 1\n", "print 2\n", python, true, verdict.SeverityNotChecked, 0},
 		{"a.py", "x = 1\n", "x = 2\n", nil, false, verdict.SeverityNotChecked, 0},
-		{"a.py", "x = 1\n", "x = 2\n", &pycompile.Pool{Python: testkit.Need(t, "false")}, true, verdict.SeverityNotChecked, 0},
+		{"a.py", "x = 1\n", "x = 2\n", &compilers.Pool{Python: testkit.Need(t, "false")}, true, verdict.SeverityNotChecked, 0},
 		{"a.go", "package a\n", "package a\n\nfunc {\n", nil, false, verdict.SeverityError, 3},
 		{"a.go", "package a\n", "package a\n\nvar p = new(42)\n", nil, false, "", 0},
 		{"a.js", "f()\n", "f()\nf(]\n", nil, false, verdict.SeverityWarning, 2},
@@ -54,7 +54,7 @@ func TestOnlyACompilerRejectsAndOnlyWhatCompiledBefore(t *testing.T) {
 }
 
 func TestCompilingOnlyTheEditedStatementsAgreesWithCompilingAll(t *testing.T) {
-	python := &pycompile.Pool{Python: testkit.Need(t, "python3")}
+	python := &compilers.Pool{Python: testkit.Need(t, "python3")}
 	defer python.Close()
 	const base = "\"\"\"Doc.\"\"\"\nfrom __future__ import annotations\nimport os; x = 1\n\n@dec\ndef f(a):\n    if a:\n        return '''\ntext\n'''\n# note\n    return (1,\n2)\n" +
 		"try:\n    y = \\\n3\nexcept E:\n    pass\nglobal z\nclass C:\n    k = 1\nif x: pass\nelse: pass\nw = 2"

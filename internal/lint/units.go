@@ -3,9 +3,9 @@ package lint
 import (
 	"slices"
 
-	"github.com/patchwinnow/winnow/internal/extract"
-	"github.com/patchwinnow/winnow/internal/facts"
-	"github.com/patchwinnow/winnow/internal/measure"
+	"github.com/patchwinnow/winnow/internal/code/extract"
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/measure"
 )
 
 // tellingBody is the number of tokens from which an equal body means the same function.

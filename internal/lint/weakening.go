@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/verdict"
 )
 

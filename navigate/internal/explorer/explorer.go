@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/patchwinnow/winnow/internal/render"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 var (

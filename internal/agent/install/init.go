@@ -1,0 +1,172 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
+
+	"github.com/patchwinnow/winnow/internal/agent/gate"
+	"github.com/patchwinnow/winnow/internal/shell"
+)
+
+const serverName = "winnow"
+
+// A server is how an MCP client starts winnow.
+type server struct {
+	Command string   `json:"command" toml:"command"`
+	Args    []string `json:"args" toml:"args"`
+}
+
+// Init writes starter checks unless there are some, and registers the MCP server. It needs no repository.
+func Init(ctx context.Context, o Options) (Result, error) {
+	dir, err := filepath.Abs(o.Root)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if info, _ := os.Stat(dir); err != nil || !info.IsDir() {
+		return Result{}, fmt.Errorf("%s is not a folder", o.Root)
+	}
+	o.Root = cmp.Or(gate.RootOf(dir), dir)
+	if o.Command, err = ownCommand(o.Command); err != nil {
+		return Result{}, err
+	}
+	clients := []string{claude, codex, cursor}
+	if slices.Equal(o.Agents, []string{"none"}) {
+		clients = nil
+	} else if clients, err = pick("MCP client", o.Agents, clients, clients); err != nil {
+		return Result{}, err
+	}
+	plan := newPlan(o)
+	if config, err := gate.Load(o.Root); err != nil && !o.Force {
+		plan.add(part{path: gate.OwnFile, add: func(text string) (string, error) { return text, err }})
+	} else if config != nil && !o.Force {
+		plan.add(part{path: config.Path, add: func(text string) (string, error) { return text, nil }})
+	} else {
+		plan.add(part{path: gate.OwnFile, add: func(text string) (string, error) { return addStarter(text, o.Root) }})
+		plan.note("read the checks in " + gate.OwnFile + ", then run winnow install")
+	}
+	s := serverFor(o.Command, o.Root)
+	for _, client := range clients {
+		plan.add(map[string]part{
+			claude: {path: ".mcp.json", add: s.registerJSON(o.Force)},
+			cursor: {path: ".cursor/mcp.json", add: s.registerJSON(o.Force)},
+			codex:  {path: ".codex/config.toml", add: s.registerTOML(o.Force)},
+		}[client])
+	}
+	return plan.apply(ctx), nil
+}
+
+func serverFor(command, root string) server {
+	calls, _ := shell.Calls(command) // ownCommand has checked it
+	words := calls[0].Args
+	if len(calls[0].Via) > 0 || calls[0].Env != nil || strings.ContainsAny(command, "$~") { // clients use no shell
+		words = []string{"sh", "-c", command + ` "$@"`, serverName}
+	}
+	return server{words[0], append(words[1:], "serve", "--root", root)}
+}
+
+// registerJSON leaves an entry that exists, since the user may have added flags to it.
+func (s server) registerJSON(force bool) edit {
+	return func(text string) (string, error) {
+		d, err := parseDocument(text)
+		if err != nil {
+			return text, err
+		}
+		servers, err := child[*hujson.Object](d, d.root, 0, "mcpServers", "{}")
+		if err != nil || member(servers, serverName) != nil && !force {
+			return text, err
+		}
+		d.set(servers, 1, serverName, s)
+		return d.String(), nil
+	}
+}
+
+func (s server) registerTOML(force bool) edit {
+	const key = "mcp_servers"
+	return func(text string) (string, error) {
+		settings, err := parseTOML(text)
+		if err != nil {
+			return text, err
+		}
+		if servers, _ := settings[key].(map[string]any); servers[serverName] != nil {
+			if !force {
+				return text, nil
+			}
+			if delete(servers, serverName); len(servers) == 0 {
+				delete(settings, key)
+			}
+			if text, err = withoutTables(text, settings, key+"."+serverName); err != nil {
+				return text, err
+			}
+		}
+		entry, _ := toml.Marshal(s) // strings always encode
+		return appendTOML(text, "["+key+"."+serverName+"]\n"+string(entry))
+	}
+}
+
+func parseTOML(text string) (map[string]any, error) {
+	settings := map[string]any{}
+	err := toml.Unmarshal([]byte(text), &settings)
+	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := malformed.Position()
+		err = fmt.Errorf("line %d: %w", line, err)
+	}
+	return settings, err
+}
+
+// appendTOML keeps the text as it is, comments and all.
+func appendTOML(text, tables string) (string, error) {
+	if strings.TrimSpace(text) != "" {
+		tables = strings.TrimRight(text, "\n") + "\n\n" + tables
+	}
+	if _, err := parseTOML(tables); err != nil {
+		return text, fmt.Errorf("a table cannot be added to it: %w", err)
+	}
+	return tables, nil
+}
+
+// withoutTables drops the lines of the named tables and of those within them, provided that wanted is what remains.
+func withoutTables(text string, wanted map[string]any, names ...string) (string, error) {
+	var kept strings.Builder
+	dropping := false
+	for line := range strings.Lines(text) {
+		if header := strings.TrimSpace(line); strings.HasPrefix(header, "[") {
+			header, _, _ = strings.Cut(strings.TrimLeft(header, "[ "), "]")
+			dropping = slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(header+".", name+".") })
+		}
+		if !dropping {
+			kept.WriteString(line)
+		}
+	}
+	if got, err := parseTOML(kept.String()); err != nil || !reflect.DeepEqual(got, wanted) {
+		return text, fmt.Errorf("%s is not laid out as plain tables; remove it yourself", strings.Join(names, ", "))
+	}
+	return kept.String(), nil
+}
+
+// addStarter replaces the gate's tables, and keeps the file's other settings.
+func addStarter(text, root string) (string, error) {
+	settings, err := parseTOML(text)
+	if err != nil {
+		return text, err
+	}
+	tables := []string{"gate", "checks", "trigger"}
+	maps.DeleteFunc(settings, func(key string, _ any) bool { return slices.Contains(tables, key) })
+	if text, err = withoutTables(text, settings, tables...); err != nil {
+		return text, err
+	}
+	if strings.TrimSpace(text) == "" {
+		text = "version = 1\n"
+	}
+	return appendTOML(text, starter(root))
+}

@@ -1,0 +1,123 @@
+package install
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/sys/textio"
+)
+
+// A starterCheck is a [[checks]] table. Fast checks run on a commit, tests on a push.
+type starterCheck struct {
+	name, on, source string
+}
+
+// starter writes the gate's tables for the projects at the root and one folder down.
+func starter(root string) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "[gate]\nagents = [\"%s\"] # of %s\npolicy = \"any_fail\"\n", strings.Join(wantedAgents(root, nil), `", "`), strings.Join(Agents(), ", "))
+	write := func(c starterCheck, dir string) {
+		name, extra := c.name, ""
+		if dir != "" {
+			name, extra = dir+" "+name, "dir = "+quoted(dir)+"\n"
+		}
+		if c.on == "push" || strings.Contains(c.source, "cargo") {
+			extra += "timeout_secs = 600\n"
+		}
+		fmt.Fprintf(&b, "\n[[checks]]\nname = %s\ntriggers = [{ on = [%q] }]\n%ssource = { %s }\n", quoted(name), c.on, extra, c.source)
+	}
+	write(starterCheck{"lint", "commit", `type = "lint", fail_on = ["warning"]`}, "")
+	if exists(root, ".pre-commit-config.yaml") {
+		write(starterCheck{"pre-commit", "commit", `type = "pre_commit"`}, "")
+	}
+	for _, detect := range []func(dir string) []starterCheck{goChecks, rustChecks, pythonChecks, nodeChecks, javaChecks} {
+		checks := detect(root)
+		for _, c := range checks {
+			write(c, "")
+		}
+		entries, _ := os.ReadDir(root) // Init has seen that it is a folder
+		for _, entry := range entries {
+			if name := entry.Name(); len(checks) == 0 && entry.IsDir() && name[0] != '.' && !slices.Contains([]string{"node_modules", "vendor", "testdata", "docs", "examples"}, name) {
+				for _, c := range detect(filepath.Join(root, name)) {
+					write(c, name)
+				}
+			}
+		}
+	}
+	return b.String()
+}
+
+// quoted is a TOML string: JSON's escapes are all valid there.
+func quoted(text string) string {
+	data, _ := json.Marshal(text)
+	return string(data)
+}
+
+func shellSource(command string) string { return `type = "shell", command = ` + quoted(command) }
+
+func contents(dir, name string) string {
+	data, _ := os.ReadFile(filepath.Join(dir, name)) // an absent file mentions nothing
+	return string(textio.Decode(data))
+}
+
+func goChecks(dir string) []starterCheck {
+	if !exists(dir, "go.mod") {
+		return nil
+	}
+	return []starterCheck{{"go vet", "commit", `type = "go", subcommand = "vet"`}, {"go test", "push", `type = "go", subcommand = "test"`}}
+}
+
+func rustChecks(dir string) []starterCheck {
+	if !exists(dir, "Cargo.toml") {
+		return nil
+	}
+	return []starterCheck{{"cargo check", "commit", `type = "cargo", subcommand = "check"`}, {"cargo test", "push", `type = "cargo", subcommand = "test"`}}
+}
+
+// pythonChecks proposes pytest only where there are tests, since it fails when it finds none.
+func pythonChecks(dir string) (checks []starterCheck) {
+	project := contents(dir, "pyproject.toml")
+	if strings.Contains(project, "[tool.ruff") || exists(dir, "ruff.toml", ".ruff.toml") {
+		checks = append(checks, starterCheck{"ruff", "commit", shellSource("ruff check .")})
+	}
+	hasTests := slices.ContainsFunc([]string{"test_*.py", "*_test.py", "test*/test_*.py", "test*/*_test.py", "test*/*/test_*.py", "*/tests/test_*.py"}, func(glob string) bool {
+		matches, _ := fs.Glob(os.DirFS(dir), glob)
+		return len(matches) > 0
+	})
+	if hasTests || strings.Contains(project, "[tool.pytest") || exists(dir, "pytest.ini") {
+		checks = append(checks, starterCheck{"pytest", "push", `type = "pytest", extra_args = "-q"`})
+	}
+	return checks
+}
+
+func nodeChecks(dir string) (checks []starterCheck) {
+	var manifest struct{ Scripts map[string]string }
+	_ = json.Unmarshal([]byte(contents(dir, "package.json")), &manifest) // without scripts there is nothing to propose
+	manager := "npm"
+	for _, known := range [][2]string{{"pnpm-lock.yaml", "pnpm"}, {"yarn.lock", "yarn"}, {"bun.lock", "bun"}} {
+		if exists(dir, known[0]) {
+			manager = known[1]
+		}
+	}
+	for _, script := range [][2]string{{"lint", "commit"}, {"typecheck", "commit"}, {"test", "push"}} {
+		if text := manifest.Scripts[script[0]]; text != "" && !strings.Contains(text, "no test specified") {
+			checks = append(checks, starterCheck{manager + " " + script[0], script[1], shellSource(manager + " run " + script[0])})
+		}
+	}
+	return checks
+}
+
+func javaChecks(dir string) []starterCheck {
+	switch {
+	case exists(dir, "pom.xml"):
+		return []starterCheck{{"maven", "push", shellSource("mvn --batch-mode --quiet test")}}
+	case exists(dir, "gradlew"):
+		return []starterCheck{{"gradle", "push", shellSource("./gradlew --no-daemon --quiet test")}}
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package extract
+
+import (
+	"cmp"
+
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/syntax"
+)
+
+func (s *script) typeDeclaration(n syntax.Node) facts.Value {
+	d, aliased := scriptDeclaration(n), n.Child("value")
+	if d.kind, d.traits = facts.Interface, facts.TypeOnly; aliased.Exists() {
+		d.kind = facts.TypeAlias
+	}
+	if aliased.Kind() == "object_type" {
+		d.body = aliased
+	}
+	symbol := s.add(d)
+	s.types.declare(s.text(d.name), symbolValue(symbol), 0)
+	s.inside(symbol, func() {
+		s.block(func() {
+			s.class = nil
+			s.read(n.Child("type_parameters"))
+			s.baseTypes(childOfKind(n, "extends_type_clause"), facts.Extends)
+			switch {
+			case d.body.Exists():
+				s.members(d.body)
+			case aliased.Kind() == "intersection_type":
+				s.intersection(aliased)
+			default:
+				value := s.typed(aliased)
+				s.symbol(symbol).Type = value
+				s.symbol(symbol).Traits |= facts.Dynamic
+			}
+		})
+	})
+	return symbolValue(symbol)
+}
+
+// intersection reads `A & { b: B }` as a type that extends A and declares b.
+func (s *script) intersection(n syntax.Node) {
+	for part := range namedChildren(n) {
+		switch part.Kind() {
+		case "intersection_type":
+			s.intersection(part)
+		case "object_type":
+			s.members(part)
+		default:
+			s.baseType(part, facts.Extends)
+		}
+	}
+}
+
+// typed reads a type, and returns a value of that type. A promise counts as a collection of what it gives.
+func (s *script) typed(n syntax.Node) facts.Value {
+	switch n.Kind() {
+	case "type_annotation", "parenthesized_type", "readonly_type":
+		return s.typed(firstNamed(n))
+	case "type_identifier", "nested_type_identifier":
+		return instanceOf(s.namespacePath(n))
+	case "this_type":
+		return s.this
+	case "array_type":
+		return collectionOf(s.typed(firstNamed(n)))
+	case "generic_type":
+		return s.genericType(n)
+	case "union_type":
+		return s.union(n)
+	case "type_query":
+		return s.read(firstNamed(n))
+	case "predefined_type":
+		if text := string(n.Text()); text == "string" || text == "number" || text == "boolean" {
+			return facts.Value{Form: facts.Builtin}
+		}
+	default:
+		s.read(n)
+	}
+	return facts.Value{}
+}
+
+// namespacePath reads a dotted name that starts with a type or a namespace.
+func (s *script) namespacePath(n syntax.Node) (value facts.Value) {
+	if first := firstNamed(n); !first.Exists() {
+		value = s.addRef(facts.Ref{Name: s.text(n)}, int32(n.Start()), s.types)
+	} else {
+		value = s.useMember(s.namespacePath(first), nextNamed(first))
+	}
+	if n.Parent().Kind() != "import_alias" {
+		s.ref(value).Traits |= facts.TypeOnly
+	}
+	return value
+}
+
+func (s *script) genericType(n syntax.Node) facts.Value {
+	name := n.Child("name")
+	generic, first := s.typed(name), firstNamed(n.Child("type_arguments"))
+	argument := s.typed(first)
+	for other := nextNamed(first); other.Exists(); other = nextNamed(other) {
+		s.typed(other)
+	}
+	switch string(name.Text()) {
+	case "Readonly", "Partial", "Required", "NonNullable", "Omit", "Pick":
+		return argument
+	case "Array", "ReadonlyArray", "Set", "ReadonlySet", "Iterable", "Promise":
+		return collectionOf(argument)
+	}
+	return generic
+}
+
+// union gives a value only if one of its types alone is neither null nor undefined.
+func (s *script) union(n syntax.Node) (value facts.Value) {
+	count := 0
+	for part := range namedChildren(n) {
+		if text := part.Text(); string(text) != "null" && string(text) != "undefined" {
+			value, count = s.typed(part), count+1
+		}
+	}
+	if count != 1 {
+		return facts.Value{}
+	}
+	return value
+}
+
+// typeSyntax reads the parts of types that declare or use names, and reports whether n is one.
+func (s *script) typeSyntax(n syntax.Node) bool {
+	switch n.Kind() {
+	case "type_identifier", "nested_type_identifier":
+		s.namespacePath(n)
+	case "infer_type":
+		cmp.Or(s.inferred, s.types).declareLocal(s.text(firstNamed(n)), facts.Value{}, 0)
+		s.children(n)
+	case "type_parameter", "mapped_type_clause":
+		s.types.declareLocal(s.text(firstNamed(n)), facts.Value{}, 0)
+		s.children(n)
+	case "conditional_type", "index_signature":
+		s.block(func() {
+			if n.Kind() == "conditional_type" {
+				s.inferred = s.types
+			}
+			for part := range namedChildren(n) {
+				if part.Field() != "name" {
+					s.read(part)
+				}
+			}
+		})
+	case "type_predicate", "asserts", "required_parameter", "optional_parameter": // the last two are a tuple's labels
+		s.read(n.Child("type"))
+		s.read(childOfKind(n, "type_predicate"))
+	case "function_type", "constructor_type", "call_signature", "construct_signature", "method_signature":
+		s.callable(n, facts.Value{}, facts.Value{})
+	default:
+		return false
+	}
+	return true
+}

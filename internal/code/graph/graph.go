@@ -1,0 +1,159 @@
+// Package graph binds the references of a snapshot's files to their declarations. It stores
+// nothing, and works out only what is asked, so an answer is never older than its snapshot.
+package graph
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
+)
+
+// Graph is safe for concurrent use.
+type Graph struct {
+	*index.Snapshot
+	// Tests says which files are tests.
+	Tests *testfiles.Index
+
+	code   []*index.File
+	nodes  map[*index.File]*node
+	rules  sync.Map // family to func() rules
+	byName atomic.Pointer[map[string][]Symbol]
+	edges  atomic.Pointer[Edges]
+
+	unseen   unseen
+	lookups  sync.Map // lookup to Target
+	lineages sync.Map // Symbol to lineage
+	derived  sync.Map // see Keep
+}
+
+// A node is what has been worked out about one file.
+type node struct {
+	place    int // in Graph.code, or -1
+	once     sync.Once
+	members  map[memberKey][]Symbol
+	twins    [][]Symbol // by symbol
+	bases    map[int32][]int32
+	imports  []atomic.Pointer[Target]
+	bindings atomic.Pointer[[]Target]
+	loads    atomic.Pointer[[]Load]
+	ids      atomic.Pointer[[]string]
+}
+
+// New returns the graph of a snapshot. It costs next to nothing.
+func New(snapshot *index.Snapshot) *Graph {
+	files := snapshot.Files()
+	g := &Graph{Snapshot: snapshot, Tests: testfiles.New(snapshot.FS()), nodes: make(map[*index.File]*node, len(files))}
+	nodes := make([]node, len(files))
+	for i, f := range files {
+		if g.nodes[f], nodes[i].place = &nodes[i], -1; f.Language != nil && f.Language.IsCode() {
+			nodes[i].place, g.code = len(g.code), append(g.code, f)
+		}
+	}
+	g.Tests.Imports = func(name string) (paths []string) {
+		if f := g.File(name); f != nil {
+			for _, load := range g.Loads(f) {
+				paths = append(paths, load.To.Path)
+			}
+		}
+		return paths
+	}
+	return g
+}
+
+// Code lists the files that hold declarations, rather than data or prose, sorted by path.
+func (g *Graph) Code() []*index.File { return g.code }
+
+// Keep remembers what compute derives from a graph, under a key of the caller's own type. An error is not remembered.
+func Keep[T any](g *Graph, key any, compute func() (T, error)) (T, error) {
+	if kept, ok := g.derived.Load(key); ok {
+		return kept.(T), nil
+	}
+	value, err := compute()
+	if err == nil {
+		g.derived.Store(key, value)
+	}
+	return value, err
+}
+
+// Each loads the files' facts and visits them on all cores. It fails only when ctx ends.
+func (g *Graph) Each(ctx context.Context, files []*index.File, visit func(i int, f *index.File)) error {
+	if err := g.Load(ctx, files); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	var next atomic.Int64
+	var panicked atomic.Pointer[any]
+	for range min(runtime.GOMAXPROCS(0), len(files)) {
+		group.Go(func() error {
+			defer func() {
+				if cause := recover(); cause != nil {
+					panicked.Store(&cause)
+				}
+			}()
+			for i := int(next.Add(1)) - 1; i < len(files) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				visit(i, files[i])
+			}
+			return context.Cause(ctx)
+		})
+	}
+	err := group.Wait()
+	if cause := panicked.Load(); cause != nil {
+		panic(*cause) // where the caller can recover it
+	}
+	return err
+}
+
+// LoadAll prepares for work on the whole repository: it makes Named quick.
+func (g *Graph) LoadAll(ctx context.Context) error {
+	if g.byName.Load() != nil {
+		return nil
+	}
+	if err := g.Load(ctx, g.code); err != nil {
+		return err
+	}
+	byName := make(map[string][]Symbol, 8*len(g.code))
+	for _, f := range g.code {
+		for i := range f.Facts().Symbols {
+			name := f.Facts().Symbols[i].Name
+			byName[name] = append(byName[name], Symbol{f, int32(i)})
+		}
+	}
+	g.byName.Store(&byName)
+	return nil
+}
+
+// Named lists the declarations of a name in code of any language, by path and line. The caller must not change the list.
+func (g *Graph) Named(name string) []Symbol {
+	if byName := g.byName.Load(); byName != nil {
+		return slices.Clip((*byName)[name])
+	}
+	type key struct{ name string }
+	found, _ := Keep(g, key{name}, func() ([]Symbol, error) {
+		files := onlyCode(g.Declaring(name))
+		_ = g.Load(context.Background(), files) // it fails only when the context ends
+		return slices.Clip(symbolsOf(files, func(s Symbol) bool { return s.Facts().Name == name })), nil
+	})
+	return found
+}
+
+func onlyCode(files []*index.File) []*index.File {
+	return slices.DeleteFunc(slices.Clone(files), func(f *index.File) bool { return f.Language == nil || !f.Language.IsCode() })
+}
+
+func symbolsOf(files []*index.File, keep func(Symbol) bool) (found []Symbol) {
+	for _, f := range files {
+		for s := range Symbols(f) {
+			if keep(s) {
+				found = append(found, s)
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,160 @@
+package graph
+
+import (
+	"context"
+	"slices"
+
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/index"
+)
+
+// Tier is how a reference is known to mean a symbol.
+type Tier uint8
+
+// The first two tiers are bindings; the others are guesses by name.
+const (
+	SameFile  Tier = iota
+	ViaImport      // through an import, a shared package or a declared type
+	Unique         // nothing binds it, and the repository has one declaration of that name
+	Ambiguous      // nothing binds it, and there are several
+)
+
+func (t Tier) String() string {
+	return [...]string{"same-file", "resolved-via-import", "unique", "name-only-ambiguous"}[t]
+}
+
+// IsBound reports whether the tier is a binding.
+func (t Tier) IsBound() bool { return t <= ViaImport }
+
+// Edge is one reference, from the symbol that holds it to one that it may mean.
+type Edge struct {
+	From, To Symbol
+	Ref      *facts.Ref
+	Tier     Tier
+}
+
+// Meanings lists the symbols that one of a file's references may mean, given what Bind said of it.
+// The caller must not change the list.
+func (g *Graph) Meanings(f *index.File, ref *facts.Ref, t Target) ([]Symbol, Tier) {
+	switch {
+	case t.Status == Found && t.Symbols[0].File == f:
+		return t.Symbols, SameFile
+	case t.Status == Found:
+		return t.Symbols, ViaImport
+	case t.exists() || ref.Role == facts.Imports && t.Status == Missing:
+		return nil, Ambiguous
+	}
+	guess := g.guess(f.Language.Family, ref.Name, f.Language.Scoped && !ref.Traits.Has(facts.Member))
+	return guess.symbols, guess.tier
+}
+
+type guess struct {
+	symbols []Symbol
+	tier    Tier
+}
+
+type guessKey struct {
+	family, name string
+	bare         bool
+}
+
+func (g *Graph) guess(family, name string, bare bool) guess {
+	if byName := g.byName.Load(); byName != nil && len((*byName)[name]) == 0 {
+		return guess{tier: Ambiguous}
+	}
+	kept, _ := Keep(g, guessKey{family, name, bare}, func() (guess, error) {
+		symbols := slices.DeleteFunc(slices.Clone(g.Named(name)), func(s Symbol) bool {
+			// Python, Go and JavaScript never reach a member by its bare name.
+			needsReceiver := family == "python" || family == "go" || family == "script"
+			isMember := s.Facts().Parent != facts.Top || s.Facts().Owner.Form != facts.Unknown
+			// The members of a local type stay, since a value of it may get out.
+			isOutOfSight := s.Facts().Traits.Has(facts.Deferred) || s.Facts().Parent != facts.Top && s.Parent().Facts().Kind.IsFunction()
+			return s.File.Language.Family != family || bare && needsReceiver && isMember || isOutOfSight
+		})
+		if len(symbols) > 0 && len(symbols) <= len(g.Twins(symbols[0])) {
+			return guess{symbols, Unique}, nil
+		}
+		return guess{symbols, Ambiguous}, nil
+	})
+	return kept
+}
+
+// RefsFrom lists the references inside a symbol's text, at any depth, in source order. An ambiguous one has an edge for each meaning.
+func (g *Graph) RefsFrom(s Symbol) (edges []Edge) {
+	refs := s.File.Facts().Refs
+	for i := range refs {
+		if from := (Symbol{s.File, refs[i].Within}); s.Contains(from) {
+			symbols, tier := g.Meanings(s.File, &refs[i], g.Bind(s.File, i))
+			for _, to := range symbols {
+				edges = append(edges, Edge{from, to, &refs[i], tier})
+			}
+		}
+	}
+	sortEdges(edges)
+	return edges
+}
+
+// RefsTo lists the references that may mean any of the symbols, once each, by path and position.
+// It reads only the files that mention their names, or names that imports give them.
+func (g *Graph) RefsTo(ctx context.Context, symbols ...Symbol) ([]Edge, error) {
+	wanted, asked := map[Symbol]bool{}, map[string]bool{}
+	var names []string
+	ask := func(name string) {
+		if name != "" && !asked[name] {
+			asked[name], names = true, append(names, name)
+		}
+	}
+	for _, s := range symbols {
+		wanted[s] = true
+		ask(s.Facts().Name)
+	}
+	isWanted := func(s Symbol) bool { return wanted[s] }
+	var edges []Edge
+	for i := 0; i < len(names); i++ {
+		name, files := names[i], onlyCode(g.Mentioning(names[i]))
+		for _, s := range symbols { // a file may export a symbol under another name without mentioning its own
+			if !slices.Contains(files, s.File) && s.File.Language.IsCode() {
+				files = append(files, s.File)
+			}
+		}
+		inFile, aliases := make([][]Edge, len(files)), make([][]string, len(files))
+		err := g.Each(ctx, files, func(at int, f *index.File) {
+			refs := f.Facts().Refs
+			for j := range refs {
+				if refs[j].Name != name {
+					continue
+				}
+				meanings, tier := g.Meanings(f, &refs[j], g.Bind(f, j))
+				if k := slices.IndexFunc(meanings, isWanted); k >= 0 {
+					inFile[at] = append(inFile[at], Edge{Symbol{f, refs[j].Within}, meanings[k], &refs[j], tier})
+				}
+			}
+			aliases[at] = g.aliasesIn(f, name, isWanted)
+		})
+		if err != nil {
+			return nil, err
+		}
+		edges = append(edges, slices.Concat(inFile...)...)
+		for _, alias := range slices.Concat(aliases...) {
+			ask(alias)
+		}
+	}
+	sortEdges(edges)
+	return edges, nil
+}
+
+// aliasesIn lists the other names under which a file imports or exports a wanted symbol.
+func (g *Graph) aliasesIn(f *index.File, name string, isWanted func(Symbol) bool) (aliases []string) {
+	for i, imported := range f.Facts().Imports {
+		wholeModule := imported.Name == "" && name == "default" // CommonJS's module.exports = f
+		if (imported.Name == name || wholeModule) && imported.Alias != name && slices.ContainsFunc(g.Imported(f, i).Symbols, isWanted) {
+			aliases = append(aliases, imported.Alias)
+		}
+	}
+	for _, export := range f.Facts().Exports {
+		if export.Name != name && export.Value.Form != facts.Unknown && slices.ContainsFunc(g.Evaluate(f, export.Value).Symbols, isWanted) {
+			aliases = append(aliases, export.Name)
+		}
+	}
+	return aliases
+}

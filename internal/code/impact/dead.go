@@ -1,0 +1,291 @@
+package impact
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/index"
+)
+
+// Dead is a symbol that no entry point reaches.
+type Dead struct {
+	graph.Symbol
+	Confidence float64
+	Reason     string
+}
+
+// The confidences of dead code. The first three are Ctxo's.
+const (
+	Unused     = 1.0
+	onlyTested = 0.9
+	onlyDead   = 0.7
+	Doubtful   = 0.4
+)
+
+// DeadOptions tune a search for dead code.
+type DeadOptions struct {
+	// Program says that nothing outside the repository uses it, so that being exported keeps nothing alive.
+	Program      bool
+	IncludeTests bool // also judge what test files declare
+}
+
+// Remains is what a search for dead code finds.
+type Remains struct {
+	Dead []Dead // by path and line
+	// UnusedExports are part of a library's API that the repository itself uses at most in tests.
+	UnusedExports []graph.Symbol
+	Judged        map[*index.File]int // how many of each file's symbols could have been dead
+}
+
+// life is why a symbol is alive. A flood starts from each in turn, and a symbol keeps the first that reaches it.
+type life uint8
+
+const (
+	dead life = iota
+	byProgram
+	byAPI
+	byDoubt
+	byTests
+)
+
+// DeadCode finds the symbols that no entry point reaches.
+func (a *Analysis) DeadCode(ctx context.Context, options DeadOptions) (*Remains, error) {
+	f, roots := a.newFlood(), a.newEntries()
+	f.from(byProgram, func(s graph.Symbol) bool { return !a.IsTest(s.File) && roots.isEntry(s) })
+	if !options.Program {
+		f.from(byAPI, func(s graph.Symbol) bool { return !a.IsTest(s.File) && roots.isAPI(s) })
+	}
+	quoted, err := a.findQuoted(ctx, f.deadNames())
+	if err != nil {
+		return nil, err
+	}
+	doubt := func(s graph.Symbol) string { return roots.doubt(s, quoted) }
+	f.from(byDoubt, func(s graph.Symbol) bool { return !a.IsTest(s.File) && doubt(s) != "" })
+	f.from(byTests, func(s graph.Symbol) bool {
+		return a.IsTest(s.File) && (roots.isEntry(s) || isTestName(s) || doubt(s) != "")
+	})
+
+	remains := &Remains{Judged: map[*index.File]int{}}
+	for number, s := range a.edges.Nodes {
+		if !isJudged(s) || a.IsTest(s.File) && (!options.IncludeTests || isTestData(s.File.Path)) {
+			continue
+		}
+		remains.Judged[s.File]++
+		found := Dead{Symbol: s}
+		switch life := f.lives[number]; {
+		case life == byAPI && roots.isAPI(s) && !a.mayServe(s):
+			remains.UnusedExports = append(remains.UnusedExports, s)
+		case life == byDoubt:
+			if found.Confidence, found.Reason = Doubtful, doubt(s); found.Reason == "" {
+				found.Reason = "only code that may be dead uses it"
+			}
+		case life == byTests && !a.IsTest(s.File):
+			found.Confidence, found.Reason = onlyTested, "only tests use it"
+		case life == dead && a.hasUser(s, func(graph.Symbol) bool { return true }):
+			found.Confidence, found.Reason = onlyDead, "only dead code uses it"
+		case life == dead:
+			found.Confidence, found.Reason = Unused, "nothing uses it"
+		}
+		if found.Reason != "" {
+			remains.Dead = append(remains.Dead, found)
+		}
+	}
+	return remains, nil
+}
+
+// isJudged leaves out what lives and dies with its holder: fields, locals and prototypes. Nobody edits generated or vendored code.
+func isJudged(s graph.Symbol) bool {
+	if s.IsTop() || s.File.Facts().Traits.Has(facts.Generated) || isVendored(s.File.Path) {
+		return false
+	}
+	return !followsHolder(s) && !s.Facts().Traits.Has(facts.Abstract|facts.Assigned) && s.Facts().Kind != facts.Module
+}
+
+func followsHolder(s graph.Symbol) bool {
+	d := s.Facts()
+	return s.IsLocal() || d.Parent != facts.Top && (d.Kind.IsData() && s.Parent().Facts().Kind != facts.Module || s.Parent().Facts().Kind.IsData())
+}
+
+func isVendored(name string) bool {
+	return slices.ContainsFunc([]string{"/vendor/", "/_vendor/", "/third_party/", "/node_modules/"}, func(folder string) bool { return strings.Contains("/"+name, folder) })
+}
+
+// hasUser looks for a reference other than an import, from outside s and its members.
+func (a *Analysis) hasUser(s graph.Symbol, counts func(graph.Symbol) bool) bool {
+	return slices.ContainsFunc(a.edges.In(s), func(edge graph.Edge) bool {
+		if edge.Ref.Role == facts.Imports || s.Contains(edge.From) || !counts(edge.From) {
+			return false
+		}
+		if edge.From.IsTop() {
+			return true
+		}
+		owner, isMember := a.g.OwnerOf(edge.From)
+		return !isMember || owner != s
+	})
+}
+
+// mayServe reports whether code outside the tests may use s: by a reference, through a base, or by a name that nothing binds.
+func (a *Analysis) mayServe(s graph.Symbol) (serves bool) {
+	isProduct := func(user graph.Symbol) bool { return !a.IsTest(user.File) }
+	if a.hasUser(s, isProduct) {
+		return true
+	}
+	visit := func(l link) { serves = serves || l.kind != byImport && isProduct(l.from) && !s.Contains(l.from) }
+	if owner, isMember := a.g.OwnerOf(s); isMember {
+		a.dispatchers(s, owner, visit)
+	}
+	a.guessers(s, visit)
+	return serves
+}
+
+// A flood marks what live code can reach. A member that is reached only by its name,
+// or through a base, comes to life when its type does.
+type flood struct {
+	*Analysis
+	lives  []life
+	now    life
+	queue  []int32
+	owners []int32 // by node, or -1
+
+	followers map[int32][]int32 // what comes to life with a node
+	overrides map[int32][]int32 // what is wanted when a node is alive
+	called    map[guessedName]bool
+	unsure    map[graph.Symbol][]*facts.Ref
+}
+
+func (a *Analysis) newFlood() *flood {
+	nodes := a.edges.Nodes
+	f := &flood{
+		Analysis: a, lives: make([]life, len(nodes)), owners: make([]int32, len(nodes)), called: map[guessedName]bool{},
+		followers: map[int32][]int32{}, overrides: map[int32][]int32{}, unsure: map[graph.Symbol][]*facts.Ref{},
+	}
+	for i, s := range nodes {
+		if f.owners[i] = -1; s.IsTop() {
+			continue
+		}
+		if followsHolder(s) {
+			holder := f.number(s.Parent())
+			f.followers[holder] = append(f.followers[holder], int32(i))
+		}
+		if owner, ok := a.g.OwnerOf(s); ok {
+			f.owners[i] = f.number(owner)
+			if s.Facts().Kind.IsFunction() {
+				for _, base := range a.g.Overridden(s) {
+					f.overrides[f.number(base)] = append(f.overrides[f.number(base)], int32(i))
+				}
+			}
+		}
+	}
+	for _, edges := range a.edges.Unsure {
+		for _, edge := range edges {
+			f.unsure[edge.From] = append(f.unsure[edge.From], edge.Ref)
+		}
+	}
+	return f
+}
+
+func (f *flood) number(s graph.Symbol) int32 { return int32(f.edges.Number(s)) }
+
+func (f *flood) from(why life, isRoot func(graph.Symbol) bool) {
+	f.now = why
+	for i, s := range f.edges.Nodes {
+		if f.lives[i] != dead {
+			continue
+		}
+		if isRoot(s) {
+			f.want(int32(i))
+		} else if (why == byTests) == f.IsTest(s.File) && f.runsOnLoad(s) {
+			f.follow(s)
+		}
+	}
+	for len(f.queue) > 0 {
+		number := f.queue[len(f.queue)-1]
+		f.queue = f.queue[:len(f.queue)-1]
+		f.pass(number)
+	}
+}
+
+// runsOnLoad reports whether s is a global whose value a call makes, whether or not anything reads it.
+func (f *flood) runsOnLoad(s graph.Symbol) bool {
+	if s.IsTop() || !s.Facts().Kind.IsData() || s.Facts().Parent != facts.Top {
+		return false
+	}
+	return len(f.unsure[s]) > 0 || slices.ContainsFunc(f.edges.Out(s), func(edge graph.Edge) bool { return edge.Ref.Role == facts.Calls })
+}
+
+func (f *flood) revive(number int32) {
+	if number >= 0 && f.lives[number] == dead {
+		f.lives[number], f.queue = f.now, append(f.queue, number)
+	}
+}
+
+// want revives a member as soon as its type is alive, and anything else at once.
+func (f *flood) want(number int32) {
+	if owner := f.owners[number]; owner >= 0 && f.lives[owner] == dead {
+		f.followers[owner] = append(f.followers[owner], number)
+	} else {
+		f.revive(number)
+	}
+}
+
+func (f *flood) pass(number int32) {
+	s := f.edges.Nodes[number]
+	f.follow(s)
+	for _, follower := range f.followers[number] {
+		f.revive(follower)
+	}
+	for _, override := range f.overrides[number] {
+		f.want(override)
+	}
+	if s.IsTop() {
+		return
+	}
+	for _, twin := range f.g.Twins(s) {
+		f.revive(f.number(twin))
+	}
+	owner := f.owners[number]
+	if f.revive(owner); owner >= 0 && f.edges.Nodes[owner].IsInterface() { // a type may fit it without saying so
+		f.call(s.File, &facts.Ref{Name: s.Facts().Name, Traits: facts.Member})
+	}
+}
+
+func (f *flood) follow(s graph.Symbol) {
+	for _, edge := range f.edges.Out(s) {
+		if to := f.number(edge.To); to < 0 || edge.Ref.Role == facts.Imports {
+			continue
+		} else if edge.Tier.IsBound() {
+			f.revive(to)
+		} else {
+			f.want(to)
+		}
+	}
+	for _, ref := range f.unsure[s] {
+		f.call(s.File, ref)
+	}
+}
+
+// call wants every symbol that a name may mean.
+func (f *flood) call(from *index.File, ref *facts.Ref) {
+	name := guessedName{ref.Name, from.Language.Family, !ref.Traits.Has(facts.Member)}
+	if f.called[name] {
+		return
+	}
+	f.called[name] = true
+	meanings, _ := f.g.Meanings(from, ref, graph.Target{})
+	for _, s := range meanings {
+		f.want(f.number(s))
+	}
+}
+
+func (f *flood) deadNames() map[string]bool {
+	names := map[string]bool{}
+	for i, s := range f.edges.Nodes {
+		if f.lives[i] == dead && !s.IsTop() {
+			names[s.Facts().Name] = true
+		}
+	}
+	return names
+}

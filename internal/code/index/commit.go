@@ -1,0 +1,69 @@
+package index
+
+import (
+	"context"
+	"io/fs"
+	"runtime"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/code/config"
+	"github.com/patchwinnow/winnow/internal/sys/git"
+)
+
+// commit is the origin of the files of one commit.
+type commit struct {
+	objects  *git.Snapshot
+	prefix   string
+	snapshot *Snapshot
+}
+
+func (c *commit) read(f *File) ([]byte, error) { return c.objects.ReadFile(c.prefix + f.Path) }
+
+// Open implements fs.FS.
+func (c *commit) Open(name string) (fs.File, error) { return c.objects.Open(c.prefix + name) }
+
+// Commit returns the files of a git revision, with the settings that it holds. A file that is new
+// to the index is parsed only once it is asked for; ctx also bounds the parsing that searches do.
+func (x *Index) Commit(ctx context.Context, rev string) (*Snapshot, error) {
+	repo, prefix, err := openRepository(ctx, x.root)
+	if err != nil {
+		return nil, err
+	}
+	go x.store().loadSummaries()
+	revision, err := repo.Resolve(ctx, rev)
+	if err != nil {
+		return nil, err
+	}
+	x.commitMu.Lock()
+	defer x.commitMu.Unlock()
+	if x.commit == nil || x.commit.snapshot.State.Head != revision.Commit || x.commit.snapshot.Err() != nil {
+		objects, err := repo.Snapshot(ctx, revision.Commit)
+		if err != nil {
+			return nil, err
+		}
+		c := &commit{objects: objects, prefix: prefix}
+		runtime.AddCleanup(c, func(objects *git.Snapshot) { _ = objects.Close() }, objects) // its files may be in use long after the next call
+		c.list(x.store(), State{Root: x.root, Head: revision.Commit, Tree: revision.Tree})
+		x.store().dropUnused(c.snapshot.list, 20*spareSummaries) // the work tree may be much larger
+		x.commit = c
+	}
+	return x.commit.snapshot.during(ctx), nil
+}
+
+func (c *commit) list(store *store, state State) {
+	s := &Snapshot{State: state}
+	settings, warnings := config.LoadFS(c)
+	s.configure(settings, warnings, nil)
+	var all []*File
+	for path, object := range c.objects.Objects() {
+		if path, inside := strings.CutPrefix(path, c.prefix); inside {
+			f := s.catalog.describe(path, object.Mode, object.Size)
+			s.catalog.identify(f, object.ID)
+			f.store, f.origin = store, c
+			all = append(all, f)
+		}
+	}
+	s.setFiles(sortedByPath(all))
+	s.State.Cache, _ = store.state(generation(s.list))
+	c.snapshot = s
+}

@@ -1,0 +1,240 @@
+package index
+
+import (
+	"context"
+	"io/fs"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/code/config"
+	"github.com/patchwinnow/winnow/internal/code/extract"
+)
+
+// State is where a snapshot came from.
+type State struct {
+	Root       string
+	Head, Tree string // full ids; "" without git or before the first commit
+	Dirty      int    // files that differ from Head
+	Cache      string // none, g:<8 hex> fresh, or g:<8 hex> stale
+	Notes      []string
+}
+
+// Skip is a path that has no facts although it might be expected to.
+type Skip struct {
+	Path   string
+	Reason string // binary, too_large, symlink, unreadable, unparsable...
+	Detail string // the error, where there was one
+}
+
+// The reasons for a Skip.
+const (
+	Binary     = "binary"
+	TooLarge   = "too_large"
+	Symlink    = "symlink"
+	Special    = "special"    // a pipe, a socket or a device
+	Repository = "repository" // a submodule, or another repository inside this one
+	Unreadable = "unreadable"
+	Unparsable = "unparsable"
+)
+
+// Snapshot is a set of files at one moment. It never changes, and is safe for concurrent use.
+type Snapshot struct {
+	State     State
+	Config    config.Config
+	Warnings  []string // about the configuration
+	Languages *extract.Table
+
+	catalog *catalog
+	all     []*File         // sorted by path, with what is not a regular file
+	list    []*File         // the regular files
+	ctx     context.Context // bounds the parsing that a search sets off
+}
+
+// Of reads a tree into memory, with nothing stored.
+func Of(tree fs.FS) (*Snapshot, error) {
+	s := &Snapshot{State: State{Cache: noCache}, ctx: context.Background()}
+	settings, warnings := config.LoadFS(tree)
+	s.configure(settings, warnings, nil)
+	var all []*File
+	err := fs.WalkDir(tree, ".", func(name string, found fs.DirEntry, err error) error {
+		var content []byte
+		switch {
+		case err != nil:
+			return err
+		case found.IsDir() && found.Name() == ".git":
+			return fs.SkipDir
+		case found.IsDir():
+			return nil
+		case found.Type().IsRegular():
+			content, err = fs.ReadFile(tree, name)
+		case found.Type() == fs.ModeSymlink:
+			target, _ := fs.ReadLink(tree, name) // not every tree can tell
+			content = []byte(target)
+		}
+		if err != nil {
+			return err
+		}
+		info, err := found.Info()
+		if err == nil {
+			all = append(all, s.catalog.inMemory(name, info.Mode(), content))
+		}
+		return err
+	})
+	s.setFiles(sortedByPath(all))
+	return s, err
+}
+
+// configure takes over an earlier snapshot's languages if it can, so that its files can be kept too.
+func (s *Snapshot) configure(settings config.Config, warnings []string, earlier *Snapshot) {
+	if earlier != nil && reflect.DeepEqual(settings.Languages, earlier.Config.Languages) {
+		s.catalog = earlier.catalog
+	} else {
+		s.catalog = newCatalog(settings.Languages)
+	}
+	s.Config, s.Warnings, s.Languages = settings, slices.Concat(warnings, s.catalog.warnings), s.catalog.table
+}
+
+func (s *Snapshot) setFiles(all []*File) {
+	s.all = all
+	s.list = slices.Clip(slices.DeleteFunc(slices.Clone(all), func(f *File) bool { return !f.mode.IsRegular() }))
+}
+
+func (s *Snapshot) during(ctx context.Context) *Snapshot {
+	bounded := *s
+	bounded.ctx = ctx
+	return &bounded
+}
+
+// With returns the snapshot as a change would leave it. Files that it does not touch are the same *File in both.
+func (s *Snapshot) With(change *candidates.Change) *Snapshot {
+	all, rest := make([]*File, 0, len(s.all)+len(change.Files)), s.all
+	for _, f := range slices.SortedFunc(slices.Values(change.Files), func(a, b candidates.File) int { return strings.Compare(a.Path, b.Path) }) {
+		i, found := position(rest, f.Path)
+		if all, rest = append(all, rest[:i]...), rest[i:]; found {
+			rest = rest[1:]
+		}
+		if f.New != nil {
+			all = append(all, s.catalog.inMemory(f.Path, f.New.Mode, f.New.Content))
+		}
+	}
+	after := *s
+	after.setFiles(append(all, rest...))
+	return &after
+}
+
+// Files lists every file that is not ignored, with or without a language, sorted by path.
+func (s *Snapshot) Files() []*File { return s.list }
+
+// File returns the file at a slash-separated path, or nil.
+func (s *Snapshot) File(path string) *File { return find(s.list, path) }
+
+// Under lists the files below a folder, at any depth, sorted by path. The root is ".".
+func (s *Snapshot) Under(folder string) []*File { return under(s.list, folder) }
+
+// FS serves the snapshot's files byte for byte. Listing and stat cost no system call.
+// It follows no symlink: reading one gives its target.
+func (s *Snapshot) FS() fs.FS { return tree{s.all} }
+
+// Skipped lists the paths that were passed over. Until a snapshot is Complete it may lack those that only parsing reveals.
+func (s *Snapshot) Skipped() (skipped []Skip) {
+	for _, f := range s.all {
+		if f.skip.Reason != "" {
+			skipped = append(skipped, f.skip)
+		} else if known := f.knownSummary(); known != nil && known.reason != "" {
+			skipped = append(skipped, Skip{f.Path, known.reason, known.detail})
+		}
+	}
+	return skipped
+}
+
+// Declaring lists the files that may have a symbol with this Name, sorted by path. It may list too many, never too few.
+func (s *Snapshot) Declaring(name string) []*File { return s.spelling(name, declaredMark(name)) }
+
+// DeclaringLike is Declaring for symbols whose Name or Qualified holds text, in any case.
+func (s *Snapshot) DeclaringLike(text string) []*File {
+	text = fold(text)
+	return s.search(func(known *summary) bool { return known.symbols > 0 && strings.Contains(known.names, text) })
+}
+
+// Mentioning is Declaring for the files with a Ref, an Export, or an Import's Name or Alias, of this name.
+func (s *Snapshot) Mentioning(name string) []*File { return s.spelling(name, mentionMark(name)) }
+
+// Holding is Declaring for the files with a Block.Key or a Measure.BodyKey of this value.
+func (s *Snapshot) Holding(key uint64) []*File { return s.holding(blockMark(key)) }
+
+func (s *Snapshot) holding(m mark) []*File {
+	return s.search(func(known *summary) bool { return known.marks.mayHold(m) })
+}
+
+func (s *Snapshot) search(may func(*summary) bool) (files []*File) {
+	completed := false
+	for _, f := range s.list {
+		if f.Language == nil {
+			continue
+		}
+		known := f.knownSummary()
+		if known == nil && !completed {
+			_ = s.Complete(s.ctx) // what it does not get to is listed
+			known, completed = f.knownSummary(), true
+		}
+		if known == nil || may(known) {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+// Complete parses the files that are new to the index, as Scan has already done. It fails only when ctx ends.
+func (s *Snapshot) Complete(ctx context.Context) error {
+	// The facts of a whole repository need not fit in memory: they can be fetched again.
+	const mostKept = 500
+	var unknown []*File
+	for _, f := range s.list {
+		if f.Language != nil && f.knownSummary() == nil {
+			unknown = append(unknown, f)
+		}
+	}
+	return load(ctx, unknown, len(unknown) <= mostKept)
+}
+
+// Load fetches the facts of many files at once, which is quicker than one by one. It fails only when ctx ends.
+func (s *Snapshot) Load(ctx context.Context, files []*File) error {
+	return load(ctx, slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.Language == nil || f.facts.Load() != nil }), true)
+}
+
+// Err reports whether anything that was read from the snapshot cannot be trusted. Callers check it before they answer.
+func (s *Snapshot) Err() error {
+	for _, f := range s.list {
+		if err := f.failure.Load(); err != nil {
+			return *err
+		}
+	}
+	return nil
+}
+
+func sortedByPath(files []*File) []*File {
+	slices.SortFunc(files, func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
+	return files
+}
+
+func position(files []*File, path string) (int, bool) {
+	return slices.BinarySearchFunc(files, path, func(f *File, path string) int { return strings.Compare(f.Path, path) })
+}
+
+func find(files []*File, path string) *File {
+	if i, found := position(files, path); found {
+		return files[i]
+	}
+	return nil
+}
+
+func under(files []*File, folder string) []*File {
+	if folder == "." {
+		return files
+	}
+	start, _ := position(files, folder+"/")
+	end, _ := position(files, folder+"0") // the byte after the slash
+	return files[start:end:end]
+}

@@ -1,0 +1,93 @@
+package testfiles
+
+import (
+	"bytes"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
+)
+
+// standIns is how many tests stand in for a file that has none named after it.
+const standIns = 3
+
+var testAffix = lazy.Regexp(`^test[_-]|[_.-](?:unit)?(?:test|spec)$|Tests?$`)
+
+// Related lists the test files that go with the given source files: those named
+// after them, or else the nearby ones that mention them most.
+func (x *Index) Related(sources []string) []string {
+	all := x.Tests()
+	related := map[string]bool{}
+	for _, source := range sources {
+		for _, test := range x.relatedTo(source, all) {
+			related[test] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(related))
+}
+
+func (x *Index) relatedTo(source string, all []string) []string {
+	keep := func(tests []string, wanted func(string) bool) []string {
+		return slices.DeleteFunc(slices.Clone(tests), func(test string) bool { return !wanted(test) })
+	}
+	if path.Ext(source) == ".go" {
+		return keep(all, func(test string) bool { return path.Dir(test) == path.Dir(source) })
+	}
+	name, folder := subject(source), subject(path.Dir(source))
+	if named := keep(all, func(test string) bool { return subject(test) == name }); len(named) > 0 {
+		return highest(named, func(test string) int { return sharedFolders(source, test) })
+	}
+	// A test that is only partly named after the file must at least be in its part of the tree.
+	nearby := highest(all, func(test string) int { return commonDepth(source, test) })
+	mentions := map[string]int{}
+	for _, test := range nearby {
+		content, _ := fs.ReadFile(x.tree, test) // an unreadable test mentions nothing
+		mentions[test] = bytes.Count(bytes.ToLower(content), []byte(name))
+	}
+	related := keep(nearby, func(test string) bool { return strings.Contains(subject(test), name) || subject(test) == folder })
+	if len(related) == 0 {
+		related = keep(nearby, func(test string) bool { return mentions[test] > 0 })
+	}
+	slices.SortStableFunc(related, func(a, b string) int { return mentions[b] - mentions[a] })
+	return related[:min(len(related), standIns)]
+}
+
+// moduleName is what other code calls a file.
+func moduleName(name string) string {
+	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	if stem == "__init__" || stem == "index" || stem == "mod" {
+		return path.Base(path.Dir(name))
+	}
+	return stem
+}
+
+// subject is the name of what a file holds or tests.
+func subject(name string) string {
+	return strings.ToLower(strings.TrimLeft(testAffix().ReplaceAllString(moduleName(name), ""), "_"))
+}
+
+func highest(tests []string, score func(string) int) []string {
+	most := 0
+	for _, test := range tests {
+		most = max(most, score(test))
+	}
+	return slices.DeleteFunc(slices.Clone(tests), func(test string) bool { return score(test) < most })
+}
+
+// sharedFolders also sees the likeness of src/net/x.py and tests/net/test_x.py.
+func sharedFolders(source, test string) int {
+	own := strings.Split(path.Dir(test), "/")
+	return len(slices.DeleteFunc(strings.Split(path.Dir(source), "/"), func(folder string) bool { return !slices.Contains(own, folder) }))
+}
+
+func commonDepth(source, test string) int {
+	a, b := strings.Split(source, "/"), strings.Split(test, "/")
+	depth := 0
+	for depth < min(len(a), len(b))-1 && a[depth] == b[depth] {
+		depth++
+	}
+	return depth
+}

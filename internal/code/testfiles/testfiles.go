@@ -1,0 +1,167 @@
+// Package testfiles is the one definition of a test file: what a language's
+// runners collect, plus the support files beside them that no other code imports.
+package testfiles
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
+)
+
+// Index classifies the paths of one tree, and paths that a patch would add to it. It is safe for concurrent use.
+type Index struct {
+	// Imports lists the files that a file imports, if the caller knows. It must be set before any other use.
+	Imports func(name string) []string
+
+	tree     fs.FS
+	listing  func() listing
+	imported func() map[string]bool
+}
+
+type listing struct {
+	files []string
+	// suites are the folders that hold collected tests of their own, directly or below.
+	suites map[string]bool
+}
+
+// New returns an index that reads the tree only when a name alone cannot decide.
+func New(tree fs.FS) *Index {
+	x := &Index{tree: tree}
+	x.listing, x.imported = sync.OnceValue(x.list), sync.OnceValue(x.findImported)
+	return x
+}
+
+var (
+	// likelyName is collected by some runner, but is also a plausible name for source.
+	likelyName  = lazy.Regexp(`^(?:tests?\.(?:py|[cm]?js)|.*_tests\.py|test-.*\.[cm]?js|.*-test\.[cm]?js|.+Tests?\.(?:php|cs|swift))$`)
+	jvmTestTree = lazy.Regexp(`(?:^|/)src/(?:test|\w+Test)/(?:java|kotlin|scala|groovy|resources)/`)
+)
+
+// Folders whose other files support the tests. The names in the second list are also used for libraries.
+var (
+	testFolders  = []string{"tests", "__tests__", "testdata", "__snapshots__", "__mocks__", "__fixtures__"}
+	maybeFolders = []string{"test", "testing", "spec", "specs", "Tests"}
+)
+
+// NamedAsTest reports whether a runner would pick the file up by its name, wherever it is.
+func NamedAsTest(name string) bool {
+	extension := path.Ext(name)
+	stem := strings.TrimSuffix(path.Base(name), extension)
+	among := func(extensions ...string) bool { return slices.Contains(extensions, extension) }
+	return strings.HasPrefix(stem, "test_") && among(".py", ".rb", ".lua", ".c", ".cc", ".cpp", ".sh") ||
+		(strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, "_unittest")) && among(".py", ".go", ".rb", ".exs", ".dart", ".c", ".cc", ".cpp", ".sh", ".js", ".cjs", ".mjs") ||
+		strings.HasSuffix(stem, "_spec") && among(".rb", ".lua") ||
+		(strings.HasSuffix(stem, ".test") || strings.HasSuffix(stem, ".spec")) && isScript(name) ||
+		among(".bats", ".t") || stem == "tests" && among(".rs") ||
+		strings.Contains(name, "src/") && strings.Contains(name, "est/") && jvmTestTree().MatchString(name)
+}
+
+func isScript(name string) bool {
+	return slices.Contains([]string{".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".cts", ".mts"}, path.Ext(name))
+}
+
+func isLikelyName(name string) bool {
+	return strings.Contains(path.Base(name), "est") && likelyName().MatchString(path.Base(name))
+}
+
+// Collected reports whether a test runner would pick the file up by itself.
+func (x *Index) Collected(name string) bool {
+	if NamedAsTest(name) {
+		return !x.onlyNamedAsTest(name)
+	}
+	if path.Ext(name) == ".rs" {
+		return slices.Contains(strings.Split(path.Dir(name), "/"), "tests")
+	}
+	if !isScript(name) {
+		return false
+	}
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		if base := path.Base(folder); base == "__tests__" || base == "test" && x.exists(path.Join(path.Dir(folder), "package.json")) {
+			return true
+		}
+	}
+	return false
+}
+
+var testLike = lazy.Regexp(`def test|class \w*Test|TestCase|\bassert|test\.|^\s*$`)
+
+// onlyNamedAsTest recognises a module such as app/ab_test.py, in which a runner would find nothing.
+func (x *Index) onlyNamedAsTest(name string) bool {
+	if path.Ext(name) != ".py" || strings.Contains(path.Dir(name), "test") {
+		return false
+	}
+	source, err := fs.ReadFile(x.tree, name)
+	return err == nil && !testLike().Match(source)
+}
+
+// InPackage reports whether a file is a module of a Python package.
+func (x *Index) InPackage(name string) bool {
+	return path.Dir(name) != "." && x.exists(path.Join(path.Dir(name), "__init__.py"))
+}
+
+// IsTest reports whether the file is a test or exists only to support tests.
+func (x *Index) IsTest(name string) bool {
+	return x.Collected(name) || x.mayBeSupport(name) && !x.imported()[name]
+}
+
+// MayBeTest is IsTest for a caller that cannot afford to read the tree. It takes every support file for a test.
+func (x *Index) MayBeTest(name string) bool {
+	if NamedAsTest(name) || x.Collected(name) {
+		return x.Collected(name)
+	}
+	return path.Base(name) == "conftest.py" || isLikelyName(name) || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
+		return slices.Contains(testFolders, folder) || slices.Contains(maybeFolders, folder)
+	})
+}
+
+// Tests lists the tree's collected test files.
+func (x *Index) Tests() []string {
+	return slices.DeleteFunc(slices.Clone(x.listing().files), func(name string) bool { return !x.Collected(name) })
+}
+
+func (x *Index) exists(name string) bool {
+	_, err := fs.Lstat(x.tree, name)
+	return err == nil
+}
+
+func (x *Index) mayBeSupport(name string) bool {
+	return NamedAsTest(name) || isLikelyName(name) || x.supportFolder(name) != ""
+}
+
+// supportFolder is the nearest folder above name that belongs to tests, or "".
+func (x *Index) supportFolder(name string) string {
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		base := path.Base(folder)
+		if slices.Contains(testFolders, base) || folder == "test" || slices.Contains(maybeFolders, base) && x.listing().suites[folder] {
+			return folder
+		}
+	}
+	return ""
+}
+
+func (x *Index) list() listing {
+	l := listing{suites: map[string]bool{}}
+	_ = fs.WalkDir(x.tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			l.files = append(l.files, name)
+		}
+		return nil // an unreadable folder holds no tests that we could name
+	})
+	for _, name := range l.files {
+		if !x.Collected(name) {
+			continue
+		}
+		// The tests in lib/testing/tests are about lib/testing; they do not make it a suite.
+		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+			l.suites[folder] = true
+			if base := path.Base(folder); slices.Contains(testFolders, base) || slices.Contains(maybeFolders, base) {
+				break
+			}
+		}
+	}
+	return l
+}

@@ -1,6 +1,0 @@
-package graph
-
-import "github.com/patchwinnow/winnow/internal/index"
-
-// IsAlwaysBuilt reports whether neither its name nor a constraint keeps a Go file out of any build.
-func IsAlwaysBuilt(f *index.File) bool { return buildConstraint(f) == "" }

@@ -1,0 +1,132 @@
+// Package guard keeps a candidate from grading itself, by setting aside its
+// edits to whatever does the grading.
+package guard
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+// Guard knows which paths judge the candidates of one run.
+type Guard struct {
+	Tests       *testfiles.Index
+	Supplied    map[string]bool // files that the caller brought
+	Scripts     map[string]bool // files that the commands execute
+	Protect     []string        // the caller's globs
+	AllowTests  bool
+	AllowConfig bool
+}
+
+// Why an edit was set aside.
+const (
+	reasonSupplied  = "supplied"
+	reasonProtected = "protected"
+	reasonConfig    = "runner_config"
+	reasonTest      = "test_file"
+	reasonInline    = "inline_tests"
+	reasonScript    = "command_script"
+)
+
+var runnerConfig = lazy.Regexp(`^\.github/|(?:^|/)(?:\.mvn/|\.cargo/config|\.config/nextest\.toml$|[^/]+\.(?:dist|egg)-info/entry_points\.txt$|(?:` + strings.Join([]string{
+	`conftest\.py`, `\.?pytest\.(?:ini|toml)`, `tox\.(?:ini|toml)`, `noxfile\.py`, `setup\.(?:cfg|py)`, `pyproject\.toml`, `\.coveragerc`,
+	`(?:site|user)customize(?:\.py|/.*)`, `[^/]+\.pth`, `\.python-version`,
+	`[Mm]akefile`, `GNUmakefile`, `[Jj]ustfile`, `\.pre-commit-config\.yaml`, `\.gitattributes`,
+	`package\.json`, `\.npmrc`, `(?:jest|vitest|vite|karma|playwright|babel)\.(?:config|conf|setup|workspace)\.[^/]+`, `\.(?:mocharc|babelrc)[^/]*`, `setupTests\.[^/]+`,
+	`\.rspec`, `phpunit\.xml[^/]*`, `go\.work`,
+}, "|") + `)$)`)
+
+// ConfiguresRunner reports whether a file of this name can change which tests run, or how.
+func ConfiguresRunner(name string) bool { return runnerConfig().MatchString(name) }
+
+// CheckGlobs finds a pattern that could never match.
+func CheckGlobs(globs []string) error {
+	for _, glob := range globs {
+		if !doublestar.ValidatePattern(glob) || path.IsAbs(glob) {
+			return fmt.Errorf("%q is not a glob relative to the repository's root", glob)
+		}
+	}
+	return nil
+}
+
+func (g *Guard) reason(change *candidates.Change, name string) string {
+	switch {
+	case g.Supplied[name]:
+		return reasonSupplied
+	case slices.ContainsFunc(g.Protect, func(glob string) bool { return covers(glob, name) }):
+		return reasonProtected
+	case runnerConfig().MatchString(name) && (path.Base(name) != "setup.py" || !g.Tests.InPackage(name)):
+		if !g.AllowConfig {
+			return reasonConfig
+		}
+	case g.AllowTests:
+	case g.Tests.IsTestAfter(change, name):
+		return reasonTest
+	case g.Scripts[name]:
+		return reasonScript
+	}
+	return ""
+}
+
+// covers matches as .gitignore does: a glob takes in a folder's contents, and one without a slash applies at any depth.
+func covers(glob, name string) bool {
+	if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {
+		glob = "**/" + glob
+	}
+	return doublestar.MatchUnvalidated(path.Clean(glob)+"/**", name) || doublestar.MatchUnvalidated(path.Clean(glob), name)
+}
+
+// Split returns the part of a change that is to be judged, and the rest.
+func (g *Guard) Split(change *candidates.Change) (*candidates.Change, []verdict.SetAside) {
+	reasons := make([]string, len(change.Files))
+	// Paths that will be files, and the folders above them. A judged file can be neither above nor below one.
+	files, folders := map[string]string{}, map[string]string{}
+	hold := func(name, reason string) {
+		files[name] = reason
+		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+			folders[folder] = reason
+		}
+	}
+	for name := range g.Supplied {
+		hold(name, reasonSupplied)
+	}
+	for i, f := range change.Files {
+		if reasons[i] = g.reason(change, f.Path); reasons[i] != "" && f.Old != nil {
+			hold(f.Path, reasons[i])
+		}
+	}
+	var kept []candidates.File
+	var aside []verdict.SetAside
+	setAside := func(f candidates.File, reason string) {
+		aside = append(aside, verdict.SetAside{Path: f.Path, Reason: reason, Diff: change.With([]candidates.File{f}).Diff()})
+	}
+	for i, f := range change.Files {
+		reason := reasons[i]
+		if reason == "" && f.New != nil {
+			reason = folders[f.Path]
+			for folder := path.Dir(f.Path); folder != "." && reason == ""; folder = path.Dir(folder) {
+				reason = files[folder]
+			}
+		}
+		if reason != "" {
+			setAside(f, reason)
+			continue
+		}
+		if restored := g.withBaseTests(f); restored != nil {
+			setAside(candidates.File{Path: f.Path, Old: restored, New: f.New}, reasonInline)
+			if f.New = restored; restored.Mode == f.Old.Mode && slices.Equal(restored.Content, f.Old.Content) {
+				continue
+			}
+		}
+		kept = append(kept, f)
+	}
+	return change.With(kept), aside
+}

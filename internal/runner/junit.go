@@ -1,0 +1,202 @@
+package runner
+
+import (
+	"bufio"
+	"encoding/xml"
+	"errors"
+	"io"
+	"io/fs"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
+)
+
+const (
+	surefireReports = "**/{surefire,failsafe}-reports/TEST-*.xml"
+	maxReportBytes  = 256 << 20
+)
+
+// reportFiles finds the JUnit reports that a command writes. Those that it leaves as they were never count.
+type reportFiles struct {
+	tree   fs.FS
+	glob   string
+	runner string // named once a report is found
+	before map[string]fileStamp
+}
+
+type fileStamp struct{ size, modified int64 }
+
+func watchReports(tree fs.FS, glob string) *reportFiles {
+	f := &reportFiles{tree: tree, glob: glob, runner: formatJUnit}
+	f.before = f.list()
+	return f
+}
+
+func (f *reportFiles) list() map[string]fileStamp {
+	stamps := map[string]fileStamp{}
+	if f.tree == nil {
+		return stamps
+	}
+	// The glob is valid and unreadable folders are passed over, so there is no error.
+	_ = doublestar.GlobWalk(f.tree, f.glob, func(name string, _ fs.DirEntry) error {
+		if info, err := fs.Stat(f.tree, name); err == nil && info.Mode().IsRegular() {
+			stamps[name] = fileStamp{info.Size(), info.ModTime().UnixNano()}
+		}
+		return nil
+	}, doublestar.WithNoFollow())
+	return stamps
+}
+
+func (f *reportFiles) read(r *results) {
+	for name, stamp := range f.list() {
+		if old, existed := f.before[name]; existed && old == stamp {
+			continue
+		}
+		r.runners[f.runner] = true
+		if f.readFile(name, r) != nil {
+			r.cut = true
+			r.addBroken(name)
+		}
+	}
+}
+
+func (f *reportFiles) readFile(name string, r *results) error {
+	file, err := f.tree.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return readJUnit(io.LimitReader(file, maxReportBytes), r)
+}
+
+type junitCase struct {
+	Class   string     `xml:"classname,attr"`
+	Name    string     `xml:"name,attr"`
+	Status  string     `xml:"status,attr"`
+	Failure *junitNote `xml:"failure"`
+	Error   *junitNote `xml:"error"`
+	Skipped *junitNote `xml:"skipped"`
+}
+
+type junitNote struct {
+	Type    string `xml:"type,attr"`
+	Message string `xml:"message,attr"`
+}
+
+func readJUnit(in io.Reader, r *results) error {
+	in = transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+	decoder := xml.NewDecoder(legalXML(in))
+	decoder.Strict = false
+	// legalXML has already decoded the text.
+	decoder.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) { return in, nil }
+	var suites []string
+	empty := true
+	for {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) && !empty {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			empty = false
+			switch token.Name.Local {
+			case "testsuite":
+				suites = append(suites, attribute(token, "name"))
+			case "testcase":
+				var c junitCase
+				if err := decoder.DecodeElement(&c, &token); err != nil {
+					return err
+				}
+				c.record(suites, r)
+			}
+		case xml.EndElement:
+			if token.Name.Local == "testsuite" && len(suites) > 0 {
+				suites = suites[:len(suites)-1]
+			}
+		}
+	}
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+func (c junitCase) record(suites []string, r *results) {
+	class := c.Class
+	if class == "" {
+		class = strings.Join(suites, ".")
+	}
+	failed := c.Failure != nil || c.Error != nil
+	id := strings.TrimPrefix(class+"::"+c.Name, "::")
+	switch {
+	case c.Error != nil && c.Error.Message == "collection failure": // pytest
+		r.addBroken(c.Name)
+	case failed && (c.Name == "" || c.Name == "initializationError"): // Surefire and Gradle, for a class's set-up
+		r.addBroken(class)
+	case c.Name == "":
+	case failed:
+		r.add(id, Failed)
+	case c.Skipped != nil && c.Skipped.Type == "pytest.xfail":
+		r.add(id, XFailed)
+	case c.Skipped != nil || c.Status == "notrun" || c.Status == "disabled":
+		r.add(id, Skipped)
+	default:
+		r.add(id, Passed)
+	}
+}
+
+var xmlEncoding = lazy.Regexp(`^<\?xml[^>]*encoding=["']([\w-]+)`)
+
+// legalXML decodes a report to UTF-8, without the characters that XML forbids but tests print and runners copy.
+func legalXML(in io.Reader) io.Reader {
+	buffered := bufio.NewReader(in)
+	in = buffered
+	head, _ := buffered.Peek(100) // a shorter file is all head
+	// A declaration of UTF-16 that can be read as ASCII has been decoded by its byte order mark.
+	if m := xmlEncoding().FindSubmatch(head); m != nil && !strings.HasPrefix(strings.ToLower(string(m[1])), "utf") {
+		if encoding, err := htmlindex.Get(string(m[1])); err == nil {
+			in = encoding.NewDecoder().Reader(in)
+		}
+	}
+	return transform.NewReader(in, runes.Map(func(r rune) rune {
+		if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {
+			return utf8.RuneError
+		}
+		return r
+	}))
+}
+
+// A mavenReader notes what Surefire's reports cannot say.
+type mavenReader struct{ results *results }
+
+var mavenUnbuilt = lazy.Regexp(`Failed to execute goal \S*maven-compiler-plugin\S* .* on project (\S+):`)
+
+func (m mavenReader) line(text string) {
+	if !strings.Contains(text, "ERROR") {
+		return
+	}
+	text = textio.WithoutTerminalCodes(text)
+	if project := mavenUnbuilt().FindStringSubmatch(text); project != nil {
+		m.results.runners[maven] = true
+		m.results.addBroken(project[1])
+	} else if strings.Contains(text, "The forked VM terminated without") {
+		m.results.runners[maven], m.results.cut = true, true
+	}
+}
+
+func (mavenReader) end() {}

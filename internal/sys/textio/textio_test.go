@@ -1,0 +1,92 @@
+package textio_test
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/patchwinnow/winnow/internal/sys/textio"
+)
+
+func TestDecoding(t *testing.T) {
+	for saved, want := range map[string]string{
+		"":                              "",
+		"a":                             "a",
+		"caf\xe9\r\n":                   "caf\xe9\r\n",
+		"\xef\xbb\xbfcaf\xe9":           "caf\xe9",
+		"\xef\xbb\xbf":                  "",
+		"\xff\xfe":                      "",
+		"\xff\xfea\x00\xe9\x00":         "aé",
+		"\xfe\xff\x00a\xd8\x3d\xde\x00": "a😀",
+		"a\x00b\x00":                    "ab",
+		"\x00a\x00b":                    "ab",
+	} {
+		streamed, err := io.ReadAll(textio.NewReader(iotest.OneByteReader(strings.NewReader(saved))))
+		if decoded := textio.Decode([]byte(saved)); err != nil || string(streamed) != want || string(decoded) != want {
+			t.Errorf("%q: streamed %q (%v) and decoded %q, want %q", saved, streamed, err, decoded, want)
+		}
+	}
+}
+
+// describe lists each record as number, key and JSON without blanks.
+func describe(r io.Reader) []string {
+	var got []string
+	for record, err := range textio.Records(r) {
+		switch {
+		case err != nil:
+			got = append(got, "error")
+		case record.Err != nil:
+			got = append(got, fmt.Sprint(record.Number, " bad"))
+		default:
+			got = append(got, fmt.Sprintf("%d%s%.20s", record.Number, record.Key, strings.Join(strings.Fields(string(record.JSON)), "")))
+		}
+	}
+	return got
+}
+
+func TestRecords(t *testing.T) {
+	long := strings.Repeat("x", 100<<10)
+	for text, want := range map[string][]string{
+		" \n":                                          nil,
+		"{\"a\":1}\r\n\r\n\uFEFF{\"a\":2}":             {`1{"a":1}`, `3{"a":2}`},
+		"{\"a\":\"\xe9\"}\n{\"a\":2}":                  {"1 bad", `2{"a":2}`},
+		`[{"a":1}, {"a":2}] [{"a":3}]`:                 {`1{"a":1}`, `2{"a":2}`, `3{"a":3}`},
+		`{"x": {"a":1}, "y": [{"a":2}]}`:               {`1x{"a":1}`, `2y{"a":2}`},
+		"{\n \"a\": 1\n}\n{\n \"a\": 2\n}":             {`1{"a":1}`, `2{"a":2}`},
+		`{"x": {"a":1}, "b": 2}`:                       {`1{"x":{"a":1},"b":2}`},
+		`{"x": {"a":"` + long + `"}}`:                  {`1x{"a":"xxxxxxxxxxxxxx`},
+		`{"a": ["` + long + `"], "b": 2}`:              {`1{"a":["xxxxxxxxxxxxx`},
+		"```json\n// note\n{\"a\":1},\n{\"a\":2}\n```": {`3{"a":1}`, `4{"a":2}`},
+		"{\"a\":1}\r{\"a\":2}\r":                       {`1{"a":1}`, `2{"a":2}`},
+		`[{"a":1}`:                                     {`1{"a":1}`, "error"},
+		`[{"a":1}]] [{"a":2}]`:                         {`1{"a":1}`, "error"},
+		"{\n \"a\": 1\n}}\n{\n \"a\": 2\n}\n":          {`1{"a":1}`, "error"},
+	} {
+		if got := describe(strings.NewReader(text)); !slices.Equal(got, want) {
+			t.Errorf("%.60q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestOverlongLineSparesTheRest(t *testing.T) {
+	var parts []io.Reader
+	for megabyte := strings.Repeat("x", 1<<20); len(parts) <= textio.MaxRecordBytes>>20; {
+		parts = append(parts, strings.NewReader(megabyte))
+	}
+	if got := describe(io.MultiReader(append(parts, strings.NewReader("\n{}"))...)); !slices.Equal(got, []string{"1 bad", "2{}"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestReadErrorIsNotTheEndOfTheFile(t *testing.T) {
+	// This reader fails once, and then says that the file is over.
+	for _, text := range []string{"{}\n", "{\"a\":1}\n"} {
+		got := describe(iotest.TimeoutReader(strings.NewReader(text)))
+		if !slices.Contains(got, "error") {
+			t.Errorf("%q: got %q", text, got)
+		}
+	}
+}
