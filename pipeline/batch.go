@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/patchwinnow/winnow/internal/dataset/envs"
+	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -99,7 +99,7 @@ func runBatch(ctx context.Context, request BatchRequest, runAll func(*batch) err
 	}
 	return b.totals.write(verdict.Summary{
 		Strategy: b.Strategy, Shard: b.Shard.String(), Unknown: b.input.unknown, Unreadable: b.input.unreadable,
-		Duration: rounded(time.Since(started).Seconds()),
+		Duration: judge.Rounded(time.Since(started).Seconds()),
 	})
 }
 
@@ -142,7 +142,7 @@ func (b *batch) runHere(ctx context.Context, n int) error {
 		return err
 	}
 	failure := b.host.run(ctx, j, b.Out)
-	if ctx.Err() != nil || errors.Is(failure, syscall.ENOSPC) {
+	if ctx.Err() != nil || isDiskFull(failure) {
 		return cmp.Or(context.Cause(ctx), failure)
 	}
 	return b.record(n, j, failure, time.Since(started))
@@ -153,7 +153,7 @@ func (b *batch) record(n int, j *job, failure error, took time.Duration) (err er
 	result := &b.totals.results[n]
 	row := &result.row
 	*row = verdict.Instance{
-		ID: j.Instance.ID, Tier: verdict.TierNone, Funnel: verdict.Funnel{Candidates: len(j.Predictions)}, Duration: rounded(took.Seconds()),
+		ID: j.Instance.ID, Tier: verdict.TierNone, Funnel: verdict.Funnel{Candidates: len(j.Predictions)}, Duration: judge.Rounded(took.Seconds()),
 	}
 	var file *verdict.File
 	if failure == nil {

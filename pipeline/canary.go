@@ -3,11 +3,11 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -20,56 +20,49 @@ const (
 
 // checkCanary catches tests that do not run the patched code, as when they
 // import an installed copy: every candidate then "passes".
-func (r *run) checkCanary(ctx context.Context, testedNow bool) error {
-	touched := r.touchedIfNothingDiffers()
-	if r.NoCanary || len(touched) == 0 {
+func checkCanary(ctx context.Context, lab *lab, b *baseline, l *ledger, testedNow bool) error {
+	touched := touchedIfNothingDiffers(l.changes)
+	if lab.settings.NoCanary || len(touched) == 0 {
 		return nil
 	}
-	if earlier := r.journal.earlier; !testedNow && earlier != nil && earlier.Run.Canary == verdict.CanarySeen {
-		r.file.Run.Canary = verdict.CanarySeen
+	if earlier := l.journal.earlier; !testedNow && earlier != nil && earlier.Run.Canary == verdict.CanarySeen {
+		l.file.Run.Canary = verdict.CanarySeen
 		return nil
 	}
-	if err := r.openPool(ctx); err != nil {
-		return err
-	}
-	var seen, outOfTime bool
-	err := r.inSlot(ctx, func() (err error) {
-		seen, outOfTime, err = r.noticesBreaking(ctx, touched)
+	return lab.inSlot(ctx, func() error {
+		seen, outOfTime, err := noticesBreaking(ctx, lab, b, l, touched)
+		switch {
+		case err != nil:
+		case outOfTime:
+			l.warn("no candidate changed any result, and --run-timeout left no time to check that the tests see the patches")
+		case seen:
+			l.file.Run.Canary = verdict.CanarySeen
+		default:
+			declareBlind(l, touched)
+		}
 		return err
 	})
-	switch {
-	case err != nil:
-		return err
-	case outOfTime:
-		r.warn("no candidate changed any result, and --run-timeout left no time to check that the tests see the patches")
-	case seen:
-		r.file.Run.Canary = verdict.CanarySeen
-	default:
-		r.declareBlind(touched)
-	}
-	return nil
 }
 
 // touchedIfNothingDiffers lists the files of the tested changes, unless one of them already showed an effect.
-func (r *run) touchedIfNothingDiffers() []string {
-	touched := map[string]bool{}
-	for _, c := range r.changes {
-		t := c.result
-		differs := t.regression == verdict.Failed || t.regression == verdict.Timeout || t.tests != nil && t.tests.NewlyPassingCount > 0
-		if differs || slices.ContainsFunc(t.repros, func(r verdict.ReproResult) bool { return r.Status == verdict.Passed || len(r.Fixed) > 0 }) {
+func touchedIfNothingDiffers(changes []*change) (touched []string) {
+	fixed := func(r verdict.ReproResult) bool { return r.Status == verdict.Passed || len(r.Fixed) > 0 }
+	for _, c := range changes {
+		switch v := &c.verdict; {
+		case v.Regression == verdict.Failed || v.Regression == verdict.Timeout,
+			v.Tests != nil && v.Tests.NewlyPassingCount > 0, slices.ContainsFunc(v.Reproductions, fixed):
 			return nil
-		}
-		if t.regression == verdict.Passed {
-			maps.Copy(touched, setOf(c.paths))
+		case v.Regression == verdict.Passed:
+			touched = append(touched, c.paths...)
 		}
 	}
-	return slices.Sorted(maps.Keys(touched))
+	return distinct(touched)
 }
 
-func (r *run) noticesBreaking(ctx context.Context, touched []string) (seen, outOfTime bool, err error) {
+func noticesBreaking(ctx context.Context, lab *lab, b *baseline, l *ledger, touched []string) (seen, outOfTime bool, err error) {
 	var files []sandbox.File
 	for _, name := range touched {
-		switch info, err := r.base.Lstat(name); {
+		switch info, err := lab.subject.files.Lstat(name); {
 		case err == nil && info.Mode().IsRegular():
 			files = append(files, sandbox.File{Path: name, Content: []byte(unusable), Mode: info.Mode()})
 		case err == nil && !info.IsDir():
@@ -78,21 +71,21 @@ func (r *run) noticesBreaking(ctx context.Context, touched []string) (seen, outO
 			files = append(files, sandbox.File{Path: name, Content: []byte(unusable), Mode: 0o644})
 		}
 	}
-	broken := attempt{files: files, stage: stageCanary, timeout: r.scaled(r.suite.atBase)}
-	o, err := r.observe(ctx, r.suite.probe, broken)
-	if err != nil || o.outOfTime {
+	broken := attempt{files: files, stage: stageCanary, timeout: lab.scaled(b.suite.atBase)}
+	o, err := lab.observe(ctx, b.suite, broken)
+	if err != nil || o.OutOfTime {
 		return false, true, err
 	}
-	if c, err := r.compare(ctx, o); err != nil || c.failed() {
+	if c, err := b.compare(ctx, lab, o); err != nil || c.Failed() {
 		return true, false, err
 	}
-	for _, p := range r.validRepros() {
-		broken.timeout = r.scaled(p.atBase)
-		if o, err = r.observe(ctx, p.probe, broken); err != nil || o.outOfTime {
+	for _, p := range b.validRepros() {
+		broken.timeout = lab.scaled(p.atBase)
+		if o, err = lab.observe(ctx, p.probe, broken); err != nil || o.OutOfTime {
 			return false, true, err
 		}
-		if p.endsOtherwise(o) {
-			r.warn("the regression tests do not use the patched files (%s); only the reproduction does", listOf(touched))
+		if p.EndsOtherwise(o, unusableWords) {
+			l.warn("the regression tests do not use the patched files (%s); only the reproduction does", judge.List(touched))
 			return true, false, nil
 		}
 	}
@@ -109,31 +102,18 @@ func belowAFile(name string, sorted []string) bool {
 	return false
 }
 
-// endsOtherwise reports whether a reproduction did something else than at the base. It fails either way, so its error output must tell.
-func (p *reproduction) endsOtherwise(o *observation) bool {
-	before, now := p.record.Run, o.record()
-	if p.markers {
-		return !o.markers.only(markerReproduced)
-	}
-	if tests := o.tests(); tests != nil && p.record.Tests != nil {
-		return !slices.Equal(tests.Failed, p.record.Tests.Failed) || !slices.Equal(tests.Broken, p.record.Tests.Broken)
-	}
-	return before.Status != now.Status || before.ExitCode != nil && *before.ExitCode != o.ExitCode ||
-		strings.Contains(now.StdoutTail+now.StderrTail, unusableWords)
-}
-
-func (r *run) declareBlind(touched []string) {
+func declareBlind(l *ledger, touched []string) {
 	cause := "the command does not load them, or it runs an installed or prebuilt copy"
 	if slices.ContainsFunc(touched, func(name string) bool { return strings.HasSuffix(name, ".py") }) {
 		cause = "no test imports them, or Python finds an installed copy first (install the project with pip install -e, or set PYTHONPATH in the command)"
 	}
-	record := &r.file.Run
+	record := &l.file.Run
 	record.Canary, record.Baseline, record.ReproValid = verdict.CanaryBlind, verdict.BaselineUnverified, false
-	record.BaselineDetail = fmt.Sprintf("the run is blind: the results are the same with %s made unusable. Likely cause: %s", listOf(touched), cause)
-	r.repros = nil
-	for _, c := range r.changes {
-		if c.rejection == "" {
-			r.assign(c, skipped("the tests do not see the patched files"))
+	record.BaselineDetail = fmt.Sprintf("the run is blind: the results are the same with %s made unusable. Likely cause: %s", judge.List(touched), cause)
+	for _, c := range l.changes {
+		if v := c.prepared; c.rejection == "" {
+			v.Regression, v.Reason = verdict.NotEvaluated, "the tests do not see the patched files"
+			l.settle(c, v)
 		}
 	}
 }

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"syscall"
 
 	"golang.org/x/sync/semaphore"
 
@@ -86,17 +84,6 @@ func (h *Host) run(ctx context.Context, j *job, out string) (err error) {
 		return h.launch(ctx, j)
 	}
 	return j.run(ctx, h.slots)
-}
-
-// machineFault marks an error that says nothing about the instance.
-type machineFault struct{ error }
-
-func isMachineFault(err error) bool {
-	_, marked := errors.AsType[machineFault](err)
-	errno, _ := errors.AsType[syscall.Errno](err)
-	return marked || slices.Contains([]syscall.Errno{
-		syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS, syscall.EIO, syscall.ESTALE, syscall.ENOMEM, syscall.EMFILE, syscall.ENFILE, syscall.EAGAIN,
-	}, errno)
 }
 
 func findClone(repos, repo string) (string, error) {

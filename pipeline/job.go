@@ -17,6 +17,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/dataset/envs"
 	"github.com/patchwinnow/winnow/internal/dataset/predictions"
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/internal/shell/placeholder"
 	"github.com/patchwinnow/winnow/sandbox"
 )
@@ -66,15 +67,19 @@ func (j *job) placeholders() map[string][]string {
 }
 
 func (j *job) run(ctx context.Context, slots *semaphore.Weighted) error {
-	r, err := newRun(ctx, j.request(), slots)
+	request := j.request()
+	request.slots = slots
+	v, err := NewValidator(ctx, request)
 	if err != nil {
 		return err
 	}
-	defer r.close()
-	if _, err := r.validate(ctx); err != nil || !j.Grade {
+	defer v.Close() // the next run sweeps what is left behind
+	_, changes, err := v.validate(ctx, request.pool())
+	if err != nil || !j.Grade {
 		return err
 	}
-	return r.grade(ctx, j.fill(cmp.Or(j.Env.GradeCmd, j.Env.TestCmd)), j.Instance.Answers, filepath.Join(j.Out, gradesPath(j.Instance.ID)))
+	command := j.fill(cmp.Or(j.Env.GradeCmd, j.Env.TestCmd))
+	return v.grade(ctx, changes, command, j.Instance.Answers, filepath.Join(j.Out, gradesPath(j.Instance.ID)))
 }
 
 func (j *job) fill(command string) string { return placeholder.Fill(command, j.placeholders()) }
@@ -83,7 +88,8 @@ func (j *job) fill(command string) string { return placeholder.Fill(command, j.p
 func (j *job) request() Request {
 	request := Request{
 		Repo: j.Clone, Base: j.Instance.BaseCommit, Instance: j.Instance.ID, Output: filepath.Join(j.Out, verdictsPath(j.Instance.ID)),
-		TestCommand: j.fill(j.Env.TestCmd), SetupCommand: j.fill(j.Env.SetupCmd), Options: j.Options, inBatch: true,
+		TestCommand: j.fill(j.Env.TestCmd), SetupCommand: j.fill(j.Env.SetupCmd), Options: j.Options,
+		manner: manner{preparers: 1, untrustedRepros: true, startOver: true},
 	}
 	request.Resume, request.Carry = true, slices.Concat(request.Carry, j.Env.Carry)
 	request.Report, request.Timeout = cmp.Or(j.Env.Report, request.Report), cmp.Or(seconds(j.Env.Timeout), request.Timeout)
@@ -125,6 +131,6 @@ func (j *job) reproduction(name string, repro swebench.Repro, request *Request) 
 	values := j.placeholders()
 	values["script"], values["python"] = []string{script}, []string{cmp.Or(request.Python, "python3")}
 	result.Command = placeholder.Fill(cmp.Or(j.Env.ScriptCmd, "{python} {script}"), values)
-	result.Markers = strings.Contains(repro.Script+repro.TestPatch, markerTexts[markerResolved])
+	result.Markers = strings.Contains(repro.Script+repro.TestPatch, judge.Resolved)
 	return result
 }

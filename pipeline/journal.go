@@ -2,49 +2,44 @@ package pipeline
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/output/outputs"
 	"github.com/patchwinnow/winnow/internal/sys/atomicfile"
+	"github.com/patchwinnow/winnow/internal/sys/cachedir"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
 // journal is the verdict file while it grows. At any moment it can be resumed.
 type journal struct {
-	path    string
-	file    *os.File
-	earlier *verdict.File // what is being resumed
-	results map[candidates.ExecutionKey]*result
+	path     string
+	file     *os.File
+	earlier  *verdict.File                                 // what is being resumed
+	verdicts map[candidates.ExecutionKey]verdict.Candidate // those of it that were tested
 }
 
 // inputs are the files that Output must spare. Content alone would not tell, since an input may be empty.
-func (r *run) inputs() []string {
-	inputs := slices.Clone(r.Inputs)
-	for _, entry := range r.Candidates {
+func (p Pool) inputs(s *subject) []string {
+	inputs := slices.Clone(p.Inputs)
+	for _, entry := range p.Candidates {
 		inputs = append(inputs, entry.File())
 	}
-	output, _ := filepath.EvalSymlinks(r.Output) // if any of these fails, the base has no such name
-	output, _ = filepath.Abs(output)
-	folder, _ := filepath.EvalSymlinks(filepath.Dir(output))
-	name, _ := filepath.Rel(r.repo.Root, filepath.Join(folder, filepath.Base(output)))
-	if _, err := r.base.Lstat(name); err == nil && !outputs.Verdicts.Holds(output) {
+	output, _ := filepath.Abs(p.Output) // if either fails, the base has no such name
+	name, _ := filepath.Rel(s.repo.Root, cachedir.Resolve(output))
+	if s.has(name) && !outputs.Verdicts.Holds(output) {
 		inputs = append(inputs, output)
 	}
 	return slices.Compact(inputs)
 }
 
 func openJournal(path string, resume bool, inputs []string) (*journal, error) {
-	j := &journal{path: path, results: map[candidates.ExecutionKey]*result{}}
+	j := &journal{path: path, verdicts: map[candidates.ExecutionKey]verdict.Candidate{}}
 	if path == "" {
 		return j, nil
 	}
@@ -66,11 +61,9 @@ func openJournal(path string, resume bool, inputs []string) (*journal, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot resume %s: %w", path, err)
 	}
-	if j.usableBaseline() != nil {
-		for _, v := range j.earlier.Candidates {
-			if v.ExecutedAs == v.ID {
-				j.results[candidates.ExecutionKey(v.ExecutionGroup)] = resultOf(v)
-			}
+	for _, v := range j.earlier.Candidates {
+		if v.ExecutedAs == v.ID {
+			j.verdicts[candidates.ExecutionKey(v.ExecutionGroup)] = v
 		}
 	}
 	return j, nil
@@ -78,79 +71,10 @@ func openJournal(path string, resume bool, inputs []string) (*journal, error) {
 
 // usableBaseline is the resumed run's record, if it measured the base in full.
 func (j *journal) usableBaseline() *verdict.Run {
-	if j.earlier == nil {
+	if j.earlier == nil || !isWhole(&j.earlier.Run) {
 		return nil
 	}
-	run := &j.earlier.Run
-	unmeasured := slices.ContainsFunc(run.Reproductions, func(r verdict.Reproduction) bool { return r.Verdict == verdict.ReproNotEvaluated })
-	if run.Baseline != verdict.BaselineOK || run.BaselineRun == nil || unmeasured {
-		return nil
-	}
-	return run
-}
-
-// settingTimeout may differ on resuming: only the verdicts that timed out depend on it.
-const settingTimeout = "--timeout"
-
-// describe records the commands, and everything else that a verdict depends on.
-func (r *run) describe() {
-	reproductions, variables := sha256.New(), sha256.New()
-	for _, p := range r.repros {
-		fmt.Fprintf(reproductions, "%q %q %t\n", p.record.Name, p.command, p.markers)
-		for _, f := range p.supplied {
-			fmt.Fprintf(reproductions, "%q %o %t %x\n", f.Path, f.Mode, f.Remove, sha256.Sum256(f.Content))
-		}
-	}
-	for _, name := range slices.Sorted(slices.Values(r.PassEnv)) {
-		fmt.Fprintf(variables, "%s=%q\n", name, os.Getenv(name))
-	}
-	fmt.Fprint(variables, strings.Join(r.variables, "\n"))
-	r.file.Run.TestCmd = r.suite.command
-	r.file.Run.Settings = map[string]string{
-		"base":                 r.file.Run.Base,
-		"--test-cmd":           r.suite.command,
-		"--setup-cmd":          r.SetupCommand,
-		"set of reproductions": fmt.Sprintf("%.8x", reproductions.Sum(nil)),
-		"--pass-env":           fmt.Sprintf("%.4x", variables.Sum(nil)),
-		"--lint-fail-on":       fmt.Sprint(r.LintFailOn),
-		"--report":             r.spec.String(),
-		"--carry":              strings.Join(r.Carry, " "),
-		"--share":              strings.Join(r.Share, " "),
-		"--isolate-net":        strconv.FormatBool(r.IsolateNet),
-		"--memory":             strconv.FormatInt(r.Memory, 10),
-		"--retries":            strconv.Itoa(r.Retries),
-		"--repeat-baseline":    strconv.Itoa(r.RepeatBaseline),
-		settingTimeout:         r.Timeout.String(),
-	}
-}
-
-// checkResumable refuses a file of another job. A batch instead starts the instance over, unless that trades tested verdicts for none.
-func (r *run) checkResumable() error {
-	if r.NoTests && r.journal.usableBaseline() != nil {
-		return fmt.Errorf("%s holds tested verdicts, which --no-tests would overwrite", r.Output)
-	}
-	err := r.journal.checkSettings(r.file.Run.Settings)
-	if err != nil && r.inBatch {
-		r.journal.earlier, r.journal.results, err = nil, nil, nil
-	}
-	return err
-}
-
-func (j *journal) checkSettings(settings map[string]string) error {
-	if j.earlier == nil {
-		return nil
-	}
-	if j.earlier.Run.Settings == nil {
-		return fmt.Errorf("cannot resume %s: winnow did not write it", j.path)
-	}
-	// Without a usable baseline nothing is taken over, but other commands still mean that this is another job's file.
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(settings))) {
-		if before, recorded := j.earlier.Run.Settings[name]; recorded && before != settings[name] && name != settingTimeout {
-			return fmt.Errorf("cannot resume %s: it was made with another %s (%q, now %q); use another file, or leave out --resume to overwrite it",
-				j.path, name, before, settings[name])
-		}
-	}
-	return nil
+	return &j.earlier.Run
 }
 
 // start replaces the file with the run record and the verdicts that are already known.
@@ -186,7 +110,7 @@ func (j *journal) finish(f *verdict.File) error {
 }
 
 func (j *journal) close() {
-	if j != nil && j.file != nil {
+	if j.file != nil {
 		_ = j.file.Close() // each write was checked
 	}
 }

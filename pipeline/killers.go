@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/internal/runner"
-	"github.com/patchwinnow/winnow/verdict"
 )
 
 // killers are tests that have sunk a candidate, and so may sink the next one quickly.
@@ -35,20 +35,20 @@ func (k *killers) add(tests []string) {
 }
 
 // provenKillers first tries new killers at the base: one that fails alone there would sink everybody.
-func (r *run) provenKillers(ctx context.Context) ([]string, error) {
-	k := &r.killers
+func (b *baseline) provenKillers(ctx context.Context, lab *lab) ([]string, error) {
+	k := &b.killers
 	k.mu.Lock()
 	proposed, useless := k.proposed, k.useless
 	k.proposed = nil
 	k.mu.Unlock()
 	var passing []string
 	if len(proposed) > 0 && !useless {
-		o, err := r.observe(ctx, r.suite.probe, attempt{only: proposed, fresh: true, stage: stageBaseline})
+		o, err := lab.observe(ctx, b.suite, attempt{only: proposed, fresh: true, stage: stageBaseline})
 		if useless = errors.Is(err, runner.ErrCannotNarrow); err != nil && !useless {
 			return nil, err
 		}
-		if useless = useless || o.Duration > r.suite.atBase/3; !useless {
-			passing = slices.DeleteFunc(proposed, func(name string) bool { return fateOf(o.report.Tests, name) != "" })
+		if useless = useless || o.Duration > b.suite.atBase/3; !useless {
+			passing = o.Among(proposed, judge.NowPassed)
 		}
 	}
 	k.mu.Lock()
@@ -61,24 +61,21 @@ func (r *run) provenKillers(ctx context.Context) ([]string, error) {
 }
 
 // tryKillers reports whether the change already fails on the killers, which spares the whole suite.
-func (r *run) tryKillers(ctx context.Context, t *trial) (bool, error) {
-	if !r.FailEarly {
+func tryKillers(ctx context.Context, t *trial) (bool, error) {
+	if !t.lab.settings.FailEarly {
 		return false, nil
 	}
-	tests, err := r.provenKillers(ctx)
+	tests, err := t.base.provenKillers(ctx, t.lab)
 	if err != nil {
 		return false, err
 	}
-	failing, o, err := r.failAlone(ctx, t, tests, 1+r.Retries)
+	failing, o, err := failAlone(ctx, t, tests, 1+t.lab.settings.Retries)
 	if err != nil || len(failing) == 0 {
 		return false, err
 	}
-	var c comparison
-	for _, name := range failing {
-		c.regressed = append(c.regressed, verdict.Regressed{Test: name, Now: nowFailed})
-	}
-	t.recordRegression(o, c)
-	t.tests = testChanges(o, c)
-	t.tests.Partial = true
+	c := judge.Comparison{Regressed: judge.Failing(failing)}
+	recordRegression(t, o, c)
+	t.Tests = c.Changes(o, nil)
+	t.Tests.Partial = true
 	return true, nil
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/shell/placeholder"
 	"github.com/patchwinnow/winnow/internal/sys/proc"
 )
@@ -62,7 +63,7 @@ func runLauncher(ctx context.Context, script string) error {
 	var output proc.Tail
 	exit, err := supervisor.Run(ctx, proc.Command{Args: []string{"/bin/sh", "-c", script}, Dir: dir, Env: os.Environ()}, io.Discard, &output)
 	if err == nil && exit.Code != 0 {
-		err = fmt.Errorf("the launcher exited %d%s", exit.Code, lastLine(output.String()))
+		err = fmt.Errorf("the launcher exited %d%s", exit.Code, render.LastLine(output.String()))
 		if exit.Code < 0 || exit.Code >= firstContainerCode {
 			err = machineFault{err}
 		}

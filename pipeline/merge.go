@@ -102,10 +102,8 @@ func findConflicts(parts []*part) (conflicts []string) {
 	first, seen := parts[0], map[Shard]*part{}
 	for _, p := range parts {
 		before := len(conflicts)
-		for _, name := range slices.Sorted(maps.Keys(first.Settings)) {
-			if ours, theirs := first.Settings[name], p.Settings[name]; ours != theirs {
-				conflicts = append(conflicts, fmt.Sprintf("%s and %s differ in %s (%s, %s)", first.dir, p.dir, name, ours, theirs))
-			}
+		for _, name := range first.Settings.differences(p.Settings) {
+			conflicts = append(conflicts, fmt.Sprintf("%s and %s differ in %s (%s, %s)", first.dir, p.dir, name, first.Settings[name], p.Settings[name]))
 		}
 		twin := cmp.Or(seen[p.Shard], p)
 		seen[p.Shard] = twin

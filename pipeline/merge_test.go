@@ -110,9 +110,9 @@ func TestMerge(t *testing.T) {
 		rewrite(t, filepath.Join(flaky, verdict.SummaryName), strings.NewReplacer(`"winner": "fix"`, `"winner": "idle"`).Replace)
 		conflict("different results for calc-0", flaky)
 		for want, change := range map[string]func(*pipeline.BatchRequest){
-			"--predictions":      func(r *pipeline.BatchRequest) { r.Predictions = slices.Repeat(r.Predictions, 2) },
-			"--strategy":         func(r *pipeline.BatchRequest) { r.Strategy = verdict.Ladder },
-			"the option Retries": func(r *pipeline.BatchRequest) { r.Retries = 3 },
+			"--predictions": func(r *pipeline.BatchRequest) { r.Predictions = slices.Repeat(r.Predictions, 2) },
+			"--strategy":    func(r *pipeline.BatchRequest) { r.Strategy = verdict.Ladder },
+			"--retries":     func(r *pipeline.BatchRequest) { r.Retries = 3 },
 		} {
 			changed := request
 			change(&changed)

@@ -122,7 +122,7 @@ func TestStandingsStopExactlyWhenTheLaddersWinnerIsSafe(t *testing.T) {
 		changes := make([]*change, 1+random.IntN(8))
 		passes := map[*change]bool{}
 		for i := range changes {
-			changes[i] = &change{voteKey: new(fmt.Sprint(random.IntN(4))), members: []int{i}}
+			changes[i] = &change{prepared: verdict.Candidate{EquivalenceKey: new(fmt.Sprint(random.IntN(4)))}, members: []int{i}}
 			passes[changes[i]] = random.IntN(3) > 0
 		}
 		for index := len(changes); index < 14; index++ {
@@ -133,7 +133,7 @@ func TestStandingsStopExactlyWhenTheLaddersWinnerIsSafe(t *testing.T) {
 			file := &verdict.File{Run: verdict.Run{Baseline: verdict.BaselineOK}, Candidates: make([]verdict.Candidate, 14)}
 			for _, c := range changes {
 				for _, index := range c.members {
-					v := verdict.Candidate{ID: fmt.Sprint(index), Index: index, Apply: verdict.Apply{Status: verdict.ApplyOK}, EquivalenceKey: c.voteKey, Regression: verdict.NotEvaluated}
+					v := verdict.Candidate{ID: fmt.Sprint(index), Index: index, Apply: verdict.Apply{Status: verdict.ApplyOK}, EquivalenceKey: c.prepared.EquivalenceKey, Regression: verdict.NotEvaluated}
 					if passes[c] && known(c) {
 						v.Regression = verdict.Passed
 					}
@@ -142,16 +142,16 @@ func TestStandingsStopExactlyWhenTheLaddersWinnerIsSafe(t *testing.T) {
 			}
 			return mustVote(t, file).Winner
 		}
-		s := newStandings(changes, changes, func(t *result) bool { return t.regression == verdict.Passed })
+		s := newStandings(changes, changes, func(v *verdict.Candidate) bool { return v.Regression == verdict.Passed })
 		for _, c := range s.order() {
-			if c.result = skipped(""); passes[c] {
-				c.result.regression = verdict.Passed
+			if c.settled = true; passes[c] {
+				c.verdict.Regression = verdict.Passed
 			}
 			if s.close(c); s.decided() {
 				break
 			}
 		}
-		want, got := winner(func(*change) bool { return true }), winner(func(c *change) bool { return c.result != nil })
+		want, got := winner(func(*change) bool { return true }), winner(func(c *change) bool { return c.settled })
 		if !cmp.Equal(want, got) || s.decided() != (want != nil) {
 			t.Fatalf("stopped with winner %v (decided: %t); the full run has %v", got, s.decided(), want)
 		}

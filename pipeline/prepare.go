@@ -1,11 +1,12 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/changes"
 	"github.com/patchwinnow/winnow/internal/lint"
+	"github.com/patchwinnow/winnow/internal/lint/compilers"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -26,114 +28,127 @@ type change struct {
 	paths   []string
 
 	analyse   sync.Once
-	voteKey   *string
-	diff      string
-	edits     []verdict.FileEdit
-	findings  []verdict.Finding
-	radius    *verdict.BlastRadius
-	tests     []string // the base's test files that are nearest to it
-	reaching  []string // all that can reach it
-	rejection string   // why the change needs no sandbox, or ""
+	prepared  verdict.Candidate // what is known of it without a sandbox
+	tests     []string          // the base's test files that are nearest to it
+	reaching  []string          // all that can reach it
+	rejection string            // why the change needs no sandbox, or ""
 
-	result *result // nil until it is settled
+	verdict verdict.Candidate
+	settled bool // its candidates have that verdict
 }
 
 // preparer is the in-memory phase: parse, apply, set aside, deduplicate, normalise and lint.
 type preparer struct {
-	*run
+	settings *settings
+	subject  *subject
+	ledger   *ledger
+
 	linter     *lint.Linter
 	impact     func() *baseImpact
 	normalizer candidates.Normalizer
-	verdicts   []verdict.Candidate
-	changeOf   []*change
 	distinct   sync.Map // ExecutionKey to *change
 }
 
 // noticeablePool is a number of candidates whose preparation takes long enough to announce.
 const noticeablePool = 500
 
-func (r *run) prepare(ctx context.Context) error {
-	defer r.spend(stagePrepare, time.Now())
-	linter, endLinter, err := r.newLinter(ctx)
+// prepare gives the ledger a verdict for each entry, and the distinct changes.
+func (p *preparer) prepare(ctx context.Context, entries []candidates.Entry) error {
+	defer func(began time.Time) { p.ledger.spend(stagePrepare, time.Since(began)) }(time.Now())
+	endLinter, err := p.openLinter(ctx)
 	if err != nil {
 		return err
 	}
 	defer endLinter()
-	linter.Base = changes.AtCommit(ctx, r.repo.Root, r.file.Run.Base, r.base, r.CacheDir)
-	linter.Checks, linter.ForPool = lint.Checks(), true
-	defer linter.Base.Close()
-	for _, warning := range linter.Base.Warnings {
-		r.say(Progress{Message: "config: " + warning, Warning: true})
+	if len(entries) >= noticeablePool {
+		p.ledger.say(Progress{Message: fmt.Sprintf("applying and checking %d candidates", len(entries))})
 	}
-	if len(r.Candidates) >= noticeablePool {
-		r.say(Progress{Message: fmt.Sprintf("applying and checking %d candidates", len(r.Candidates))})
-	}
-	p := &preparer{run: r, linter: linter, verdicts: make([]verdict.Candidate, len(r.Candidates)), changeOf: make([]*change, len(r.Candidates))}
-	p.impact = sync.OnceValue(func() *baseImpact { return r.analyseBase(ctx, linter.Base) })
+	p.impact = sync.OnceValue(func() *baseImpact { return p.analyseBase(ctx) })
+	verdicts, changeOf := make([]verdict.Candidate, len(entries)), make([]*change, len(entries))
 	workers, inner := errgroup.WithContext(ctx)
-	if workers.SetLimit(runtime.GOMAXPROCS(0)); r.inBatch {
-		workers.SetLimit(1)
+	workers.SetLimit(p.settings.preparers)
+	for i := 0; i < len(entries) && inner.Err() == nil; i++ {
+		verdicts[i] = verdict.Candidate{ID: entries[i].ID, Index: i, Regression: verdict.NotEvaluated}
+		workers.Go(func() (err error) {
+			changeOf[i], err = p.candidate(inner, entries[i].Parse(), &verdicts[i])
+			return err
+		})
 	}
-	for i := 0; i < len(r.Candidates) && inner.Err() == nil; i++ {
-		workers.Go(func() error { return p.candidate(inner, i) })
-	}
-	if err := workers.Wait(); err != nil {
+	// A cancelled compiler leaves findings that are not true.
+	if err := cmp.Or(workers.Wait(), context.Cause(ctx)); err != nil {
 		return err
 	}
-	if ctx.Err() != nil { // a cancelled compiler leaves findings that are not true
-		return context.Cause(ctx)
-	}
-	for i, c := range p.changeOf {
+	for i, c := range changeOf {
 		if c == nil {
 			continue
 		}
 		if c.members = append(c.members, i); len(c.members) == 1 {
-			r.changes = append(r.changes, c)
+			p.ledger.changes = append(p.ledger.changes, c)
 		}
-		v := &p.verdicts[i]
-		v.EquivalenceKey, v.Diff, v.Edits, v.Findings, v.ExecutionGroup = c.voteKey, c.diff, c.edits, c.findings, string(c.key)
-		v.BlastRadius = c.radius
 	}
-	r.file.Candidates = p.verdicts
+	p.ledger.file.Candidates = verdicts
 	return nil
+}
+
+// openLinter uses the tests' own Python where that can be told.
+func (p *preparer) openLinter(ctx context.Context) (end func(), err error) {
+	s, root := p.settings, p.subject.repo.Root
+	words := strings.Join(append(slices.Clip(s.variables), s.TestCommand), " ")
+	python, certain := compilers.FindPython(s.Python, p.subject.suite.executed.Calls, words, root)
+	compiler := &compilers.Pool{Python: python, Dir: root, Env: s.env}
+	if s.Python != "" && python == "" {
+		return nil, fmt.Errorf("--python: there is no program %s", s.Python)
+	} else if s.Python != "" {
+		if _, _, err := compiler.Compile(ctx, nil); err != nil {
+			return nil, fmt.Errorf("--python: %w", err)
+		}
+	}
+	base := changes.AtCommit(ctx, root, p.subject.revision.Commit, p.subject.files, s.CacheDir)
+	if p.linter = (&lint.Linter{Base: base, Checks: lint.Checks(), ForPool: true}); python != "" {
+		p.linter.Python, p.linter.PythonIsCertain = compiler, certain
+	}
+	for _, warning := range base.Warnings {
+		p.ledger.say(Progress{Message: "config: " + warning, Warning: true})
+	}
+	return func() {
+		compiler.Close()
+		base.Close()
+	}, nil
 }
 
 // listedNotes bounds the refusals and repairs that one verdict lists.
 const listedNotes = 50
 
-func (p *preparer) candidate(ctx context.Context, index int) error {
-	patch := p.Candidates[index].Parse()
-	v := &p.verdicts[index]
-	*v = verdict.Candidate{ID: p.Candidates[index].ID, Index: index, Regression: verdict.NotEvaluated}
+// candidate fills in how a patch applied, and returns its change if it makes one.
+func (p *preparer) candidate(ctx context.Context, patch *candidates.Candidate, v *verdict.Candidate) (*change, error) {
 	v.Apply = verdict.Apply{Status: verdict.ApplyOK, Format: string(patch.Format)}
 
-	whole, err := patch.Apply(p.base)
+	whole, err := patch.Apply(p.subject.files)
 	if refusal, ok := errors.AsType[*candidates.Refusal](err); ok {
 		v.Apply.Status, v.Reason = verdict.ApplyFailed, "it did not apply"
 		for _, o := range firstOf(refusal.Failures(), listedNotes) {
 			v.Apply.Reasons = append(v.Apply.Reasons, o.String())
 			v.Apply.Refusals = append(v.Apply.Refusals, verdict.BlockNote{Block: o.Index, Path: o.Path, Kind: string(o.Status), Detail: o.Reason})
 		}
-		return nil
+		return nil, nil
 	} else if err != nil {
-		return fmt.Errorf("cannot read the base: %w", err)
+		return nil, fmt.Errorf("cannot read the base: %w", err)
 	}
 	for _, repair := range firstOf(whole.Repairs, listedNotes) {
 		v.Apply.Repairs = append(v.Apply.Repairs, verdict.BlockNote{Block: repair.Index, Path: repair.Path, Kind: string(repair.Kind), Detail: repair.Detail})
 	}
-	judged, aside := p.guard.Split(whole)
+	judged, aside := p.subject.guard.Split(whole)
 	if v.SetAside = aside; len(judged.Files) == 0 {
 		if v.Reason = "it changes nothing"; len(aside) > 0 {
 			v.Reason = "all of its edits were set aside"
 		}
-		return nil
+		return nil, nil
 	}
 	key := judged.ExecutionKey()
 	stored, _ := p.distinct.LoadOrStore(key, &change{key: key, patch: patch})
 	c := stored.(*change)
 	c.analyse.Do(func() { p.analyse(ctx, c, judged) })
-	p.changeOf[index] = c
-	return nil
+	return c, nil
 }
 
 // storedTokens bounds the changed tokens kept for one file.
@@ -141,15 +156,16 @@ const storedTokens = 2000
 
 func (p *preparer) analyse(ctx context.Context, c *change, judged *candidates.Change) {
 	defer lint.KeepTrees(judged)()
-	c.diff, c.findings = judged.Diff(), p.linter.Run(ctx, judged).Findings
-	c.rejection = verdict.Rejection(c.findings, p.LintFailOn)
+	v := &c.prepared
+	v.ExecutionGroup, v.Diff, v.Findings = string(c.key), judged.Diff(), p.linter.Run(ctx, judged).Findings
+	c.rejection = verdict.Rejection(v.Findings, p.settings.LintFailOn)
 	normal := p.normalizer.Normalize(judged)
 	if normal.Key != "" {
-		c.voteKey = new(string(normal.Key))
+		v.EquivalenceKey = new(string(normal.Key))
 	}
 	roles := map[string]verdict.Role{}
 	for _, f := range judged.Files {
-		c.paths, roles[f.Path] = append(c.paths, f.Path), p.guard.Tests.Role(judged, f)
+		c.paths, roles[f.Path] = append(c.paths, f.Path), p.subject.guard.Tests.Role(judged, f)
 	}
 	p.trace(ctx, c, judged, roles)
 	for _, f := range normal.Files {
@@ -163,18 +179,8 @@ func (p *preparer) analyse(ctx context.Context, c *change, judged *candidates.Ch
 			room -= len(e.Removed) + len(e.Added)
 			edit.Tokens = append(edit.Tokens, verdict.TokenEdit(e))
 		}
-		c.edits = append(c.edits, edit)
+		v.Edits = append(v.Edits, edit)
 	}
-}
-
-// judged applies the change again, for the moment when its files are needed.
-func (r *run) judged(c *change) (*candidates.Change, error) {
-	whole, err := c.patch.Apply(r.base)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the base: %w", err)
-	}
-	judged, _ := r.guard.Split(whole)
-	return judged, nil
 }
 
 func firstOf[T any](items []T, n int) []T { return items[:min(len(items), n)] }

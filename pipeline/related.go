@@ -3,27 +3,18 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/code/changes"
 	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/impact"
+	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/internal/output/render"
-	"github.com/patchwinnow/winnow/internal/shell/placeholder"
+	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
-func namesTests(command string) bool {
-	return strings.Contains(command, "{tests}") || strings.Contains(command, "{test_modules}")
-}
-
-func (r *run) needsTests() bool {
-	return namesTests(r.TestCommand) || slices.ContainsFunc(r.Reproductions, func(p Reproduction) bool { return namesTests(p.Command) })
-}
+func (p *preparer) selectsTests() bool { return p.settings.needsTests() && !p.settings.NoTests }
 
 // baseImpact is the base commit with its references bound.
 type baseImpact struct {
@@ -35,30 +26,30 @@ type baseImpact struct {
 const quickCode = 4 << 20
 
 // analyseBase gives nil if that would slow the run, or if it fails.
-func (r *run) analyseBase(ctx context.Context, base *changes.Base) *baseImpact {
-	snapshot, err := base.Snapshot()
+func (p *preparer) analyseBase(ctx context.Context) *baseImpact {
+	snapshot, err := p.linter.Base.Snapshot()
 	if err != nil {
-		r.warnOfImpact(ctx, err)
+		p.warnOfImpact(ctx, err)
 		return nil
 	}
 	b, size := &baseImpact{graph: graph.New(snapshot)}, int64(0)
 	for _, f := range b.graph.Code() {
 		size += f.Size
 	}
-	if size > quickCode && !r.BlastRadius && (r.NoTests || !r.needsTests()) {
-		r.say(Progress{Message: "in a repository of this size, verdicts carry a blast radius only with --blast-radius"})
+	if size > quickCode && !p.settings.BlastRadius && !p.selectsTests() {
+		p.ledger.say(Progress{Message: "in a repository of this size, verdicts carry a blast radius only with --blast-radius"})
 		return nil
 	}
 	if b.Analysis, err = impact.Of(ctx, b.graph); cmp.Or(err, snapshot.Err()) != nil {
-		r.warnOfImpact(ctx, cmp.Or(err, snapshot.Err()))
+		p.warnOfImpact(ctx, cmp.Or(err, snapshot.Err()))
 		return nil
 	}
 	return b
 }
 
-func (r *run) warnOfImpact(ctx context.Context, err error) {
+func (p *preparer) warnOfImpact(ctx context.Context, err error) {
 	if ctx.Err() == nil {
-		r.warn("blast radii are left out, and {tests} goes by names alone: %v", err)
+		p.ledger.warn("blast radii are left out, and {tests} goes by names alone: %v", err)
 	}
 }
 
@@ -76,70 +67,52 @@ func (p *preparer) trace(ctx context.Context, c *change, judged *candidates.Chan
 	edits := impact.Edits(base.graph.Snapshot, after.Snapshot, code)
 	dependents := base.BlastOf(edits...)
 	radius := base.Measure(dependents)
-	c.radius = &verdict.BlastRadius{
+	c.prepared.BlastRadius = &verdict.BlastRadius{
 		Symbols: []string{}, Risk: radius.Risk, RiskLevel: impact.Level(radius.Risk),
 		Dependents: len(dependents), Direct: radius.Direct, Files: radius.Files, InTests: radius.InTests,
 	}
 	for _, edit := range edits {
-		for _, touch := range firstOf(edit.Symbols, listedSymbols-len(c.radius.Symbols)) {
+		for _, touch := range firstOf(edit.Symbols, listedSymbols-len(c.prepared.BlastRadius.Symbols)) {
 			holder := after
 			if touch.After.File == nil {
 				holder = base.graph
 			}
-			c.radius.Symbols = append(c.radius.Symbols, holder.ID(touch.Latest()))
+			c.prepared.BlastRadius.Symbols = append(c.prepared.BlastRadius.Symbols, holder.ID(touch.Latest()))
 		}
 	}
-	if p.needsTests() && !p.NoTests && c.rejection == "" {
+	if p.selectsTests() && c.rejection == "" {
 		if selection, err := base.AffectedTests(ctx, edits); err == nil { // it fails only when the run is stopped
-			c.tests, c.reaching = selection.Nearest(p.NearestTests), selection.Nearest(len(selection.Tests))
+			c.tests, c.reaching = selection.Nearest(p.settings.NearestTests), selection.Nearest(len(selection.Tests))
 		}
 	}
 }
 
-// fillTests puts the test files for the whole pool into the commands, so that every candidate faces the same tests.
-func (r *run) fillTests() {
-	touched := map[string]bool{}
-	var tests, reaching []string
-	for _, c := range r.changes {
-		for _, edit := range c.edits {
+// selection is what {tests} stands for in one pool.
+type selection struct {
+	tests       []string
+	touchesCode bool
+}
+
+func (p *preparer) nearestTests() selection {
+	var touched, tests, reaching []string
+	for _, c := range p.ledger.changes {
+		for _, edit := range c.prepared.Edits {
 			if edit.Role == verdict.RoleCode && c.rejection == "" {
-				touched[edit.Path] = true
+				touched = append(touched, edit.Path)
 			}
 		}
 		tests, reaching = append(tests, c.tests...), append(reaching, c.reaching...)
 	}
-	tests = append(tests, r.guard.Tests.Related(slices.Sorted(maps.Keys(touched)))...)
-	tests = slices.Compact(slices.Sorted(slices.Values(tests)))
-	if len(tests) == 0 && len(touched) > 0 && !r.NoTests && namesTests(r.TestCommand) {
-		r.warn("no test file is known to reach %s, so {tests} is empty", listOf(slices.Sorted(maps.Keys(touched))))
+	touched = distinct(touched)
+	tests = distinct(append(tests, p.subject.guard.Tests.Related(touched)...))
+	farther := slices.DeleteFunc(distinct(reaching), func(name string) bool { return slices.Contains(tests, name) })
+	switch {
+	case p.settings.NoTests || !runner.NamesTests(p.settings.TestCommand):
+	case len(tests) == 0 && len(touched) > 0:
+		p.ledger.warn("no test file is known to reach %s, so {tests} is empty", judge.List(touched))
+	case len(farther) > 0:
+		p.ledger.warn("{tests} leaves out %s that can reach the changes less directly; --nearest-tests brings more in",
+			render.Count(len(farther), "test file"))
 	}
-	farther := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(reaching))), func(name string) bool { return slices.Contains(tests, name) })
-	if len(farther) > 0 && namesTests(r.TestCommand) {
-		r.warn("{tests} leaves out %s that can reach the changes less directly; --nearest-tests brings more in", render.Count(len(farther), "test file"))
-	}
-	r.suite.nothingToTest = len(touched) == 0 && namesTests(r.TestCommand)
-	r.suite.command = fillPaths(r.suite.command, tests)
-	for _, p := range r.repros {
-		own := r.testsAmong(p.supplied)
-		if len(own) == 0 {
-			own = tests
-		}
-		p.command = fillPaths(p.command, own)
-		p.record.Cmd = p.command
-	}
-}
-
-// fillPaths quotes each path as one word. The go command takes packages, and django dotted names.
-func fillPaths(command string, paths []string) string {
-	words, modules := make([]string, len(paths)), make([]string, len(paths))
-	for i, name := range paths {
-		modules[i] = strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(name, "tests/"), path.Ext(name)), "/", ".")
-		if words[i] = name; path.Ext(name) == ".go" {
-			words[i] = "./" + path.Dir(name)
-		} else if strings.HasPrefix(name, "-") {
-			words[i] = "./" + name
-		}
-	}
-	slices.Sort(words)
-	return placeholder.Fill(command, map[string][]string{"tests": slices.Compact(words), "test_modules": modules})
+	return selection{tests, len(touched) > 0}
 }

@@ -50,10 +50,7 @@ type Request struct {
 
 	Options
 
-	variables []string // more NAME=value for the commands
-	// inBatch is for a run that nobody watches: a reproduction that does not fit is
-	// skipped, a stale verdict file is replaced, and other runs share the cores.
-	inBatch bool
+	manner
 }
 
 // Reproduction is a command that fails at the base because of the bug.
@@ -161,12 +158,7 @@ func (r *Request) settle() (runner.Spec, error) {
 	if len(r.Reproductions) == 0 && (len(r.patches()) > 0 || len(r.Files) > 0) {
 		r.Reproductions = []Reproduction{{Command: r.TestCommand}}
 	}
-	if outputs.Verdicts.Holds(r.Output) { // an earlier run may have left it in the candidates' folder
-		r.Candidates = slices.DeleteFunc(slices.Clone(r.Candidates), func(e candidates.Entry) bool {
-			return outputs.Same(e.File(), r.Output)
-		})
-	}
-	names, ids := map[string]bool{}, map[string]bool{}
+	names := map[string]bool{}
 	for i := range r.Reproductions {
 		repro := &r.Reproductions[i]
 		repro.Name = cmp.Or(repro.Name, fmt.Sprintf("repro-%d", i+1))
@@ -175,21 +167,32 @@ func (r *Request) settle() (runner.Spec, error) {
 		}
 		names[repro.Name] = true
 	}
-	for _, entry := range r.Candidates {
+	if strings.TrimSpace(r.TestCommand) == "" && !r.NoTests {
+		err = errors.New("a test command is needed: pass --test-cmd, or --no-tests to rank without one")
+	}
+	return spec, err
+}
+
+func (r *Request) pool() Pool { return Pool{r.Candidates, r.Output, r.Inputs, r.Progress} }
+
+func (p *Pool) settle(s *settings) error {
+	if outputs.Verdicts.Holds(p.Output) { // an earlier run may have left it in the candidates' folder
+		p.Candidates = slices.DeleteFunc(slices.Clone(p.Candidates), func(e candidates.Entry) bool { return outputs.Same(e.File(), p.Output) })
+	}
+	ids := map[string]bool{}
+	for _, entry := range p.Candidates {
 		if ids[entry.ID] {
-			err = fmt.Errorf("%w: %q", candidates.ErrRepeatedID, entry.ID)
+			return fmt.Errorf("%w: %q", candidates.ErrRepeatedID, entry.ID)
 		}
 		ids[entry.ID] = true
 	}
 	switch {
-	case len(r.Candidates) == 0:
-		err = candidates.ErrNoCandidates
-	case len(r.Candidates) > candidates.MaxCandidates:
-		err = fmt.Errorf("more than the limit of %d candidates in one run", candidates.MaxCandidates)
-	case strings.TrimSpace(r.TestCommand) == "" && !r.NoTests:
-		err = errors.New("a test command is needed: pass --test-cmd, or --no-tests to rank without one")
-	case r.Resume && r.Output == "":
-		err = errors.New("--resume needs the verdict file: pass -o")
+	case len(p.Candidates) == 0:
+		return candidates.ErrNoCandidates
+	case len(p.Candidates) > candidates.MaxCandidates:
+		return fmt.Errorf("more than the limit of %d candidates in one run", candidates.MaxCandidates)
+	case s.Resume && p.Output == "":
+		return errors.New("--resume needs the verdict file: pass -o")
 	}
-	return spec, err
+	return nil
 }

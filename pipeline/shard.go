@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strconv"
 
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
@@ -48,8 +48,8 @@ func (s Shard) checkFolder(dir string) error {
 
 // shardFile is what Merge needs beyond the files of any batch.
 type shardFile struct {
-	Shard    Shard             `json:"shard"`
-	Settings map[string]string `json:"settings"` // what all shards must share
+	Shard    Shard       `json:"shard"`
+	Settings fingerprint `json:"settings"` // what all shards must share
 	scope
 	Pools    []string                               `json:"pools"`              // the instances of all shards
 	Outcomes map[string]map[string]swebench.Outcome `json:"outcomes,omitempty"` // by instance and candidate
@@ -91,25 +91,18 @@ func (b *batch) writeShard() error {
 }
 
 // sharedSettings describes input files by their records, so that their paths and formats may differ between machines.
-func (b *batch) sharedSettings() (map[string]string, error) {
-	envs, err := json.Marshal(b.envs)
-	if err != nil {
-		return nil, err
-	}
-	settings := map[string]string{
+func (b *batch) sharedSettings() (fingerprint, error) {
+	settings := b.fingerprint(onPools)
+	maps.Copy(settings, fingerprint{
 		"winnow's version": version.String(), "the number of shards": strconv.Itoa(b.Shard.Count),
-		"--strategy": string(b.Strategy), "--grade": strconv.FormatBool(b.Grade), "--run-id": b.RunID,
-		"--envs": fmt.Sprintf("%.8x", sha256.Sum256(envs)),
-	}
+		"--strategy": string(b.Strategy), "--grade": strconv.FormatBool(b.Grade), "--run-id": b.RunID, "--envs": digest(b.envs),
+	})
 	for flag, section := range b.input.sections {
 		sum := sha256.New()
 		if _, err := io.Copy(sum, b.input.spool.open(section)); err != nil {
 			return nil, err
 		}
 		settings[flag] = fmt.Sprintf("%.8x", sum.Sum(nil))
-	}
-	for field, value := range reflect.ValueOf(b.portable()).Fields() {
-		settings["the option "+field.Name] = fmt.Sprint(value)
 	}
 	return settings, nil
 }

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/patchwinnow/winnow/verdict"
 )
 
 // standings track, for one tier of the ladder, what each cluster has and could still get.
 type standings struct {
 	clusters []*cluster
 	byKey    map[string]*cluster
-	inTier   func(*result) bool
+	inTier   func(*verdict.Candidate) bool
 	leader   *cluster
 	rivals   []*cluster // those that might still unseat the leader
 }
@@ -41,20 +43,20 @@ func (c *cluster) atBest() tally {
 	return c.sure.plus(c.openVotes, c.open[0].members[0])
 }
 
-func newStandings(all, open []*change, inTier func(*result) bool) *standings {
+func newStandings(all, open []*change, inTier func(*verdict.Candidate) bool) *standings {
 	s := &standings{byKey: map[string]*cluster{}, inTier: inTier}
 	isOpen := map[*change]bool{}
 	for _, c := range open {
 		isOpen[c] = true
 	}
 	for _, c := range all {
-		if c.voteKey == nil {
+		if c.prepared.Key() == "" {
 			continue
 		}
-		group := s.byKey[*c.voteKey]
+		group := s.byKey[c.prepared.Key()]
 		if group == nil {
 			group = &cluster{sure: tally{first: math.MaxInt}}
-			s.byKey[*c.voteKey], s.clusters = group, append(s.clusters, group)
+			s.byKey[c.prepared.Key()], s.clusters = group, append(s.clusters, group)
 		}
 		if isOpen[c] {
 			group.open, group.openVotes = append(group.open, c), group.openVotes+len(c.members)
@@ -68,7 +70,7 @@ func newStandings(all, open []*change, inTier func(*result) bool) *standings {
 }
 
 func (s *standings) count(group *cluster, c *change) {
-	if c.result == nil || !s.inTier(c.result) {
+	if !s.inTier(&c.verdict) {
 		return
 	}
 	if group.sure = group.sure.plus(len(c.members), c.members[0]); s.leader == nil || group.sure.compare(s.leader.sure) < 0 {
@@ -87,7 +89,7 @@ func (s *standings) order() []*change {
 
 // close takes in the result of the next change of order.
 func (s *standings) close(c *change) {
-	group := s.byKey[*c.voteKey]
+	group := s.byKey[c.prepared.Key()]
 	group.open, group.openVotes = group.open[1:], group.openVotes-len(c.members)
 	s.count(group, c)
 }

@@ -15,10 +15,10 @@ import (
 )
 
 // suppliedFiles turns test patches and added files into the files that they leave, sorted by path.
-func (r *run) suppliedFiles(all ...Supplied) ([]sandbox.File, error) {
+func (s *subject) suppliedFiles(all ...Supplied) ([]sandbox.File, error) {
 	byPath := map[string]sandbox.File{}
 	for _, supplied := range all {
-		patched, err := r.patchedFiles(supplied.patches())
+		patched, err := s.patchedFiles(supplied.patches())
 		if err != nil {
 			return nil, err
 		}
@@ -30,7 +30,7 @@ func (r *run) suppliedFiles(all ...Supplied) ([]sandbox.File, error) {
 			if !fs.ValidPath(f.Path) || f.Path == "." || slices.Contains(strings.Split(strings.ToLower(f.Path), "/"), ".git") {
 				return nil, fmt.Errorf("a supplied file cannot go to %q: the place must be inside the repository and outside .git", f.Path)
 			}
-			if info, err := r.base.Stat(f.Path); err == nil && info.IsDir() {
+			if info, err := s.files.Stat(f.Path); err == nil && info.IsDir() {
 				return nil, fmt.Errorf("a supplied file cannot go to %q, which is a folder: end the name with / to put it inside", f.Path)
 			}
 			byPath[f.Path] = f
@@ -43,7 +43,7 @@ func (r *run) suppliedFiles(all ...Supplied) ([]sandbox.File, error) {
 	return files, nil
 }
 
-func (r *run) patchedFiles(patches []string) ([]sandbox.File, error) {
+func (s *subject) patchedFiles(patches []string) ([]sandbox.File, error) {
 	if len(patches) == 0 {
 		return nil, nil
 	}
@@ -51,7 +51,7 @@ func (r *run) patchedFiles(patches []string) ([]sandbox.File, error) {
 	for i, patch := range patches {
 		parsed[i] = candidates.Parse([]byte(patch))
 	}
-	change, err := candidates.Join(parsed...).Apply(r.base)
+	change, err := candidates.Join(parsed...).Apply(s.files)
 	if err != nil && len(patches) > 1 {
 		return nil, fmt.Errorf("the test patches do not apply to the base one after another: %w", err)
 	} else if err != nil {
@@ -61,9 +61,9 @@ func (r *run) patchedFiles(patches []string) ([]sandbox.File, error) {
 }
 
 // checkOnlyTests refuses a model's reproduction that edits the code itself, which would set aside every fix to that file.
-func (r *run) checkOnlyTests(files []sandbox.File) error {
+func (s *subject) checkOnlyTests(files []sandbox.File) error {
 	for _, f := range files {
-		if _, err := r.base.Lstat(f.Path); err == nil && !r.guard.Tests.IsTest(f.Path) && path.Ext(f.Path) != ".rs" {
+		if s.has(f.Path) && !s.guard.Tests.IsTest(f.Path) && path.Ext(f.Path) != ".rs" {
 			return fmt.Errorf("it changes %s, which is not a test file", f.Path)
 		}
 	}
@@ -71,11 +71,11 @@ func (r *run) checkOnlyTests(files []sandbox.File) error {
 }
 
 // testsAmong picks the files that a runner should be pointed at. A project may have pytest collect any name.
-func (r *run) testsAmong(files []sandbox.File) []string {
+func (s *subject) testsAmong(files []sandbox.File) []string {
 	var tests []string
 	for _, f := range files {
-		declaresTests := path.Ext(f.Path) == ".py" && pythonTest().Match(f.Content) && r.guard.Tests.IsTest(f.Path)
-		if !f.Remove && (r.guard.Tests.Collected(f.Path) || declaresTests) {
+		declaresTests := path.Ext(f.Path) == ".py" && pythonTest().Match(f.Content) && s.guard.Tests.IsTest(f.Path)
+		if !f.Remove && (s.guard.Tests.Collected(f.Path) || declaresTests) {
 			tests = append(tests, f.Path)
 		}
 	}
@@ -85,11 +85,11 @@ func (r *run) testsAmong(files []sandbox.File) []string {
 var pythonTest = lazy.Regexp(`(?m)^\s*(?:async )?def test`)
 
 // sharedFiles picks the supplied files that are Rust source, whose tests stand beside the code that candidates must fix.
-func (r *run) sharedFiles(supplied []sandbox.File) map[string]*candidates.Candidate {
+func (s *subject) sharedFiles(supplied []sandbox.File) map[string]*candidates.Candidate {
 	shared := map[string]*candidates.Candidate{}
 	for _, f := range supplied {
-		old, err := fs.ReadFile(r.base, f.Path)
-		if err == nil && !f.Remove && path.Ext(f.Path) == ".rs" && !r.guard.Tests.IsTest(f.Path) {
+		old, err := fs.ReadFile(s.files, f.Path)
+		if err == nil && !f.Remove && path.Ext(f.Path) == ".rs" && !s.guard.Tests.IsTest(f.Path) {
 			edit := candidates.File{Path: f.Path, Old: &candidates.Blob{Content: old, Mode: 0o644}, New: &candidates.Blob{Content: f.Content, Mode: 0o644}}
 			shared[f.Path] = candidates.Parse([]byte((&candidates.Change{Files: []candidates.File{edit}}).Diff()))
 		}

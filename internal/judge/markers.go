@@ -1,4 +1,4 @@
-package pipeline
+package judge
 
 import (
 	"io"
@@ -15,17 +15,21 @@ const (
 	markerOther
 )
 
-var markerTexts = map[uint32]string{markerReproduced: "Issue reproduced", markerResolved: "Issue resolved", markerOther: "Other issues"}
+// Resolved is what such a script prints once the bug is fixed.
+const Resolved = "Issue resolved"
 
-// markerScanner watches whole streams, since a marker may be long gone from their tails.
-type markerScanner struct {
+var markerTexts = map[uint32]string{markerReproduced: "Issue reproduced", markerResolved: Resolved, markerOther: "Other issues"}
+
+// Markers watches whole streams, since a marker may be long gone from their tails.
+type Markers struct {
 	seen atomic.Uint32
 }
 
 // only reports whether this marker was printed, and no other.
-func (m *markerScanner) only(marker uint32) bool { return m.seen.Load() == marker }
+func (m *Markers) only(marker uint32) bool { return m.seen.Load() == marker }
 
-func (m *markerScanner) watch(next io.Writer) io.Writer {
+// Watch returns a writer that also passes the stream on to next, which may be nil.
+func (m *Markers) Watch(next io.Writer) io.Writer {
 	stream := &markerStream{scanner: m}
 	if next == nil {
 		return stream
@@ -34,7 +38,7 @@ func (m *markerScanner) watch(next io.Writer) io.Writer {
 }
 
 type markerStream struct {
-	scanner *markerScanner
+	scanner *Markers
 	carried []byte // the end of the last write, for a marker that spans two
 }
 

@@ -1,8 +1,6 @@
-package pipeline
+package compilers
 
 import (
-	"context"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -10,42 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/lint"
-	"github.com/patchwinnow/winnow/internal/lint/compilers"
 	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
-
-// environment is all that commands inherit, which keeps credentials from model-written code.
-func environment(passed, set []string) []string {
-	names := slices.Concat([]string{"PATH", "HOME", "LANG", "TMPDIR"}, passed)
-	slices.Sort(names)
-	var env []string
-	for _, name := range slices.Compact(names) {
-		overridden := slices.ContainsFunc(set, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-		if value, ok := os.LookupEnv(name); ok && !overridden {
-			env = append(env, name+"="+value)
-		}
-	}
-	return append(env, set...)
-}
-
-// newLinter returns a linter with the tests' own Python where that can be told, and a function that ends it.
-func (r *run) newLinter(ctx context.Context) (*lint.Linter, func(), error) {
-	python, certain := r.findPython()
-	if python == "" && r.Python != "" {
-		return nil, nil, fmt.Errorf("--python: there is no program %s", r.Python)
-	} else if python == "" {
-		return &lint.Linter{}, func() {}, nil
-	}
-	compiler := &compilers.Pool{Python: python, Dir: r.repo.Root, Env: r.env}
-	if r.Python != "" {
-		if _, _, err := compiler.Compile(ctx, nil); err != nil {
-			return nil, nil, fmt.Errorf("--python: %w", err)
-		}
-	}
-	return &lint.Linter{Python: compiler, PythonIsCertain: certain}, compiler.Close, nil
-}
 
 var (
 	pythonName = lazy.Regexp(`^(?:python|pypy)[\d.]*$`)
@@ -53,18 +18,20 @@ var (
 	switchesPython = lazy.Regexp(`\bactivate\b|\b(?:PATH|PYENV_VERSION)=|\b(?:uv|poetry|pipenv|pdm|hatch|pixi|conda|mamba|micromamba|tox|nox)\b`)
 )
 
-func (r *run) findPython() (path string, certain bool) {
-	if r.Python != "" {
-		return findProgram(r.Python, "."), true
+// FindPython returns the interpreter that was given, or else the one that some calls in root start, or else any.
+// text is the commands and variables behind the calls. It is certain if they cannot end up with another.
+func FindPython(given string, calls []shell.Call, text, root string) (path string, certain bool) {
+	if given != "" {
+		return findProgram(given, "."), true
 	}
 	var found []string
-	for _, call := range r.suite.executed.Calls {
-		if python := pythonOf(call, r.repo.Root); python != "" && !slices.Contains(found, python) {
+	for _, call := range calls {
+		if python := pythonOf(call, root); python != "" && !slices.Contains(found, python) {
 			found = append(found, python)
 		}
 	}
 	if len(found) > 0 {
-		switched := switchesPython().MatchString(strings.Join(append(slices.Clip(r.variables), r.TestCommand), " ")) || slices.ContainsFunc(r.suite.executed.Calls, func(call shell.Call) bool {
+		switched := switchesPython().MatchString(text) || slices.ContainsFunc(calls, func(call shell.Call) bool {
 			return call.Env["PATH"] != "" || switchesPython().MatchString(strings.Join(slices.Concat(call.Via, call.Args[:min(2, len(call.Args))]), " "))
 		})
 		return found[0], len(found) == 1 && !switched

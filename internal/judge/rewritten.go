@@ -1,0 +1,45 @@
+package judge
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/sys/align"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
+)
+
+// Rewritten is the lines that supplied files change in the base, each with
+// the less indented lines above it: in any language, those name its test.
+type Rewritten struct{ text strings.Builder }
+
+// Add takes the two versions of a file.
+func (r *Rewritten) Add(old, supplied string) {
+	before, after := slices.Collect(strings.Lines(old)), slices.Collect(strings.Lines(supplied))
+	for _, span := range align.Diff(before, after) {
+		writeWithHeadings(&r.text, before, span.Start, span.End)
+		writeWithHeadings(&r.text, after, span.ReplStart, span.ReplEnd)
+	}
+}
+
+func writeWithHeadings(text *strings.Builder, lines []string, start, end int) {
+	depth := 0
+	for i := end - 1; i >= 0 && (i >= start || depth > 0); i-- {
+		code := strings.TrimLeft(lines[i], " \t")
+		indent := len(lines[i]) - len(code)
+		// The end of a long signature, "):", is not a heading but leads to one.
+		if strings.TrimSpace(code) != "" && (i >= start || indent < depth && !strings.HasPrefix(code, ")")) {
+			text.WriteString(lines[i])
+			depth = indent
+		}
+	}
+}
+
+var testQualifiers = lazy.Regexp(`^.*(?:::| > )|^[\w.]+\.`)
+
+func (r *Rewritten) names(test string) bool {
+	text := r.text.String()
+	unparameterised, _, _ := strings.Cut(test, "[")
+	name, _, _ := strings.Cut(testQualifiers().ReplaceAllString(unparameterised, ""), "/")
+	return strings.Contains(text, name) && regexp.MustCompile(`(?:^|\W)`+regexp.QuoteMeta(strings.ToValidUTF8(name, ""))+`(?:\W|$)`).MatchString(text)
+}

@@ -1,0 +1,111 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
+	"github.com/patchwinnow/winnow/internal/judge/guard"
+	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/runner"
+	"github.com/patchwinnow/winnow/internal/sys/git"
+	"github.com/patchwinnow/winnow/sandbox"
+)
+
+// subject is one commit, opened, with the commands that judge it and what they keep candidates from changing.
+// It never changes.
+type subject struct {
+	repo     *git.Repo
+	revision git.Revision
+	dirty    int // uncommitted paths of the checkout
+	files    *git.Snapshot
+	guard    guard.Guard
+
+	suite    *probe
+	repros   []*probe
+	warnings []string
+}
+
+func openSubject(ctx context.Context, settings *settings) (s *subject, err error) {
+	s = &subject{}
+	if s.repo, err = git.Open(ctx, settings.Repo); err != nil {
+		return nil, err
+	}
+	if s.revision, err = s.repo.Resolve(ctx, cmp.Or(settings.Base, "HEAD")); err != nil {
+		return nil, err
+	}
+	var both errgroup.Group
+	both.Go(func() (err error) {
+		s.dirty, err = s.repo.DirtyCount(ctx)
+		return err
+	})
+	s.files, err = s.repo.Snapshot(ctx, s.revision.Commit)
+	if err := cmp.Or(both.Wait(), err); err != nil {
+		return nil, err
+	}
+	if err := s.readCommands(settings); err != nil {
+		return nil, errors.Join(err, s.files.Close())
+	}
+	return s, nil
+}
+
+// readCommands works out what the commands need and execute, which is what candidates may not touch.
+func (s *subject) readCommands(settings *settings) error {
+	s.guard = guard.Guard{
+		Tests: testfiles.New(s.files), Supplied: map[string]bool{}, Scripts: map[string]bool{},
+		Protect: settings.Protect, AllowTests: settings.AllowTestEdits, AllowConfig: settings.AllowTestConfigEdits,
+	}
+	s.suite = s.newProbe(stageRegression, settings.TestCommand, settings.spec, nil)
+	for _, request := range settings.Reproductions {
+		files, err := s.suppliedFiles(settings.Supplied, request.Supplied)
+		if settings.untrustedRepros && err == nil {
+			err = s.checkOnlyTests(files)
+		}
+		if err != nil && settings.untrustedRepros {
+			s.warnings = append(s.warnings, request.Name+" was left out: "+render.Refusal(err.Error()))
+			continue
+		} else if err != nil {
+			return err
+		}
+		p := s.newProbe(stageReproduction, request.Command, settings.spec, files)
+		p.name, p.markers = request.Name, request.Markers
+		for _, f := range files {
+			if p.shared[f.Path] == nil {
+				s.guard.Supplied[f.Path] = true
+			}
+		}
+		s.repros = append(s.repros, p)
+	}
+	for _, p := range append([]*probe{s.suite, s.newProbe("", settings.SetupCommand, settings.spec, nil)}, s.repros...) {
+		maps.Copy(s.guard.Scripts, p.executed.All)
+	}
+	return nil
+}
+
+func (s *subject) newProbe(stage, command string, spec runner.Spec, supplied []sandbox.File) *probe {
+	return &probe{
+		stage: stage, command: command, spec: spec, supplied: supplied, shared: s.sharedFiles(supplied),
+		executed: guard.FindExecuted(command, s.files, s.repo.Root), rebuilds: new(sync.Map),
+	}
+}
+
+// filesOf applies a change again, for the moment when its files are needed.
+func (s *subject) filesOf(c *change) ([]sandbox.File, error) {
+	whole, err := c.patch.Apply(s.files)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the base: %w", err)
+	}
+	judged, _ := s.guard.Split(whole)
+	return filesOf(judged), nil
+}
+
+func (s *subject) has(name string) bool {
+	_, err := s.files.Lstat(name)
+	return err == nil
+}
