@@ -68,7 +68,7 @@ func TestResumingStartsOverWhenTheTestsSlotGrows(t *testing.T) {
 	request := Request{
 		Repo: testkit.Repo(t, map[string]string{
 			"left.sh": "value=1\n", "tests/test_left.sh": ". ./left.sh\n",
-			"right.sh": "value=1\n", "tests/test_right.sh": ". ./left.sh; test $value = 1; . ./right.sh\n",
+			"right.sh": "value=1\n", "tests/test_right.sh": ". ./l*t.s?; test $value = 1; . ./right.sh\n",
 		}),
 		TestCommand: "for t in {tests}; do sh -e $t || exit 1; done", Output: filepath.Join(t.TempDir(), "v.jsonl"),
 		Options: Options{Resume: true, CacheDir: t.TempDir()},

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,7 +45,10 @@ func newPool(t *testing.T) pool {
 }
 
 func (p pool) command(output string, more ...string) *exec.Cmd {
-	args := []string{"validate", "--repo", p.repo, "--candidates", p.folder, "--test-cmd", "sh check.sh", "--repro-cmd", "sh bug.sh", "--resume", "-o", output}
+	args := []string{"validate", "--repo", p.repo, "--candidates", p.folder, "--repro-cmd", "sh bug.sh", "--resume", "-o", output}
+	if !slices.Contains(more, "--test-cmd") {
+		args = append(args, "--test-cmd", "sh check.sh")
+	}
 	cmd := exec.Command("winnow", append(args, more...)...)
 	cmd.Env = append(os.Environ(), "WINNOW_CACHE_DIR="+p.cache)
 	return cmd

@@ -3,8 +3,6 @@ package render
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"fmt"
-	"strings"
 )
 
 // ContentPolicy allows a page its own style sheet, its own script if it has one, and nothing else.
@@ -18,12 +16,4 @@ func ContentPolicy(style, script string) string {
 		policy += "; script-src " + source(script)
 	}
 	return policy
-}
-
-// LastLine is the end of a program's output in brackets, to follow a sentence, or "".
-func LastLine(text string) string {
-	if text = strings.TrimSpace(text); text == "" {
-		return ""
-	}
-	return fmt.Sprintf(" (%.200s)", text[strings.LastIndexByte(text, '\n')+1:])
 }

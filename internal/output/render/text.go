@@ -56,3 +56,11 @@ func Refusal(reasons ...string) string {
 	first, _, _ := strings.Cut(strings.Join(reasons, "\n"), "\n")
 	return strings.TrimSuffix(first, "; the nearest lines are:")
 }
+
+// LastLine is the end of a program's output in brackets, to follow a sentence, or "".
+func LastLine(text string) string {
+	if text = strings.TrimSpace(text); text == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (%.200s)", text[strings.LastIndexByte(text, '\n')+1:])
+}
