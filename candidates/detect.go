@@ -41,7 +41,7 @@ func Parse(data []byte) *Candidate {
 	case c.full():
 		return refused(TooLarge, "the candidate has more than the limit of %d edits", MaxEdits)
 	case c.Format == "" && strings.ContainsRune(text, 0):
-		return refused(Unreadable, "the candidate is a binary file, not a patch")
+		return refused(Unreadable, "the candidate is not a patch: %v", textio.ErrBinary)
 	case c.Format == "":
 		return refused(Malformed, "no patch found: expected SEARCH/REPLACE blocks, a unified diff, edits.json or *** Begin Patch")
 	case c.count == 0 && len(c.Problems) == 0:

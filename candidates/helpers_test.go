@@ -160,20 +160,20 @@ var formats = map[string]func(...edit) string{
 
 func crlf(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }
 
-func utf16(order unicode.Endianness, mark unicode.BOMPolicy) func(string) string {
+func utf16(order unicode.Endianness) func(string) string {
 	return func(text string) string {
-		encoded, _ := unicode.UTF16(order, mark).NewEncoder().String(crlf(text)) // every character has a UTF-16 form
+		encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(crlf(text)) // every character has a UTF-16 form
 		return encoded
 	}
 }
 
 // savings are the ways in which editors and shells save a text.
 var savings = map[string]func(string) string{
-	"plain":            func(text string) string { return text },
-	"crlf":             crlf,
-	"bom":              func(text string) string { return "\uFEFF" + text },
-	"powershell":       utf16(unicode.LittleEndian, unicode.UseBOM),
-	"utf16be-unmarked": utf16(unicode.BigEndian, unicode.IgnoreBOM),
-	"no-last-newline":  func(text string) string { return strings.TrimSuffix(text, "\n") },
-	"blank-lines":      func(text string) string { return "\n\n" + text + "\n\n" },
+	"plain":           func(text string) string { return text },
+	"crlf":            crlf,
+	"bom":             func(text string) string { return "\uFEFF" + text },
+	"powershell":      utf16(unicode.LittleEndian),
+	"utf16be":         utf16(unicode.BigEndian),
+	"no-last-newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
+	"blank-lines":     func(text string) string { return "\n\n" + text + "\n\n" },
 }

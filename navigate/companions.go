@@ -3,12 +3,11 @@ package navigate
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
 )
 
 // Companions is the tests that use a map's files, directly or through one other file.
@@ -82,11 +81,7 @@ func (v *view) companions(r *ranking, files []*index.File) (c Companions) {
 }
 
 func (c *Companion) cover(f *index.File, priority, depth int, weight float64) {
-	stem := func(file string) string {
-		name, _, _ := strings.Cut(strings.ToLower(path.Base(file)), ".")
-		return strings.Trim(strings.NewReplacer("tests", "", "test", "", "spec", "").Replace(name), "_-")
-	}
-	if stem(c.Path) == stem(f.Path) {
+	if testfiles.IsNamesake(c.Path, f.Path) {
 		c.namesake = max(c.namesake, priority)
 	}
 	if depth < c.Depth {

@@ -3,14 +3,13 @@ package navigate
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // A focus is what a user's words point at.
@@ -23,9 +22,7 @@ type focus struct {
 const rareWord = 5
 
 // placePattern finds the path and the line in a traceback's frame, a blob's URL or path:line.
-var placePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`File "([^"]+)"(?:, line (\d+))?|([^\s()"']+\.\w+)(?:#L|:)(\d+)`)
-})
+var placePattern = lazy.Regexp(`File "([^"]+)"(?:, line (\d+))?|([^\s()"']+\.\w+)(?:#L|:)(\d+)`)
 
 // focus tries the words as a path, the end of a path, a module, a symbol, and last as a rare word.
 func (v *view) focus(words string) focus {

@@ -2,13 +2,13 @@ package navigate
 
 import (
 	"context"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/impact"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 const (
@@ -123,9 +123,7 @@ func (l *recentLog) together(name string) map[string]coChange {
 	return together
 }
 
-var undoingWords = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:revert(?:s|ed|ing)?|roll(?:s|ed|ing)?[ -]?back|undo(?:es|ing|ne)?|back(?:s|ed|ing)?[ -]?out|remov(?:e[sd]?|ing) (?:the )?(?:broken|buggy|faulty))\b`)
-})
+var undoingWords = lazy.Regexp(`(?i)\b(?:revert(?:s|ed|ing)?|roll(?:s|ed|ing)?[ -]?back|undo(?:es|ing|ne)?|back(?:s|ed|ing)?[ -]?out|remov(?:e[sd]?|ing) (?:the )?(?:broken|buggy|faulty))\b`)
 
 // undoes reports whether a commit's subject says that it takes something back.
 func undoes(subject string) bool { return undoingWords().MatchString(subject) }

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 	"os"
 	"path"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
 	"github.com/patchwinnow/winnow/internal/sys/atomicfile"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -133,10 +133,5 @@ func writeFile(path string, content io.Reader) error {
 }
 
 func writeJSON(path string, value any) error {
-	return atomicfile.Create(path, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
-	})
+	return atomicfile.Create(path, func(w io.Writer) error { return textio.WriteJSON(w, value) })
 }

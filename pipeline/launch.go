@@ -55,13 +55,8 @@ func runLauncher(ctx context.Context, script string) error {
 	if err != nil {
 		return err
 	}
-	supervisor, err := proc.Start(proc.Options{})
-	if err != nil {
-		return err
-	}
-	defer supervisor.Close()
 	var output proc.Tail
-	exit, err := supervisor.Run(ctx, proc.Command{Args: []string{"/bin/sh", "-c", script}, Dir: dir, Env: os.Environ()}, io.Discard, &output)
+	exit, err := proc.RunScript(ctx, script, dir, os.Environ(), io.Discard, &output)
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("the launcher exited %d%s", exit.Code, render.LastLine(output.String()))
 		if exit.Code < 0 || exit.Code >= firstContainerCode {

@@ -113,7 +113,7 @@ func shortHash(text string) string {
 // slot is a folder that one run at a time holds.
 type slot struct {
 	dir  string
-	lock *os.File
+	lock *os.File // not a flock.Flock, which hides the descriptor that the supervisor must inherit
 }
 
 func (s *slot) path(name string) string { return filepath.Join(s.dir, name) }

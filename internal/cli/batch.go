@@ -40,6 +40,7 @@ func newBatch() *cobra.Command {
 	batchFlags(cmd, &request)
 	hostFlags(cmd, &request.Repos, &request.Launcher)
 	cmd.Flags().Var((*shardValue)(&request.Shard), "shard", "run only part I of N, counted from 0; winnow merge joins the parts")
+	cmd.SetUsageFunc(groupedUsage)
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }
@@ -58,7 +59,7 @@ func batchFlags(cmd *cobra.Command, request *pipeline.BatchRequest) {
 	flags.BoolVar(&request.Grade, "grade", false, "also grade every candidate by FAIL_TO_PASS and PASS_TO_PASS")
 	flags.StringVar(&request.RunID, "run-id", "winnow", "the run's name in SWE-bench's report files")
 	optionFlags(flags, &request.Options)
-	flags.Lookup("resume").Usage = "no effect: a batch always resumes"
+	flags.Lookup("resume").Hidden = true // a batch always resumes
 	require(cmd, "instances", "predictions", "out")
 }
 

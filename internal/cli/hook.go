@@ -49,7 +49,8 @@ func hookCommands() []*cobra.Command {
 		newHook("gate-mark", "Unlock broad text searches after a structural tool call", plainJudge(hooks.Mark)),
 		newHook("safe-edit", "Deny an edit to a symbol on which much depends, until its blast radius is read", safeEdit),
 	)
-	return []*cobra.Command{hook, newHook("gate-hook", "The same as hook safe-edit, under Ctxo's name", safeEdit), newGateReport()}
+	alias := hidden(newHook("gate-hook", "The same as hook safe-edit, under Ctxo's name", safeEdit))
+	return []*cobra.Command{hook, alias, newGateReport()}
 }
 
 // notBlocking keeps a mistake in a hook's command line from exiting 2, which would block the agent's every call.

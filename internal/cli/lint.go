@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/internal/lint/compilers"
 	"github.com/patchwinnow/winnow/internal/lint/findings"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -85,7 +85,7 @@ func (f *lintFlags) run(cmd *cobra.Command) error {
 	if err := f.readInput(cmd); err != nil {
 		return err
 	}
-	compiler, err := pythonCompiler(f.python)
+	compiler, err := compilers.NewPool(f.python)
 	if err != nil {
 		return err
 	} else if compiler != nil {
@@ -107,7 +107,7 @@ func (f *lintFlags) run(cmd *cobra.Command) error {
 		remark(cmd, "only complexity_delta and contract_drift ran; --only all runs every check")
 	}
 	if format == jsonFormat {
-		err = writeJSON(cmd.OutOrStdout(), report)
+		err = textio.WriteJSON(cmd.OutOrStdout(), report)
 	} else {
 		err = report.Findings(f.failOn).Write(cmd.OutOrStdout(), format)
 	}
@@ -167,16 +167,4 @@ func readUpTo(cmd *cobra.Command, path string, limit int64) ([]byte, error) {
 	}
 	defer in.Close()
 	return io.ReadAll(io.LimitReader(in, limit+1))
-}
-
-// pythonCompiler finds the named interpreter, or python3 if there is one. It starts nothing yet.
-func pythonCompiler(name string) (*compilers.Pool, error) {
-	program, err := exec.LookPath(cmp.Or(name, "python3"))
-	switch {
-	case err == nil:
-		return &compilers.Pool{Python: program}, nil
-	case name != "":
-		return nil, fmt.Errorf("--python: %w", err)
-	}
-	return nil, nil
 }

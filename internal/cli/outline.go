@@ -9,7 +9,7 @@ import (
 )
 
 func outlineCommands() []*cobra.Command {
-	return []*cobra.Command{newOutline(), newSymbol(), newDocstrings(), newImports(), newRawQuery(), newLanguages(), newWarmup()}
+	return []*cobra.Command{newOutline(), newSymbol(), newDocstrings(), newImports(), newRawQuery(), newLanguages(), hidden(newWarmup())}
 }
 
 const maxTokensUsage = "the answer's budget (default 4000)"

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/internal/lint"
+	"github.com/patchwinnow/winnow/internal/lint/compilers"
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -38,7 +39,7 @@ func newPatchCheck() *cobra.Command {
 				return err
 			}
 			linter := &lint.Linter{PythonIsCertain: python != ""}
-			if compiler, err := pythonCompiler(python); err != nil {
+			if compiler, err := compilers.NewPool(python); err != nil {
 				return err
 			} else if compiler != nil {
 				defer compiler.Close()

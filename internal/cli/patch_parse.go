@@ -54,6 +54,6 @@ func newPatchParse() *cobra.Command {
 		},
 	}
 	f.fileFlag(cmd)
-	cmd.Flags().Bool("json", false, "no effect: the output is always JSON")
+	inertFlag(cmd.Flags(), "json") // the output is always JSON
 	return cmd
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/agent/gate"
 	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 func newPlugins() *cobra.Command {
@@ -39,7 +40,7 @@ func newPlugins() *cobra.Command {
 			if err != nil {
 				return negative{err}
 			}
-			return writeJSON(cmd.OutOrStdout(), description)
+			return textio.WriteJSON(cmd.OutOrStdout(), description)
 		},
 	}, &cobra.Command{
 		Use:   "disable NAME",

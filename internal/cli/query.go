@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/navigate"
 )
 
@@ -44,7 +45,7 @@ func newQuery[R result](use, short string, args cobra.PositionalArgs, run func(c
 			return err
 		}
 		if q.asJSON {
-			return cmp.Or(writeJSON(cmd.OutOrStdout(), found), err)
+			return cmp.Or(textio.WriteJSON(cmd.OutOrStdout(), found), err)
 		}
 		return cmp.Or(answer(cmd, false, nil, found.Text()), err)
 	}

@@ -24,7 +24,7 @@ func reference(cmd *cobra.Command) string {
 		page.WriteString("```\n")
 	}
 	for _, child := range cmd.Commands() {
-		if !child.Hidden {
+		if child.Name() != newBatchJob().Name() { // no person types that one
 			page.WriteString(reference(child))
 		}
 	}

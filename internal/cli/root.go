@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/internal/sys/version"
 )
 
@@ -119,26 +119,21 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
 	// agentless-mcp's scripts may pass these before any command.
-	root.PersistentFlags().Bool("no-auto-warm", false, "no effect: grammars are built in")
+	inertFlag(root.PersistentFlags(), "no-auto-warm")
 	root.PersistentFlags().String("token-counter", "chars4", "only chars4 is available")
-	root.PersistentFlags().Lookup("no-auto-warm").Hidden = true
 	root.PersistentFlags().Lookup("token-counter").Hidden = true
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Validate patches:", append(mergeCommands(), newValidate(), newVote(), newBatch(), newBatchJob(), newScore(), newReport(), newPatch(), newGC(), newDemo())},
-		{"Gate changes:", slices.Concat(lintCommands(), gateCommands(), hookCommands())},
-		{"Read code:", slices.Concat(readCommands(), outlineCommands(), structureCommands(), indexCommands(), serveCommands())},
-		{"See what a change reaches:", impactCommands()},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
-			root.AddCommand(cmd)
-		}
-	}
-	root.AddCommand(newVersion())
+	root.AddCommand(newBatchJob())
+	addCommands(root,
+		slices.Concat(
+			[]*cobra.Command{newValidate(), newVote(), newReport(), newDemo(), newBatch(), newScore()},
+			mergeCommands(), []*cobra.Command{newPatch(), newGC(), newVersion()},
+		),
+		topic{"gates", "Lint changes, and gate commits and agents' edits",
+			slices.Concat(lintCommands(), gateCommands(), hookCommands())},
+		topic{"code", "Read code, here or over MCP",
+			slices.Concat(readCommands(), outlineCommands(), structureCommands(), indexCommands(), serveCommands())},
+		topic{"impact", "See what a change reaches", impactCommands()},
+	)
 	return refuseRepeats(root)
 }
 
@@ -166,14 +161,7 @@ func answer(cmd *cobra.Command, asJSON bool, value any, text string) error {
 		_, err := io.WriteString(cmd.OutOrStdout(), text)
 		return err
 	}
-	return writeJSON(cmd.OutOrStdout(), value)
-}
-
-func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return textio.WriteJSON(cmd.OutOrStdout(), value)
 }
 
 // remark prints a line of diagnostics.

@@ -58,7 +58,8 @@ func newValidate() *cobra.Command {
 		"apply the patch in `FILE` for the reproductions (repeatable, in order)")
 	flags.StringVarP(&f.Output, "output", "o", "", "write the verdicts to `FILE` as they arrive (default: stdout, at the end)")
 	optionFlags(flags, &f.Options)
-	flags.Bool("json", false, "no effect: verdicts are always JSONL")
+	inertFlag(flags, "json") // verdicts are always JSONL
+	cmd.SetUsageFunc(groupedUsage)
 	require(cmd, "candidates")
 	return cmd
 }

@@ -1,11 +1,10 @@
 package lint
 
 import (
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/patchwinnow/winnow/internal/code/syntax"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // contractRule matches nodes of one kind. The node's text is the hit's capture.
@@ -106,9 +105,7 @@ func goContracts() []contractRule {
 	}}}
 }
 
-var rustEmpty = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:vec!\[\]|""|0|Default::default\(\)|(?:\w+::)*(?:String|Vec|VecDeque|LinkedList|BinaryHeap|(?:Hash|BTree)(?:Map|Set))::new\(\))$`)
-})
+var rustEmpty = lazy.Regexp(`^(?:vec!\[\]|""|0|Default::default\(\)|(?:\w+::)*(?:String|Vec|VecDeque|LinkedList|BinaryHeap|(?:Hash|BTree)(?:Map|Set))::new\(\))$`)
 
 func rustContracts() []contractRule {
 	calls := func(n syntax.Node, method string) bool { return is(n.Child("function").Child("field"), method) }
@@ -121,10 +118,8 @@ func rustContracts() []contractRule {
 	}
 }
 
-var javaEmpty = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:""|0|(?:java\.util\.)?(?:(?:List|Set|Map)\.of|Collections\.empty\w*)\(\)|` +
-		`new\s+(?:java\.util\.(?:concurrent\.)?)?(?:ArrayList|LinkedList|ArrayDeque|Vector|PriorityQueue|ConcurrentHashMap|(?:LinkedHash|Hash|Tree)(?:Map|Set))(?:<.*>)?\(\))$`)
-})
+var javaEmpty = lazy.Regexp(`^(?:""|0|(?:java\.util\.)?(?:(?:List|Set|Map)\.of|Collections\.empty\w*)\(\)|` +
+	`new\s+(?:java\.util\.(?:concurrent\.)?)?(?:ArrayList|LinkedList|ArrayDeque|Vector|PriorityQueue|ConcurrentHashMap|(?:LinkedHash|Hash|Tree)(?:Map|Set))(?:<.*>)?\(\))$`)
 
 func javaContracts() []contractRule {
 	return []contractRule{

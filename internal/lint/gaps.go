@@ -9,6 +9,7 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/code/changes"
 	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -81,7 +82,7 @@ func (p *pass) cover(gaps []changes.Gap) {
 			if f.old.path == f.new.path {
 				p.skip("mode_only", "only the file's mode changes", f.new.path)
 			}
-		case f.new.isBinary():
+		case textio.IsBinary(f.new.raw):
 			p.skip("binary", "binary files are not read", f.new.path)
 		case f.new.language == nil && slices.Contains(strings.Fields(unreadCode), extension):
 			p.skip("no_grammar", "there is no grammar for "+extension+" files; to read them as another language, add them to [languages] in winnow.toml", f.new.path)

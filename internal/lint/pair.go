@@ -16,6 +16,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/extract"
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
@@ -114,8 +115,6 @@ func (s *side) linesNotIn(other *side) []int32 {
 	return numbers
 }
 
-func (s *side) isBinary() bool { return bytes.IndexByte(s.source[:min(len(s.source), 8000)], 0) >= 0 }
-
 func (p *pass) pairFiles() []*pair {
 	isFile := func(b *candidates.Blob) bool { return b != nil && b.Mode != fs.ModeSymlink }
 	olds := map[string]*side{}
@@ -185,9 +184,11 @@ func (p *pass) readable(f *pair) bool {
 
 // isForeign recognises fixtures and other people's code, which may be anything.
 func isForeign(name string) bool {
-	return strings.Contains(path.Base(name), ".min.") || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
-		return slices.Contains([]string{"fixtures", "__fixtures__", "testdata", "vendor", "_vendor", "third_party", "node_modules"}, folder)
-	})
+	isFixtures := func(folder string) bool {
+		return folder == "fixtures" || folder == "__fixtures__" || folder == "testdata"
+	}
+	return strings.Contains(path.Base(name), ".min.") || testfiles.IsVendored(name) ||
+		slices.ContainsFunc(strings.Split(path.Dir(name), "/"), isFixtures)
 }
 
 // clip makes a line of source fit in a finding.

@@ -2,15 +2,14 @@ package lint
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/patchwinnow/winnow/internal/code/extract"
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // patchChecks judge names and imports against the whole repository.
@@ -140,9 +139,7 @@ func (p *pass) refsNamed(old *index.File, name string) []int {
 }
 
 // excuses match what tells another checker that a line's names or arguments are wrong on purpose.
-var excuses = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`F811|F82[12]|no-undef|pyright: ignore|pylint: disable=.*(undefined|member|name|arg|param|import|redefined)|type: ?ignore($|[^\[]|\[[^\]]*(defined|call-|import|redef))`)
-})
+var excuses = lazy.Regexp(`F811|F82[12]|no-undef|pyright: ignore|pylint: disable=.*(undefined|member|name|arg|param|import|redefined)|type: ?ignore($|[^\[]|\[[^\]]*(defined|call-|import|redef))`)
 
 func isMeant(s *side, line int32) bool {
 	above := s.line(line - 1)

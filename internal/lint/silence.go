@@ -1,19 +1,16 @@
 package lint
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/patchwinnow/winnow/internal/code/config"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
 // ignoreComment matches `winnow: ignore` and `winnow: ignore[a, b]` in any language's comment.
-var ignoreComment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:#|//|/\*|--|^\s*\*)\s*winnow:\s*ignore(?:\s*\[([^\]]*)\]|\s|$)`)
-})
+var ignoreComment = lazy.Regexp(`(?:#|//|/\*|--|^\s*\*)\s*winnow:\s*ignore(?:\s*\[([^\]]*)\]|\s|$)`)
 
 func (p *pass) silencedByPath(check, path string) bool {
 	return slices.ContainsFunc(p.Base.Config.Silence, func(s config.Silence) bool {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/patchwinnow/winnow/internal/code/syntax"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // suite is what one text says about tests.
@@ -47,9 +48,7 @@ type testDialect struct {
 	maybeOff  *regexp.Regexp // takes a condition of its own
 }
 
-var emptyAssertion = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:assert +(?:True|1) *(?:,|$)|[\w.]*(?:assert(?:True|!)?|ok|expect)\([Tt]rue[,)])`)
-})
+var emptyAssertion = lazy.Regexp(`^(?:assert +(?:True|1) *(?:,|$)|[\w.]*(?:assert(?:True|!)?|ok|expect)\([Tt]rue[,)])`)
 
 var testDialects = sync.OnceValue(func() map[string]*testDialect {
 	start := func(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)`) }

@@ -23,7 +23,7 @@ var syntaxCheck = Check{Name: "syntax", Doc: "A file has a syntax error that it 
 
 func checkSyntax(p *pass) {
 	for _, f := range p.pairs {
-		if f.new == nil || f.new.isBinary() && (f.old == nil || f.old.isBinary()) {
+		if f.new == nil || textio.IsBinary(f.new.raw) && (f.old == nil || textio.IsBinary(f.old.raw)) {
 			continue
 		}
 		file, basePath := candidates.File{Path: f.new.path, New: &candidates.Blob{Content: f.new.raw}}, f.new.path

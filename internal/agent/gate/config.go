@@ -218,15 +218,3 @@ func oneOf[T ~string](what string, value T, allowed ...T) error {
 	}
 	return fmt.Errorf("%s is %q, but must be one of %s", what, value, allowed)
 }
-
-// RootOf returns the work tree that holds dir, or "". It starts no process.
-func RootOf(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}

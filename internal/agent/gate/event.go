@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 // Trigger is the kind of thing that is about to happen.
@@ -49,7 +51,7 @@ func Direct(trigger Trigger) ([]Event, error) {
 		return nil, err
 	}
 	event := Event{trigger: trigger, dir: existing(dir)}
-	if RootOf(event.dir) == "" {
+	if git.RootOf(event.dir) == "" {
 		return nil, fmt.Errorf("%s is not inside a git work tree", dir)
 	}
 	// `git commit -a` and `git commit FILE` stage into a temporary index, and name it here.

@@ -189,11 +189,6 @@ type unfinished struct {
 }
 
 func (c command) run(ctx context.Context) (ending, error) {
-	supervisor, err := proc.Start(proc.Options{})
-	if err != nil {
-		return ending{}, err
-	}
-	defer supervisor.Close()
 	var tail proc.Tail
 	tee := func(w io.Writer) io.Writer {
 		if w == nil {
@@ -201,7 +196,7 @@ func (c command) run(ctx context.Context) (ending, error) {
 		}
 		return io.MultiWriter(&tail, w)
 	}
-	exit, err := supervisor.Run(ctx, proc.Command{Args: []string{"/bin/sh", "-c", c.script}, Dir: c.dir, Env: c.env}, tee(c.stdout), tee(c.stderr))
+	exit, err := proc.RunScript(ctx, c.script, c.dir, c.env, tee(c.stdout), tee(c.stderr))
 	if err != nil {
 		return ending{}, unfinished{err, tail.String()}
 	}

@@ -68,7 +68,7 @@ func matchesCustomTrigger(dir, agent string, commands []string) (bool, error) {
 	mayHaveOne := func(text []byte) bool {
 		return bytes.Count(text, []byte("trigger")) > bytes.Count(text, []byte("triggers"))
 	}
-	for root := RootOf(dir); root != ""; dir = filepath.Dir(dir) {
+	for root := git.RootOf(dir); root != ""; dir = filepath.Dir(dir) {
 		config, err := load(dir, mayHaveOne)
 		if err != nil {
 			return false, err
@@ -189,7 +189,7 @@ func (r *lineReader) git(args []string, dir string, env map[string]string, depth
 			text = r.alias(existing(dir), verb)
 		}
 		if script, isShell := strings.CutPrefix(text, "!"); isShell {
-			r.script(script+" "+shell.Join(args), cmp.Or(RootOf(dir), dir), depth+1)
+			r.script(script+" "+shell.Join(args), cmp.Or(git.RootOf(dir), dir), depth+1)
 		} else if text != "" {
 			r.script("git "+text+" "+shell.Join(args), dir, depth+1)
 		}

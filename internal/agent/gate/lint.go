@@ -6,7 +6,6 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
-	"os/exec"
 	"slices"
 
 	"github.com/patchwinnow/winnow/candidates"
@@ -44,8 +43,8 @@ func (j *job) lint(ctx context.Context) (Result, error) {
 	defer release()
 	linter := &lint.Linter{Base: base, Checks: checks}
 	// A repository can choose the interpreter, through a version manager or a virtual environment.
-	if python, err := exec.LookPath("python3"); err == nil && j.scope.untrusted == nil {
-		compiler := &compilers.Pool{Python: python, Dir: j.dir()}
+	if compiler, _ := compilers.NewPool(""); compiler != nil && j.scope.untrusted == nil {
+		compiler.Dir = j.dir()
 		defer compiler.Close()
 		linter.Python = compiler
 	}

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/agent/agents"
 	"github.com/patchwinnow/winnow/internal/lint/findings"
 	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -36,10 +36,7 @@ func (r Report) Write(w io.Writer, format Format) error {
 		_, err := io.WriteString(w, r.Text())
 		return err
 	case JSON:
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(r.wire())
+		return textio.WriteJSON(w, r.wire())
 	}
 	return r.findings().Write(w, findings.Format(format))
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/patchwinnow/winnow/internal/sys/git"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -94,7 +95,7 @@ func (p policy) decide(results []Result) Outcome {
 func Run(ctx context.Context, events []Event) Report {
 	r := gateRun{report: Report{Outcome: Pass}, done: map[string]Result{}}
 	for _, event := range events {
-		if root := RootOf(event.dir); root != "" && r.report.Outcome != Fail {
+		if root := git.RootOf(event.dir); root != "" && r.report.Outcome != Fail {
 			r.event(ctx, event, root)
 		}
 	}
@@ -151,7 +152,7 @@ func (r *gateRun) groups(s *scope) []*group {
 		}
 		var g *group
 		// The settings of a repository inside this one are not this one's.
-		if folder := filepath.Join(s.repo.Root, dir); RootOf(existing(folder)) == s.repo.Root {
+		if folder := filepath.Join(s.repo.Root, dir); git.RootOf(existing(folder)) == s.repo.Root {
 			if config, err := Load(folder); err != nil {
 				r.report.Degrade(err)
 			} else if config != nil {

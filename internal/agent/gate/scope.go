@@ -69,7 +69,7 @@ func (s *scope) note(format string, args ...any) {
 
 func (s *scope) findUnstaged(ctx context.Context) error {
 	for _, step := range s.staging {
-		if RootOf(step.dir) != s.repo.Root {
+		if git.RootOf(step.dir) != s.repo.Root {
 			continue
 		}
 		args := slices.Concat([]string{"ls-files", "-z", "--full-name"}, step.which, []string{"--"})

@@ -1,21 +1,19 @@
 package gate
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/patchwinnow/winnow/internal/lint/compilers"
 	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/internal/shell"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -57,7 +55,7 @@ func (j *job) preCommit(ctx context.Context) (Result, error) {
 	return j.byExit(end, findings), err
 }
 
-var hookStatus = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^.*\.(\(.*\))?(Passed|Failed|Skipped)\r?$`) })
+var hookStatus = lazy.Regexp(`(?m)^.*\.(\(.*\))?(Passed|Failed|Skipped)\r?$`)
 
 // sections cuts text before each match of heading, and drops what precedes the first.
 func sections(text string, heading *regexp.Regexp) []string {
@@ -113,48 +111,20 @@ func (j *job) cargo(ctx context.Context) (Result, error) {
 	var stdout, stderr boundedBuffer
 	end, err := command{script: line + " --message-format=json " + j.Source.ExtraArgs, dir: j.dir(), env: j.environment(), stdout: &stdout, stderr: &stderr}.run(ctx)
 	end.output = string(stderr.data)
-	var findings []verdict.Finding
-	seen := map[string]bool{} // a library and its tests each report the same line
-	for event := range bytes.Lines(stdout.data) {
-		f, ok := j.cargoDiagnostic(event)
-		if key := fmt.Sprint(f.Path, f.Line, f.Message); ok && !seen[key] {
-			findings, seen[key] = append(findings, f), true
-		}
-	}
-	return j.byExit(end, findings), err
+	return j.byExit(end, j.diagnosed(compilers.CargoDiagnostics(stdout.data))), err
 }
 
-func (j *job) cargoDiagnostic(line []byte) (verdict.Finding, bool) {
-	var event struct {
-		Message struct {
-			Level, Message string
-			Code           struct{ Code string }
-			Spans          []struct {
-				File    string `json:"file_name"`
-				Line    int    `json:"line_start"`
-				Primary bool   `json:"is_primary"`
-				Label   string
-			}
+func (j *job) diagnosed(diagnostics []compilers.Diagnostic) (findings []verdict.Finding) {
+	for _, d := range diagnostics {
+		f := j.problem(d.Message, d.Path, d.Line)
+		f.Check = cmp.Or(d.Code, f.Check)
+		if d.Warning {
+			f.Severity = verdict.SeverityWarning
 		}
+		findings = append(findings, f)
 	}
-	if json.Unmarshal(line, &event) != nil {
-		return verdict.Finding{}, false
-	}
-	for _, span := range event.Message.Spans {
-		if m := event.Message; span.Primary {
-			f := j.problem(strings.TrimSuffix(m.Message+": "+span.Label, ": "), span.File, span.Line)
-			if f.Check = cmp.Or(m.Code.Code, f.Check); !strings.HasPrefix(m.Level, "error") {
-				f.Severity = verdict.SeverityWarning
-			}
-			return f, true
-		}
-	}
-	return verdict.Finding{}, false
+	return findings
 }
-
-var goDiagnostic = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(?:vet: )?(\S.*?\.go):(\d+)(?::\d+)?: (.*(?:\n\t.*)*)`)
-})
 
 func (j *job) golang(ctx context.Context) (Result, error) {
 	line := "go " + j.Source.Subcommand
@@ -167,10 +137,5 @@ func (j *job) golang(ctx context.Context) (Result, error) {
 	}
 	var output boundedBuffer
 	end, err := command{script: line, dir: j.dir(), env: j.environment(), stdout: &output, stderr: &output}.run(ctx)
-	var findings []verdict.Finding
-	for _, match := range goDiagnostic().FindAllStringSubmatch(string(output.data), -1) {
-		number, _ := strconv.Atoi(match[2])
-		findings = append(findings, j.problem(match[3], match[1], number))
-	}
-	return j.byExit(end, findings), err
+	return j.byExit(end, j.diagnosed(compilers.GoDiagnostics(output.data))), err
 }

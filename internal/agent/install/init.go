@@ -17,6 +17,7 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/agent/gate"
 	"github.com/patchwinnow/winnow/internal/shell"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 const serverName = "winnow"
@@ -36,7 +37,7 @@ func Init(ctx context.Context, o Options) (Result, error) {
 	if info, _ := os.Stat(dir); err != nil || !info.IsDir() {
 		return Result{}, fmt.Errorf("%s is not a folder", o.Root)
 	}
-	o.Root = cmp.Or(gate.RootOf(dir), dir)
+	o.Root = cmp.Or(git.RootOf(dir), dir)
 	if o.Command, err = ownCommand(o.Command); err != nil {
 		return Result{}, err
 	}

@@ -140,13 +140,10 @@ func findRoot(dir string) (string, error) {
 	} else if dir != "" {
 		return root, nil
 	}
-	for folder := root; ; folder = filepath.Dir(folder) {
-		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
-			return folder, nil
-		} else if folder == filepath.Dir(folder) {
-			return "", fmt.Errorf("%s is not inside a git repository; name a folder with --repo", root)
-		}
+	if top := git.RootOf(root); top != "" {
+		return top, nil
 	}
+	return "", fmt.Errorf("%s is not inside a git repository; name a folder with --repo", root)
 }
 
 // Len is the number of changes: one for each patch, or else one.

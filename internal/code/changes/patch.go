@@ -4,21 +4,18 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // listedRefusals bounds the gaps of a patch that does not fit.
 const listedRefusals = 20
 
 // submoduleSection is the part of a diff that moves a submodule, whose path it captures.
-var submoduleSection = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^diff --git .* "?(?:b/)?(\S+?)"?\r?\n(?:(?:(?:new|deleted) file mode|index \S+) 160000\r?\n)` +
-		`(?:(?:index |--- |\+\+\+ |@@ |[-+]Subproject commit ).*\n)*`)
-})
+var submoduleSection = lazy.Regexp(`(?m)^diff --git .* "?(?:b/)?(\S+?)"?\r?\n(?:(?:(?:new|deleted) file mode|index \S+) 160000\r?\n)` +
+	`(?:(?:index |--- |\+\+\+ |@@ |[-+]Subproject commit ).*\n)*`)
 
 func submoduleGap(path string) Gap {
 	return Gap{Path: path, Reason: "submodule", Message: "a submodule's changes are not read; run the command inside it"}

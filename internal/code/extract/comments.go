@@ -2,12 +2,11 @@ package extract
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 const (
@@ -15,9 +14,7 @@ const (
 	headerLines = 15 // how far down a tool's "generated" banner may stand
 )
 
-var notePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(TODO|FIXME|HACK|XXX|PLACEHOLDER)\b|\b(NOTE|WHY)[:(]|\b(ADR|RFC)[ -]?\d|^\W*((?i:not (?:yet )?implemented|temporary (?:fix|hack|workaround|solution)))`)
-})
+var notePattern = lazy.Regexp(`\b(TODO|FIXME|HACK|XXX|PLACEHOLDER)\b|\b(NOTE|WHY)[:(]|\b(ADR|RFC)[ -]?\d|^\W*((?i:not (?:yet )?implemented|temporary (?:fix|hack|workaround|solution)))`)
 
 // noteHints keep the regular expression away from most comments.
 var noteHints = []string{"TODO", "FIXME", "HACK", "XXX", "PLACEHOLDER", "NOTE", "WHY", "ADR", "RFC", " implemented", "emporary "}

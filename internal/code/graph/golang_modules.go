@@ -10,6 +10,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // GoModule is a go.mod file.
@@ -54,7 +55,7 @@ func (g *Graph) nearest(folder, name string) string {
 // settings returns a file's text without a byte-order mark. One that cannot be read is empty.
 func (g *Graph) settings(name string) []byte {
 	data, _ := fs.ReadFile(g.FS(), name)
-	return []byte(strings.TrimPrefix(string(data), "\uFEFF"))
+	return textio.Decode(data)
 }
 
 func parseGoModule(name string, data []byte) *GoModule {

@@ -3,11 +3,11 @@ package impact
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
 )
 
 // Dead is a symbol that no entry point reaches.
@@ -98,7 +98,8 @@ func (a *Analysis) DeadCode(ctx context.Context, options DeadOptions) (*Remains,
 
 // isJudged leaves out what lives and dies with its holder: fields, locals and prototypes. Nobody edits generated or vendored code.
 func isJudged(s graph.Symbol) bool {
-	if s.IsTop() || s.File.Facts().Traits.Has(facts.Generated) || isVendored(s.File.Path) {
+	if s.IsTop() || s.File.Facts().Traits.Has(facts.Generated) ||
+		testfiles.IsVendored(s.File.Path) {
 		return false
 	}
 	return !followsHolder(s) && !s.Facts().Traits.Has(facts.Abstract|facts.Assigned) && s.Facts().Kind != facts.Module
@@ -107,10 +108,6 @@ func isJudged(s graph.Symbol) bool {
 func followsHolder(s graph.Symbol) bool {
 	d := s.Facts()
 	return s.IsLocal() || d.Parent != facts.Top && (d.Kind.IsData() && s.Parent().Facts().Kind != facts.Module || s.Parent().Facts().Kind.IsData())
-}
-
-func isVendored(name string) bool {
-	return slices.ContainsFunc([]string{"/vendor/", "/_vendor/", "/third_party/", "/node_modules/"}, func(folder string) bool { return strings.Contains("/"+name, folder) })
 }
 
 // hasUser looks for a reference other than an import, from outside s and its members.

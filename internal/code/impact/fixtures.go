@@ -3,14 +3,13 @@ package impact
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // fixtures are pytest's, which a test asks for by the name of a parameter or by a string.
@@ -24,7 +23,7 @@ type fixture struct {
 	autouse bool
 }
 
-var fixtureName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bname\s*=\s*["'](\w+)["']`) })
+var fixtureName = lazy.Regexp(`\bname\s*=\s*["'](\w+)["']`)
 
 func (a *Analysis) findFixtures() *fixtures {
 	found := &fixtures{declared: map[graph.Symbol]fixture{}, askers: map[string][]graph.Symbol{}}

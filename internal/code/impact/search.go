@@ -12,6 +12,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
 )
 
 // Hit is a symbol that some words describe.
@@ -211,7 +212,8 @@ func (a *Analysis) appendHits(hits []Hit, c fileCounts, t *terms, rarity []float
 	for term, count := range c.text {
 		fileScore += rarity[term] * saturated(count, float64(c.file.Size)/averageSize)
 	}
-	if a.IsTest(c.file) || c.file.Facts().Traits.Has(facts.Generated) || isVendored(c.file.Path) {
+	if a.IsTest(c.file) || c.file.Facts().Traits.Has(facts.Generated) ||
+		testfiles.IsVendored(c.file.Path) {
 		weight = asideWeight
 	}
 	for i := first; i < len(hits); i++ {

@@ -84,19 +84,10 @@ func (r *checkout) current() bool {
 		slices.EqualFunc(r.Sources, r.stamps, func(path string, s stamp) bool { return sourceStamp(path) == s })
 }
 
-// gitFolders lists the places where git looks for the repository of a folder.
-func gitFolders(dir string) []string {
-	places := []string{filepath.Join(dir, ".git")}
-	if parent := filepath.Dir(dir); parent != dir {
-		places = append(places, gitFolders(parent)...)
-	}
-	return places
-}
-
 // readCheckout fails only when ctx ends: a folder that git cannot speak for is indexed without it.
 func readCheckout(ctx context.Context, root string) (*checkout, error) {
-	began, places := time.Now(), gitFolders(root)
-	if !slices.ContainsFunc(places, func(path string) bool { return sourceStamp(path) != stamp{} }) {
+	began := time.Now()
+	if git.RootOf(root) == "" {
 		return &checkout{}, nil
 	}
 	r := &checkout{environment: gitEnvironment()}
@@ -113,7 +104,9 @@ func readCheckout(ctx context.Context, root string) (*checkout, error) {
 		return r, context.Cause(ctx)
 	}
 	r.Checkout, r.top, r.prefix = *described, repo.Root, prefix
-	r.Sources = append(r.Sources, places[:1+strings.Count(prefix, "/")]...)
+	for dir, up := root, strings.Count(prefix, "/"); up >= 0; dir, up = filepath.Dir(dir), up-1 {
+		r.Sources = append(r.Sources, filepath.Join(dir, ".git")) // a repository may appear at any level up to the top
+	}
 	for _, path := range r.Sources {
 		r.stamps = append(r.stamps, sourceStamp(path))
 	}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/patchwinnow/winnow/internal/code/facts/wire"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // stamp is what the file system says of a path. A program can put back the time of modification, but not that of change.
@@ -125,7 +126,7 @@ type digest struct {
 }
 
 func digestOf(idSize int, content []byte) digest {
-	d := digest{id: blobID(idSize, content), binary: isBinary(content)}
+	d := digest{id: blobID(idSize, content), binary: textio.IsBinary(content)}
 	if !d.binary && bytes.Contains(content, []byte("\r\n")) {
 		d.lfID = blobID(idSize, bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")))
 	}

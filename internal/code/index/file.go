@@ -1,7 +1,6 @@
 package index
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -152,7 +151,7 @@ func (c *catalog) identify(f *File, id string) {
 
 func (c *catalog) inMemory(path string, mode fs.FileMode, content []byte) *File {
 	f := c.describe(path, mode, int64(len(content)))
-	if f.held.Store(&content); f.Language != nil && isBinary(content) {
+	if f.held.Store(&content); f.Language != nil && textio.IsBinary(content) {
 		f.skipFor(Binary, "")
 	}
 	return f
@@ -165,9 +164,4 @@ func sizeLimit(lang *extract.Language) int64 {
 		return maxDataSize
 	}
 	return maxCodeSize
-}
-
-// isBinary decodes only when it must: UTF-16 has zero bytes too.
-func isBinary(content []byte) bool {
-	return bytes.IndexByte(content, 0) >= 0 && bytes.IndexByte(textio.Decode(content), 0) >= 0
 }

@@ -97,7 +97,7 @@ func (f *File) parse(ctx context.Context) (found *facts.File, known *summary) {
 		f.failure.Store(&err)
 		return nil, nil
 	}
-	if isBinary(content) {
+	if textio.IsBinary(content) {
 		return &facts.File{}, &summary{key: f.key, reason: Binary}
 	}
 	if found, err = contain(func() (*facts.File, error) { return f.Language.Read(textio.Source(content)) }); err != nil {

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/sys/unix"
+	"github.com/gofrs/flock"
 )
 
 // ErrBusy says that another process is building the same index.
@@ -68,17 +68,13 @@ func (x *Index) Build(ctx context.Context, force bool) (*Report, error) {
 	return r, s.Err()
 }
 
-func lockFolder(dir string) (*os.File, error) {
-	err := os.MkdirAll(dir, 0o700)
-	var lock *os.File
-	if err == nil {
-		lock, err = os.Open(dir)
-	}
-	if err != nil {
+func lockFolder(dir string) (*flock.Flock, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot use the cache folder: %w", err)
 	}
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
-		return nil, errors.Join(ErrBusy, lock.Close())
+	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	if held, err := lock.TryLock(); err == nil && !held {
+		return nil, ErrBusy
 	}
 	return lock, nil // where nothing can be locked, two builds only repeat each other's work
 }

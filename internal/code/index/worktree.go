@@ -141,12 +141,8 @@ func Ignored(ctx context.Context, path string) bool {
 	if err != nil {
 		return false
 	}
-	for _, place := range gitFolders(filepath.Dir(path)) {
-		if root := filepath.Dir(place); hasGit(root) {
-			return ignoredIn(ctx, root, strings.TrimPrefix(path[len(root):], "/"))
-		}
-	}
-	return false
+	root := git.RootOf(filepath.Dir(path))
+	return root != "" && ignoredIn(ctx, root, strings.TrimPrefix(path[len(root):], "/"))
 }
 
 // CheckSettings refuses a file of settings that is a link to an ignored file, which its errors would quote.

@@ -2,16 +2,14 @@ package syntax
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
+
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // Some grammars keep their state in a buffer of 1024 bytes, and abort the process or write past
 // the end when it is full. The functions here find such input beforehand. No real code comes near it.
 
-var heredocStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("^<<[-~]?[ \t]*(?:'([^']*)|\"([^\"]*)|`([^`]*)|([^\\s'\"`<;&|(),.]+))")
-})
+var heredocStart = lazy.Regexp("^<<[-~]?[ \t]*(?:'([^']*)|\"([^\"]*)|`([^`]*)|([^\\s'\"`<;&|(),.]+))")
 
 // overflowsHeredocs finds a very long delimiter, or very many here-documents that are open at once.
 // In Ruby a space after << makes it an operator.

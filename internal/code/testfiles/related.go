@@ -37,7 +37,7 @@ func (x *Index) relatedTo(source string, all []string) []string {
 		return keep(all, func(test string) bool { return path.Dir(test) == path.Dir(source) })
 	}
 	name, folder := subject(source), subject(path.Dir(source))
-	if named := keep(all, func(test string) bool { return subject(test) == name }); len(named) > 0 {
+	if named := keep(all, func(test string) bool { return IsNamesake(test, source) }); len(named) > 0 {
 		return highest(named, func(test string) int { return sharedFolders(source, test) })
 	}
 	// A test that is only partly named after the file must at least be in its part of the tree.
@@ -63,6 +63,9 @@ func moduleName(name string) string {
 	}
 	return stem
 }
+
+// IsNamesake reports whether a test file is named after a source file.
+func IsNamesake(test, source string) bool { return subject(test) == subject(source) }
 
 // subject is the name of what a file holds or tests.
 func subject(name string) string {

@@ -1,6 +1,7 @@
 package compilers
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -87,4 +88,17 @@ func findProgram(name, dir string) string {
 		return ""
 	}
 	return path
+}
+
+// NewPool is for a caller with no test command to go by. It takes the interpreter that was given, or else any,
+// and returns nil if there is none. It starts nothing yet.
+func NewPool(given string) (*Pool, error) {
+	python, _ := FindPython(given, nil, "", "")
+	switch {
+	case python != "":
+		return &Pool{Python: python}, nil
+	case given != "":
+		return nil, fmt.Errorf("--python: %w", &exec.Error{Name: given, Err: exec.ErrNotFound})
+	}
+	return nil, nil
 }

@@ -1,5 +1,5 @@
-// Package compilers asks Python's own compiler whether a source is valid,
-// through a few long-lived processes. It never runs that source.
+// Package compilers learns what a language's own compiler makes of a source. It asks Python's through a few
+// long-lived processes, which never run that source, and reads the diagnostics of Go and Cargo.
 package compilers
 
 import (

@@ -3,11 +3,11 @@
 package findings
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -49,13 +49,13 @@ func (r Report) Write(w io.Writer, format Format) error {
 	case Text:
 		return r.writeText(w)
 	case SARIF:
-		return writeJSON(w, r.sarif())
+		return textio.WriteJSON(w, r.sarif())
 	case GitHub:
 		return r.writeAnnotations(w)
 	case JUnit:
 		return r.writeJUnit(w)
 	case RDJSON:
-		return writeJSON(w, r.rdjson())
+		return textio.WriteJSON(w, r.rdjson())
 	}
 	return fmt.Errorf("there is no format %q", format)
 }
@@ -110,10 +110,3 @@ func level(severity verdict.Severity, failure, warning, other string) string {
 
 // object is a JSON object.
 type object = map[string]any
-
-func writeJSON(w io.Writer, value object) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}

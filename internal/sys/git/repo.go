@@ -89,3 +89,15 @@ func (r *Repo) DirtyCount(ctx context.Context) (int, error) {
 	out, err := r.Run(ctx, "status", "--porcelain", "--ignore-submodules=dirty", "-z", "--no-renames", "--untracked-files=normal")
 	return bytes.Count(out, []byte{0}), err
 }
+
+// RootOf returns the work tree that holds the absolute path dir, or "". It starts no process.
+func RootOf(dir string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}

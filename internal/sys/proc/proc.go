@@ -259,3 +259,13 @@ func (s *Supervisor) lose(cause error) error {
 	}
 	return s.lost
 }
+
+// RunScript runs one script for sh under a supervisor of its own, so that nothing it starts outlives it.
+func RunScript(ctx context.Context, script, dir string, env []string, stdout, stderr io.Writer) (Exit, error) {
+	supervisor, err := Start(Options{})
+	if err != nil {
+		return Exit{}, err
+	}
+	defer supervisor.Close()
+	return supervisor.Run(ctx, Command{Args: []string{"/bin/sh", "-c", script}, Dir: dir, Env: env}, stdout, stderr)
+}

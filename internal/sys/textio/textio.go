@@ -1,9 +1,9 @@
-// Package textio reads text and JSON records as people really save them.
+// Package textio reads text and JSON records as people really save them, and writes JSON for people to read.
 package textio
 
 import (
-	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 
@@ -11,23 +11,14 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// NewReader drops a byte-order mark and turns UTF-16 into UTF-8. Other bytes pass unchanged.
-func NewReader(r io.Reader) io.Reader {
-	buffered := bufio.NewReader(r)
-	head, err := buffered.Peek(4)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return failedReader{err}
-	}
-	return transform.NewReader(buffered, decoder(head))
-}
+// NewReader drops a byte-order mark, and turns UTF-16 that has one into UTF-8. Other bytes pass unchanged.
+func NewReader(r io.Reader) io.Reader { return transform.NewReader(r, decoder()) }
 
-type failedReader struct{ err error }
-
-func (f failedReader) Read([]byte) (int, error) { return 0, f.err }
+func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
 // Decode is NewReader for text in memory.
 func Decode(data []byte) []byte {
-	decoded, _, err := transform.Bytes(decoder(data), data)
+	decoded, _, err := transform.Bytes(decoder(), data)
 	if err != nil {
 		return bytes.Clone(data)
 	}
@@ -43,15 +34,18 @@ func Source(data []byte) []byte {
 	return text
 }
 
-// decoder recognises UTF-16 without a mark by the zero halves of its first two characters.
-func decoder(head []byte) transform.Transformer {
-	var unmarked transform.Transformer = transform.Nop
-	switch {
-	case len(head) < 4:
-	case head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	case head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	return unicode.BOMOverride(unmarked)
+// ErrBinary is the cause to give for text that still holds a zero byte once it is decoded.
+var ErrBinary = errors.New("it has NUL bytes, so it is binary, or UTF-16 without a byte-order mark; save it as UTF-8")
+
+// IsBinary reports whether data is not text. It decodes only when it must: UTF-16 has zero bytes too.
+func IsBinary(data []byte) bool {
+	return bytes.IndexByte(data, 0) >= 0 && bytes.IndexByte(Decode(data), 0) >= 0
+}
+
+// WriteJSON writes a value indented, with <, > and & as they are, and a newline.
+func WriteJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }

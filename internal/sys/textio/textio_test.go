@@ -1,6 +1,7 @@
 package textio_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -21,8 +22,7 @@ func TestDecoding(t *testing.T) {
 		"\xff\xfe":                      "",
 		"\xff\xfea\x00\xe9\x00":         "aé",
 		"\xfe\xff\x00a\xd8\x3d\xde\x00": "a😀",
-		"a\x00b\x00":                    "ab",
-		"\x00a\x00b":                    "ab",
+		"a\x00b\x00":                    "a\x00b\x00",
 	} {
 		streamed, err := io.ReadAll(textio.NewReader(iotest.OneByteReader(strings.NewReader(saved))))
 		if decoded := textio.Decode([]byte(saved)); err != nil || string(streamed) != want || string(decoded) != want {
@@ -87,6 +87,18 @@ func TestReadErrorIsNotTheEndOfTheFile(t *testing.T) {
 		got := describe(iotest.TimeoutReader(strings.NewReader(text)))
 		if !slices.Contains(got, "error") {
 			t.Errorf("%q: got %q", text, got)
+		}
+	}
+}
+
+func TestUnmarkedUTF16IsRefusedByName(t *testing.T) {
+	for _, saved := range []string{"{\x00}\x00", "\x00{\x00}"} {
+		var last error
+		for _, err := range textio.Records(strings.NewReader(saved)) {
+			last = err
+		}
+		if !errors.Is(last, textio.ErrBinary) || !textio.IsBinary([]byte(saved)) {
+			t.Errorf("%q was taken for text: %v", saved, last)
 		}
 	}
 }

@@ -1,0 +1,68 @@
+package compilers
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
+)
+
+// Diagnostic is one complaint of a compiler.
+type Diagnostic struct {
+	Path    string // as the compiler spells it
+	Line    int
+	Code    string // "" if the compiler gives none
+	Message string
+	Warning bool
+}
+
+var goDiagnostic = lazy.Regexp(`(?m)^(?:vet: )?(\S.*?\.go):(\d+)(?::\d+)?: (.*(?:\n\t.*)*)`)
+
+// GoDiagnostics reads the output of go build or go vet.
+func GoDiagnostics(output []byte) (found []Diagnostic) {
+	for _, match := range goDiagnostic().FindAllStringSubmatch(string(output), -1) {
+		line, _ := strconv.Atoi(match[2])
+		found = append(found, Diagnostic{Path: match[1], Line: line, Message: match[3]})
+	}
+	return found
+}
+
+// CargoDiagnostics reads the output of cargo with --message-format=json.
+func CargoDiagnostics(output []byte) (found []Diagnostic) {
+	seen := map[Diagnostic]bool{} // a library and its tests each report the same line
+	for event := range bytes.Lines(output) {
+		if d, ok := cargoDiagnostic(event); ok && !seen[d] {
+			found, seen[d] = append(found, d), true
+		}
+	}
+	return found
+}
+
+func cargoDiagnostic(line []byte) (Diagnostic, bool) {
+	var event struct {
+		Message struct {
+			Level, Message string
+			Code           struct{ Code string }
+			Spans          []struct {
+				File    string `json:"file_name"`
+				Line    int    `json:"line_start"`
+				Primary bool   `json:"is_primary"`
+				Label   string
+			}
+		}
+	}
+	if json.Unmarshal(line, &event) != nil {
+		return Diagnostic{}, false
+	}
+	for _, span := range event.Message.Spans {
+		if m := event.Message; span.Primary {
+			return Diagnostic{
+				Path: span.File, Line: span.Line, Code: m.Code.Code, Warning: !strings.HasPrefix(m.Level, "error"),
+				Message: strings.TrimSuffix(m.Message+": "+span.Label, ": "),
+			}, true
+		}
+	}
+	return Diagnostic{}, false
+}
