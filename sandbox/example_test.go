@@ -3,26 +3,41 @@ package sandbox_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"time"
 
+	"github.com/patchwinnow/winnow/internal/sys/git"
 	"github.com/patchwinnow/winnow/sandbox"
 )
 
 func Example() {
 	ctx := context.Background()
-	pool, err := sandbox.Open(ctx, sandbox.Options{Repo: ".", Commit: "HEAD"})
-	if err != nil {
-		fmt.Println(err)
-		return
-	}
-	defer pool.Close()
+	dir := orPanic(os.MkdirTemp("", "example"))
+	defer os.RemoveAll(dir)
+	panicOn(git.Create(ctx, dir+"/repo", "Release 1.0", map[string]string{"VERSION": "1.0\n"}))
 
-	tree, err := pool.Lend(ctx, []sandbox.File{{Path: "VERSION", Content: []byte("2.0\n"), Mode: 0o644}})
+	pool := orPanic(sandbox.Open(ctx, sandbox.Options{Repo: dir + "/repo", Commit: "HEAD", CacheDir: dir + "/cache"}))
+	defer pool.Close()
+	tree := orPanic(pool.Lend(ctx, []sandbox.File{{Path: "VERSION", Content: []byte("2.0\n"), Mode: 0o644}}))
+	command := sandbox.Command{Script: "cat VERSION", Env: os.Environ(), Timeout: time.Minute, Stdout: os.Stdout}
+	fmt.Println("exit code", orPanic(tree.Run(ctx, command)).ExitCode)
+	panicOn(tree.Release())
+
+	fmt.Printf("the checkout still has %s", orPanic(os.ReadFile(dir+"/repo/VERSION")))
+	// Output:
+	// 2.0
+	// exit code 0
+	// the checkout still has 1.0
+}
+
+func orPanic[T any](value T, err error) T {
+	panicOn(err)
+	return value
+}
+
+func panicOn(err error) {
 	if err != nil {
-		fmt.Println(err)
-		return
+		log.Panic(err)
 	}
-	result, err := tree.Run(ctx, sandbox.Command{Script: "make test", Env: os.Environ(), Timeout: time.Minute})
-	fmt.Println(result.ExitCode, result.TimedOut, err, tree.Release())
 }
