@@ -162,7 +162,7 @@ func crlf(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }
 
 func utf16(order unicode.Endianness) func(string) string {
 	return func(text string) string {
-		encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(crlf(text)) // every character has a UTF-16 form
+		encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(crlf(text)) // UTF-16 has every character
 		return encoded
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/sys/paths"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
@@ -38,7 +39,7 @@ func newRoots(config Config, clientFolder string, log *log.Logger) (*roots, erro
 		r.fixed = append(r.fixed, root)
 	}
 	for _, name := range config.RootsFiles {
-		r.files = append(r.files, withHome(name))
+		r.files = append(r.files, paths.WithHome(name))
 	}
 	all, err := r.list(func(err error) { log.Printf("not served until it exists: %s", sentence(err)) })
 	if err == nil && len(all) == 0 {
@@ -47,19 +48,9 @@ func newRoots(config Config, clientFolder string, log *log.Logger) (*roots, erro
 	return r, err
 }
 
-func withHome(name string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(name+"/", "~/") {
-		return home + name[1:]
-	}
-	return name
-}
-
 func realFolder(name string) (string, error) {
-	folder, err := filepath.Abs(withHome(name))
-	if err == nil {
-		folder, err = filepath.EvalSymlinks(folder)
-	}
-	if info, statErr := os.Stat(folder); name == "" || err != nil || statErr != nil || !info.IsDir() {
+	folder, err := paths.Folder(paths.WithHome(name))
+	if name == "" || err != nil {
 		return "", fmt.Errorf("%q is not a folder", name)
 	}
 	return folder, nil

@@ -43,7 +43,7 @@ func (r *Repo) Cycles(ctx context.Context, q CyclesRequest) (*Cycles, error) {
 		c := &Cycles{Cycles: []Cycle{}, Skipped: v.skippedCode("")}
 		found, c.Limited = limited(found, q.Limit)
 		for _, cycle := range found {
-			row := Cycle{Length: len(cycle.Chain), Members: paths(cycle.Members), AtStart: true}
+			row := Cycle{Length: len(cycle.Chain), Members: pathsOf(cycle.Members), AtStart: true}
 			for _, load := range cycle.Chain {
 				row.Files = append(row.Files, load.From.Path)
 				row.AtStart = row.AtStart && slices.ContainsFunc(v.Loads(load.From), func(other graph.Load) bool { return other.To == load.To && other.AtStart() })

@@ -54,7 +54,7 @@ func (r *Repo) Diagram(ctx context.Context, q DiagramRequest) (*Diagram, error) 
 		if err != nil {
 			return nil, err
 		}
-		groups := []Community{{Members: paths(v.Code())}}
+		groups := []Community{{Members: pathsOf(v.Code())}}
 		if q.Communities {
 			groups, _ = v.communities(d.links, q.Resolution)
 		}

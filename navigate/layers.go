@@ -57,7 +57,7 @@ func (r *Repo) Layers(ctx context.Context, q LayersRequest) (*Layers, error) {
 			}
 			if isWanted(layer.Name) && (len(layer.Files) > 0 || q.Layer != "") {
 				files, cut := limited(layer.Files, q.Limit)
-				result.Layers = append(result.Layers, Layer{layer.Name, cut, paths(files)})
+				result.Layers = append(result.Layers, Layer{layer.Name, cut, pathsOf(files)})
 			}
 		}
 		if !slices.ContainsFunc(names, isWanted) {

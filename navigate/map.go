@@ -76,14 +76,15 @@ func (r *Repo) Map(ctx context.Context, q MapRequest) (*Map, error) {
 		if err != nil {
 			return nil, err
 		}
-		m := &Map{FilesRanked: len(ranked.order), Seeds: paths(ranked.seeds), UnresolvedSeeds: ranked.unresolved, Files: []MapFile{}, Skipped: v.skippedCode("")}
+		m := &Map{FilesRanked: len(ranked.order), Seeds: pathsOf(ranked.seeds), UnresolvedSeeds: ranked.unresolved,
+			Files: []MapFile{}, Skipped: v.skippedCode("")}
 		files := v.topFiles(ranked, cmp.Or(q.MaxFiles, v.Config.MaxFiles))
 		m.TestCompanions = v.companions(ranked, files)
 		return m, m.pack(v, ranked, files, cmp.Or(q.Budget, v.Config.MapBudget), cmp.Or(q.Granularity, v.Config.Granularity))
 	})
 }
 
-func paths(files []*index.File) []string {
+func pathsOf(files []*index.File) []string {
 	names := make([]string, len(files))
 	for i, f := range files {
 		names[i] = f.Path

@@ -123,7 +123,8 @@ func (l *recentLog) together(name string) map[string]coChange {
 	return together
 }
 
-var undoingWords = lazy.Regexp(`(?i)\b(?:revert(?:s|ed|ing)?|roll(?:s|ed|ing)?[ -]?back|undo(?:es|ing|ne)?|back(?:s|ed|ing)?[ -]?out|remov(?:e[sd]?|ing) (?:the )?(?:broken|buggy|faulty))\b`)
+var undoingWords = lazy.Regexp(`(?i)\b(?:revert(?:s|ed|ing)?|roll(?:s|ed|ing)?[ -]?back|undo(?:es|ing|ne)?|` +
+	`back(?:s|ed|ing)?[ -]?out|remov(?:e[sd]?|ing) (?:the )?(?:broken|buggy|faulty))\b`)
 
 // undoes reports whether a commit's subject says that it takes something back.
 func undoes(subject string) bool { return undoingWords().MatchString(subject) }

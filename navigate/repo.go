@@ -10,13 +10,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync/atomic"
 
 	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/index"
 	"github.com/patchwinnow/winnow/internal/sys/calltime"
+	"github.com/patchwinnow/winnow/internal/sys/paths"
 )
 
 // Options tune a Repo.
@@ -34,15 +33,9 @@ type Repo struct {
 
 // Open returns the Repo whose files are those below the folder root. It reads none of them yet.
 func Open(root string, options Options) (*Repo, error) {
-	absolute, err := filepath.Abs(root)
-	if err == nil {
-		absolute, err = filepath.EvalSymlinks(absolute)
-	}
+	absolute, err := paths.Folder(root)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the repository: %w", err)
-	}
-	if info, err := os.Stat(absolute); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("cannot open the repository: %s is not a folder", root)
 	}
 	x, err := index.Open(absolute, index.Options{NoCache: options.NoCache})
 	if err != nil {

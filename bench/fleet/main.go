@@ -2,8 +2,6 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -15,8 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"syscall"
-	"time"
 
+	"github.com/patchwinnow/winnow/bench/internal/race"
 	"github.com/patchwinnow/winnow/internal/fleet/devserver"
 )
 
@@ -85,41 +83,33 @@ func (b *bench) race(w workload, base string) error {
 	if err != nil {
 		return err
 	}
-	var seconds [2][]float64
-	for round := range b.runs {
-		var picks [2][]byte
-		for _, who := range []int{round % 2, 1 - round%2} {
+	contestant := func(program, verb string, flags []string) race.Contestant[string] {
+		return race.Contestant[string]{Name: verb, Prepare: func() (func() (string, error), error) {
 			out, err := os.MkdirTemp(b.dir, "out-")
-			if err != nil {
-				return err
-			}
-			cmd := []*exec.Cmd{
-				b.command("winnow", []string{"batch", "--out", out}, inputs, b.hostFlags()),
-				b.command("winnow-fleet", []string{"submit", "--out", out}, inputs, b.fleetFlags),
-			}[who]
-			started := time.Now()
-			runErr := check(cmd)
-			seconds[who] = append(seconds[who], time.Since(started).Seconds())
-			if picks[who], err = os.ReadFile(filepath.Join(out, "all_preds.jsonl")); runErr != nil || err != nil {
-				return cmp.Or(runErr, err)
-			}
-		}
-		if !bytes.Equal(picks[0], picks[1]) {
-			return errors.New("the fleet picked other patches than the batch did")
+			cmd := b.command(program, []string{verb, "--out", out}, inputs, flags)
+			return func() (string, error) { return filepath.Join(out, "all_preds.jsonl"), check(cmd) }, err
+		}}
+	}
+	runs, err := race.Run(w.String(), b.runs,
+		contestant("winnow", "batch", b.hostFlags()), contestant("winnow-fleet", "submit", b.fleetFlags))
+	if err != nil {
+		return err
+	}
+	for round := range b.runs {
+		if err := check(exec.Command("cmp", runs[0].Results[round], runs[1].Results[round])); err != nil {
+			return fmt.Errorf("the fleet picked other patches than the batch did: %w", err)
 		}
 	}
-	plain, plainText := median(seconds[0])
-	fleet, fleetText := median(seconds[1])
+	plain, plainText := median(runs[0].Seconds)
+	fleet, fleetText := median(runs[1].Seconds)
 	count := float64(w.instances)
 	fmt.Printf("| %s | %s | %s | %.1f | %.0f |\n", w, plainText, fleetText, 1000*(fleet-plain)/count, count/fleet)
 	return nil
 }
 
 func median(seconds []float64) (middle float64, withRange string) {
-	slices.Sort(seconds)
-	last := len(seconds) - 1
-	middle = (seconds[last/2] + seconds[(last+1)/2]) / 2
-	return middle, fmt.Sprintf("%.1f (%.1f–%.1f)", middle, seconds[0], seconds[last])
+	middle = race.Median(seconds)
+	return middle, fmt.Sprintf("%.1f (%.1f–%.1f)", middle, slices.Min(seconds), slices.Max(seconds))
 }
 
 func (b *bench) hostFlags() []string {

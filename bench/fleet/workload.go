@@ -30,18 +30,12 @@ func (w workload) String() string {
 }
 
 func (b *bench) makeRepo() (base string, err error) {
-	dir := filepath.Join(b.dir, "subject")
-	if err := errors.Join(os.Mkdir(dir, 0o755), os.WriteFile(filepath.Join(dir, "value.sh"), []byte("value=0\n"), 0o644)); err != nil {
+	ctx, dir := context.Background(), filepath.Join(b.dir, "subject")
+	if err := git.Create(ctx, dir, "base", map[string]string{"value.sh": "value=0\n"}); err != nil {
 		return "", err
 	}
-	var out []byte
-	for _, args := range [][]string{{"init", "-q"}, {"add", "-A"}, {"commit", "-q", "-m", "base"}, {"rev-parse", "HEAD"}} {
-		call := git.Call{Dir: dir, Args: args, Env: append(git.Identity("bench"), "GIT_CONFIG_GLOBAL="+os.DevNull)}
-		if out, err = call.Run(context.Background()); err != nil {
-			return "", err
-		}
-	}
-	return strings.TrimSpace(string(out)), nil
+	out, err := git.Run(ctx, dir, "rev-parse", "HEAD")
+	return strings.TrimSpace(string(out)), err
 }
 
 // write returns the flags that name the files it wrote.

@@ -30,10 +30,9 @@ type bench struct {
 
 // A job is one row of the table.
 type job struct {
-	name   string
-	target float64 // times the start-up; 0 for none
-	args   []string
-	stdin  []byte
+	name  string
+	args  []string
+	stdin []byte
 }
 
 func main() {
@@ -46,7 +45,7 @@ func main() {
 	log.SetOutput(io.Discard) // the race would log every run
 	err := errors.New("usage: hooks [flags] CLONE")
 	if flag.NArg() == 1 && b.runs > 0 {
-		err = b.run(flag.Arg(0))
+		err = race.InFolder(&b.winnow, func(dir string) error { return b.run(dir, flag.Arg(0)) })
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -54,19 +53,11 @@ func main() {
 	}
 }
 
-func (b *bench) run(clone string) (err error) {
+func (b *bench) run(dir, clone string) (err error) {
 	if b.clone, err = filepath.Abs(clone); err != nil {
 		return err
 	}
-	if b.dir, err = os.MkdirTemp("", "winnow-hooks-"); err != nil {
-		return err
-	}
-	defer os.RemoveAll(b.dir)
-	if b.winnow == "" {
-		if b.winnow, err = race.BuildWinnow(b.dir); err != nil {
-			return err
-		}
-	}
+	b.dir = dir
 	e, err := b.typicalEdit()
 	if err != nil {
 		return err
@@ -108,19 +99,19 @@ func (b *bench) jobs(e edit) []job {
 	typical := payload("Edit", map[string]string{"file_path": filepath.Join(b.clone, e.path), "old_string": e.old, "new_string": e.new})
 	fresh := payload("Write", map[string]string{"file_path": filepath.Join(b.clone, "new_"+filepath.Base(e.path)), "content": e.after})
 	jobs := []job{
-		{"`winnow version`", 0, winnow("version"), nil},
-		{"`gate`, no commit", 1.5, winnow("gate"), idle},
-		{"`gate-check`, no search", 1.5, winnow("hook gate-check"), idle},
-		{"`gate-mark`, no unlock", 1.5, winnow("hook gate-mark"), payload("mcp__winnow__capabilities", nil)},
-		{"`erosion`, no code", 1.5, winnow("hook erosion"), prose},
-		{"`safe-edit`, no code", 1.5, winnow("hook safe-edit"), prose},
-		{"`lint --path --after`", 4, append(winnow("lint --after - --path"), e.path), []byte(e.after)},
-		{"`erosion`, an edit", 5, winnow("hook erosion"), typical},
-		{"`erosion`, a new file", 0, winnow("hook erosion"), fresh},
-		{"`safe-edit`, an edit", 0, winnow("hook safe-edit"), typical},
+		{"`winnow version`", winnow("version"), nil},
+		{"`gate`, no commit", winnow("gate"), idle},
+		{"`gate-check`, no search", winnow("hook gate-check"), idle},
+		{"`gate-mark`, no unlock", winnow("hook gate-mark"), payload("mcp__winnow__capabilities", nil)},
+		{"`erosion`, no code", winnow("hook erosion"), prose},
+		{"`safe-edit`, no code", winnow("hook safe-edit"), prose},
+		{"`lint --path --after`", append(winnow("lint --after - --path"), e.path), []byte(e.after)},
+		{"`erosion`, an edit", winnow("hook erosion"), typical},
+		{"`erosion`, a new file", winnow("hook erosion"), fresh},
+		{"`safe-edit`, an edit", winnow("hook safe-edit"), typical},
 	}
 	if b.agentless != "" {
-		jobs = append(jobs, job{"agentless-mcp's `erosion`, an edit", 0, []string{b.agentless, "hook", "erosion"}, typical})
+		jobs = append(jobs, job{"agentless-mcp's `erosion`, an edit", []string{b.agentless, "hook", "erosion"}, typical})
 	}
 	return jobs
 }
@@ -168,13 +159,10 @@ func (b *bench) cpuSeconds(j job) (float64, error) {
 }
 
 func printTable(jobs []job, runs []race.Runs[float64]) {
-	fmt.Println("| Command | Wall | × start-up | CPU | × start-up | Target |\n|---|--:|--:|--:|--:|--:|")
+	fmt.Println("| Command | Wall | × start-up | CPU | × start-up |\n|---|--:|--:|--:|--:|")
 	for i, j := range jobs {
-		wall, cpu, target := race.Median(runs[i].Seconds), race.Median(runs[i].Results), ""
-		if j.target > 0 {
-			target = fmt.Sprint(j.target)
-		}
-		fmt.Printf("| %s | %.1f ms | %.2f | %.1f ms | %.2f | %s |\n",
-			j.name, 1000*wall, wall/race.Median(runs[0].Seconds), 1000*cpu, cpu/race.Median(runs[0].Results), target)
+		wall, cpu := race.Median(runs[i].Seconds), race.Median(runs[i].Results)
+		fmt.Printf("| %s | %.1f ms | %.2f | %.1f ms | %.2f |\n",
+			j.name, 1000*wall, wall/race.Median(runs[0].Seconds), 1000*cpu, cpu/race.Median(runs[0].Results))
 	}
 }

@@ -41,20 +41,16 @@ func main() {
 	if flag.NArg() != 1 {
 		log.Fatal("give the path of a clone")
 	}
-	scratch, err := os.MkdirTemp("", "bench-lint")
-	if err != nil {
-		log.Fatal(err)
-	}
 	b := &bench{context.Background(), *winnow, flag.Arg(0)}
-	if err = os.Setenv("WINNOW_CACHE_DIR", scratch); err == nil && b.winnow == "" {
-		b.winnow, err = race.BuildWinnow(scratch)
-	}
-	if err == nil && *speed {
-		err = b.speed()
-	} else if err == nil {
-		err = b.accuracy(*commits, *skip, *inject, *warnings)
-	}
-	if err = errors.Join(err, os.RemoveAll(scratch)); err != nil {
+	err := race.InFolder(&b.winnow, func(dir string) error {
+		if err := os.Setenv("WINNOW_CACHE_DIR", dir); err != nil {
+			return err
+		} else if *speed {
+			return b.speed()
+		}
+		return b.accuracy(*commits, *skip, *inject, *warnings)
+	})
+	if err != nil {
 		log.Fatal(err)
 	}
 }

@@ -43,21 +43,15 @@ func main() {
 	if flag.NArg() != 1 || b.symbol == "" && b.calls < 1 || min(b.runs, b.clients) < 1 {
 		log.Fatal("usage: mcp [-symbol NAME] [-calls N] [flags] CLONE")
 	}
-	if err := b.run(flag.Arg(0)); err != nil {
+	if err := race.InFolder(&b.winnow, func(dir string) error { return b.run(dir, flag.Arg(0)) }); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func (b *bench) run(clone string) (err error) {
-	if b.dir, err = os.MkdirTemp("", "winnow-mcp-"); err != nil {
-		return err
-	}
-	defer os.RemoveAll(b.dir)
+func (b *bench) run(dir, clone string) (err error) {
+	b.dir = dir
 	b.root = filepath.Join(b.dir, "repo")
 	_, err = git.Run(b.ctx, ".", "clone", "--quiet", "--shared", "--", clone, b.root)
-	if err == nil && b.winnow == "" {
-		b.winnow, err = race.BuildWinnow(b.dir)
-	}
 	if err == nil && b.symbol != "" {
 		err = b.warmCalls()
 	}

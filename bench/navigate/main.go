@@ -50,25 +50,17 @@ func main() {
 	case flag.NArg() != 1 || b.symbol == "" || min(b.coldRuns, b.warmRuns) < 1:
 		err = errors.New("usage: navigate -symbol NAME [flags] CLONE")
 	default:
-		err = b.run(flag.Arg(0))
+		err = race.InFolder(&b.winnow, func(dir string) error { return b.run(dir, flag.Arg(0)) })
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func (b *bench) run(clone string) (err error) {
-	if b.dir, err = os.MkdirTemp("", "winnow-navigate-"); err != nil {
-		return err
-	}
-	defer os.RemoveAll(b.dir)
+func (b *bench) run(dir, clone string) (err error) {
+	b.dir = dir
 	if b.self, err = os.Executable(); err != nil {
 		return err
-	}
-	if b.winnow == "" {
-		if b.winnow, err = race.BuildWinnow(b.dir); err != nil {
-			return err
-		}
 	}
 	fmt.Printf("%d cores; medians of %d cold and %d warm runs\n", runtime.NumCPU(), b.coldRuns, b.warmRuns)
 	small, err := b.measure(clone, 1, nil)

@@ -26,7 +26,7 @@ type subject struct {
 
 func trackedFiles(ctx context.Context, dir string) ([]string, error) {
 	out, err := git.Run(ctx, dir, "ls-files", "-z")
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
+	return git.SplitRecords(out), err
 }
 
 // copyOf commits copies of a clone's regular files. Each copy of a file ends in

@@ -34,11 +34,8 @@ func (b *bench) generateRepo(modules int) (string, error) {
 		}
 		files[modulePath(n)] = source.String()
 	}
-	err = writeFiles(dir, files)
-	for _, args := range [][]string{{"init", "-q"}, {"add", "-A"}, {"commit", "-q", "-m", "Generate"}, {"repack", "-adq"}} {
-		if err == nil {
-			_, err = git.Call{Dir: dir, Args: args, Env: git.Identity("bench")}.Run(b.ctx)
-		}
+	if err = git.Create(b.ctx, dir, "Generate", files); err == nil {
+		_, err = git.Run(b.ctx, dir, "repack", "-adq")
 	}
 	return dir, err
 }

@@ -40,21 +40,14 @@ func main() {
 	flag.StringVar(&b.goTest, "go-test", "go test -short ./...", "its test command; without -short many suites use the network")
 	flag.Parse()
 	log.SetFlags(0)
-	if err := b.run(strings.Split(*only, ",")); err != nil {
+	names := strings.Split(*only, ",")
+	if err := race.InFolder(&b.winnow, func(dir string) error { return b.run(dir, names) }); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func (b *bench) run(only []string) (err error) {
-	if b.dir, err = os.MkdirTemp("", "winnow-speed-"); err != nil {
-		return err
-	}
-	defer os.RemoveAll(b.dir)
-	if b.winnow == "" {
-		if b.winnow, err = race.BuildWinnow(b.dir); err != nil {
-			return err
-		}
-	}
+func (b *bench) run(dir string, only []string) error {
+	b.dir = dir
 	fmt.Printf("%d jobs on %d cores, median of %d runs\n", b.jobs, runtime.NumCPU(), b.runs)
 	for _, workload := range []struct {
 		name, needs string

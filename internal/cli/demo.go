@@ -47,11 +47,8 @@ func makeDemo(ctx context.Context, dir string) (_ string, err error) {
 	if err := fixtures.WriteDemo(dir); err != nil {
 		return "", err
 	}
-	for _, args := range [][]string{{"init", "-q"}, {"add", "-A"}, {"commit", "-q", "-m", "Add the fare table"}} {
-		call := git.Call{Dir: filepath.Join(dir, "repo"), Args: args, Env: append(git.Identity("winnow"), "GIT_CONFIG_GLOBAL="+os.DevNull)}
-		if _, err := call.Run(ctx); err != nil {
-			return "", err
-		}
+	if err := git.Create(ctx, filepath.Join(dir, "repo"), "Add the fare table", nil); err != nil {
+		return "", err
 	}
 	return filepath.Abs(dir)
 }

@@ -39,12 +39,8 @@ func optional(args []string) string {
 
 func newBlastRadius() *cobra.Command {
 	var request navigate.BlastRadiusRequest
-	var q *query
-	q = newQuery("blast-radius SYMBOL|FILE", "Show what can break if a symbol changes", cobra.ExactArgs(1),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.BlastRadius, error) {
-			request.Target = q.path(args[0])
-			return repo.BlastRadius(ctx, request)
-		})
+	q := newFileQuery("blast-radius SYMBOL|FILE", "Show what can break if a symbol changes", cobra.ExactArgs(1),
+		asking((*navigate.Repo).BlastRadius, &request, &request.Target))
 	q.confidenceFlag(&request.Confidence)
 	q.intentFlag(&request.Intent)
 	q.count(&request.Depth, "depth", "steps to follow (default: all)")
@@ -54,10 +50,9 @@ func newBlastRadius() *cobra.Command {
 
 func newImporters() *cobra.Command {
 	var request navigate.ImportersRequest
-	var q *query
-	q = newQuery("importers SYMBOL|FILE", "List what refers to a symbol, or imports a file", cobra.ExactArgs(1),
+	q := newFileQuery("importers SYMBOL|FILE", "List what refers to a symbol, or imports a file", cobra.ExactArgs(1),
 		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Importers, error) {
-			request.Target, request.Transitive = q.path(args[0]), request.Transitive || request.Depth > 0
+			request.Target, request.Transitive = args[0], request.Transitive || request.Depth > 0
 			return repo.Importers(ctx, request)
 		})
 	q.Flags().StringSliceVar(&request.EdgeKinds, "edge-kinds", nil, "follow only these `KINDS`, such as calls, uses, extends, implements or imports")
@@ -84,10 +79,7 @@ func newLogicSlice() *cobra.Command {
 func newHierarchy() *cobra.Command {
 	var request navigate.HierarchyRequest
 	q := newQuery("hierarchy [TYPE]", "Show a type's ancestors and descendants, or all hierarchies", cobra.MaximumNArgs(1),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Hierarchy, error) {
-			request.Target = optional(args)
-			return repo.Hierarchy(ctx, request)
-		})
+		asking((*navigate.Repo).Hierarchy, &request, &request.Target))
 	q.Flags().StringVar(&request.Direction, "direction", "both", "ancestors, descendants or both")
 	q.count(&request.Limit, "limit", "types to show in each direction (default 200)")
 	return q.Command
@@ -96,9 +88,7 @@ func newHierarchy() *cobra.Command {
 func newImportance() *cobra.Command {
 	request := navigate.ImportanceRequest{Damping: new(0.0)}
 	q := newQuery("importance", "Rank symbols by how much code leads to them", cobra.NoArgs,
-		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.Importance, error) {
-			return repo.Importance(ctx, request)
-		})
+		asking((*navigate.Repo).Importance, &request))
 	q.filterFlags(&request.Kind, &request.FilePattern)
 	q.Flags().Float64Var(request.Damping, "damping", 0.85, "PageRank's damping, from 0 to 1")
 	q.count(&request.Limit, "limit", "symbols to show (default 25)")
@@ -108,9 +98,7 @@ func newImportance() *cobra.Command {
 func newDeadCode() *cobra.Command {
 	var request navigate.DeadCodeRequest
 	q := newQuery("dead-code", "Find the code that no entry point reaches", cobra.NoArgs,
-		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.DeadCode, error) {
-			return repo.DeadCode(ctx, request)
-		})
+		asking((*navigate.Repo).DeadCode, &request))
 	q.Flags().BoolVar(&request.Program, "program", false, "nothing outside the repository uses it, so being exported keeps nothing alive")
 	q.Flags().BoolVar(&request.IncludeTests, "include-tests", false, "also judge what test files declare")
 	q.Flags().Float64Var(&request.MinConfidence, "min-confidence", 0.5, "1: unused; 0.9: used by tests; 0.7: used by dead code; 0.4: doubtful")
@@ -144,10 +132,7 @@ func newLayers() *cobra.Command {
 func newWhy() *cobra.Command {
 	var request navigate.WhyRequest
 	q := newQuery("why SYMBOL", "Show a symbol's commits, and warn of reverts", cobra.ExactArgs(1),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Why, error) {
-			request.Target = args[0]
-			return repo.Why(ctx, request)
-		})
+		asking((*navigate.Repo).Why, &request, &request.Target))
 	q.count(&request.Limit, "limit", "commits to show (default 20)")
 	return q.Command
 }
@@ -155,10 +140,7 @@ func newWhy() *cobra.Command {
 func newHotspots() *cobra.Command {
 	var request navigate.HotspotsRequest
 	q := newQuery("hotspots [SYMBOL]", "Rank functions by complexity times churn", cobra.MaximumNArgs(1),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Hotspots, error) {
-			request.Target = optional(args)
-			return repo.Hotspots(ctx, request)
-		})
+		asking((*navigate.Repo).Hotspots, &request, &request.Target))
 	q.Flags().StringVar(&request.PathGlob, "path-glob", "", "only files that match `GLOB`")
 	q.Flags().BoolVar(&request.IncludeTests, "include-tests", false, "also rank what test files declare")
 	q.count(&request.Limit, "limit", "functions to show (default 20)")
@@ -168,10 +150,7 @@ func newHotspots() *cobra.Command {
 func newTaskContext() *cobra.Command {
 	var request navigate.TaskContextRequest
 	q := newQuery("context SYMBOL", "Gather what to read before working on a symbol", cobra.ExactArgs(1),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.TaskContext, error) {
-			request.Target = args[0]
-			return repo.TaskContext(ctx, request)
-		})
+		asking((*navigate.Repo).TaskContext, &request, &request.Target))
 	q.Flags().StringVar(&request.Task, "task", "understand", "fix, extend, refactor or understand")
 	q.count(&request.Budget, "budget", "tokens to fill (default 4000)")
 	return q.Command

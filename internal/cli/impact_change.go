@@ -35,9 +35,7 @@ func (q *query) changeFlags(change *navigate.Change) {
 func newChanged() *cobra.Command {
 	var request navigate.ChangedRequest
 	q := newQuery("changed", "List the symbols that a change touches", cobra.NoArgs,
-		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.Changed, error) {
-			return repo.Changed(ctx, request)
-		})
+		asking((*navigate.Repo).Changed, &request))
 	q.changeFlags(&request.Change)
 	q.count(&request.MaxFiles, "max-files", "files to show (default 50)")
 	return q.Command
@@ -46,9 +44,7 @@ func newChanged() *cobra.Command {
 func newPRImpact() *cobra.Command {
 	var request navigate.PRImpactRequest
 	q := newQuery("pr-impact", "Show what a change can break", cobra.NoArgs,
-		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.PRImpact, error) {
-			return repo.PRImpact(ctx, request)
-		})
+		asking((*navigate.Repo).PRImpact, &request))
 	q.changeFlags(&request.Change)
 	q.confidenceFlag(&request.Confidence)
 	q.count(&request.MaxFiles, "max-files", "files to show (default 50)")

@@ -20,20 +20,14 @@ func newIndex() *cobra.Command {
 		func(ctx context.Context, repo *navigate.Repo, _ []string) (result, error) {
 			if check {
 				status, err := repo.Status(ctx)
-				if err == nil && !status.Current {
-					err = negative{}
-				}
-				return status, err
+				return status, unless(err, func() bool { return !status.Current })
 			}
 			var indexed *navigate.Indexed
 			err := interruptible(ctx, func(ctx context.Context) (err error) {
 				indexed, err = repo.Index(ctx, request)
 				return err
 			})
-			if err == nil && indexed.Errors > 0 {
-				err = negative{}
-			}
-			return indexed, err
+			return indexed, unless(err, func() bool { return indexed.Errors > 0 })
 		})
 	q.Long = "Parse the files that are new to the stored index. Every query does that too, so this only pays the cost early.\n" +
 		"Exits 1 if a file could not be read or parsed, or if another process is indexing the same repository."

@@ -10,7 +10,7 @@ import (
 	"github.com/patchwinnow/winnow/verdict"
 )
 
-func mergeCommands() []*cobra.Command {
+func newMerge() *cobra.Command {
 	var out string
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -32,5 +32,5 @@ func mergeCommands() []*cobra.Command {
 	cmd.Flags().StringVar(&out, "out", "", "the folder for the joined results")
 	jsonFlag(cmd, &asJSON)
 	require(cmd, "out")
-	return []*cobra.Command{cmd}
+	return cmd
 }

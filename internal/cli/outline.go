@@ -9,19 +9,16 @@ import (
 )
 
 func outlineCommands() []*cobra.Command {
-	return []*cobra.Command{newOutline(), newSymbol(), newDocstrings(), newImports(), newRawQuery(), newLanguages(), hidden(newWarmup())}
+	return []*cobra.Command{newOutline(), newSymbol(), newDocstrings(), newImports(), newRawQuery(),
+		newLanguages(), hidden(newWarmup())}
 }
 
 const maxTokensUsage = "the answer's budget (default 4000)"
 
 func newOutline() *cobra.Command {
 	var request navigate.OutlineRequest
-	var q *query
-	q = newQuery("outline FILE", "Show a file's declarations, keys or headings as a tree", cobra.ExactArgs(1),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Outline, error) {
-			request.Path = q.path(args[0])
-			return repo.Outline(ctx, request)
-		})
+	q := newFileQuery("outline FILE", "Show a file's declarations, keys or headings as a tree", cobra.ExactArgs(1),
+		asking((*navigate.Repo).Outline, &request, &request.Path))
 	q.count(&request.MaxDepth, "max-depth", "levels to show (default 2, or 4 for keys)")
 	q.Flags().BoolVar(&request.Docstrings, "docstrings", false, "show docs and whole comments")
 	q.Flags().StringVar(&request.Mode, "mode", "full", "full, or names for the shortest answer")
@@ -38,10 +35,7 @@ func newSymbol() *cobra.Command {
 				request.Path = q.path(request.Path)
 			}
 			definitions, err := repo.Symbol(ctx, request)
-			if err == nil && !definitions.Found {
-				err = negative{}
-			}
-			return definitions, err
+			return definitions, unless(err, func() bool { return !definitions.Found })
 		})
 	q.Flags().StringVar(&request.Path, "path", "", "only in this `FILE`")
 	q.count(&request.Line, "line", "only what covers this line")
@@ -52,17 +46,11 @@ func newSymbol() *cobra.Command {
 
 func newDocstrings() *cobra.Command {
 	var request navigate.DocstringsRequest
-	var q *query
-	q = newQuery("docstrings [FILE]", "Show the docs of a file's symbols, or of named ones", cobra.MaximumNArgs(1),
+	q := newFileQuery("docstrings [FILE]", "Show the docs of a file's symbols, or of named ones", cobra.MaximumNArgs(1),
 		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Docstrings, error) {
-			if len(args) > 0 {
-				request.Path = q.path(args[0])
-			}
+			request.Path = optional(args)
 			docs, err := repo.Docstrings(ctx, request)
-			if err == nil && len(docs.Unresolved) > 0 {
-				err = negative{}
-			}
-			return docs, err
+			return docs, unless(err, func() bool { return len(docs.Unresolved) > 0 })
 		})
 	q.Flags().StringArrayVar(&request.Symbols, "symbol", nil, "a symbol's `NAME`, instead of a file (repeatable)")
 	q.count(&request.MaxTokens, "max-tokens", maxTokensUsage)
@@ -71,24 +59,17 @@ func newDocstrings() *cobra.Command {
 
 func newImports() *cobra.Command {
 	var request navigate.ImportsRequest
-	var q *query
-	q = newQuery("imports FILE", "List a file's imports with the files they lead to, and its exports", cobra.ExactArgs(1),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Imports, error) {
-			request.Path = q.path(args[0])
-			return repo.Imports(ctx, request)
-		})
+	q := newFileQuery("imports FILE", "List a file's imports with the files they lead to, and its exports",
+		cobra.ExactArgs(1),
+		asking((*navigate.Repo).Imports, &request, &request.Path))
 	q.count(&request.MaxTokens, "max-tokens", maxTokensUsage)
 	return q.Command
 }
 
 func newRawQuery() *cobra.Command {
 	var request navigate.QueryRequest
-	var q *query
-	q = newQuery("query FILE QUERY", "Run a tree-sitter query on a file", cobra.ExactArgs(2),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Captures, error) {
-			request.Path, request.Query = q.path(args[0]), args[1]
-			return repo.Query(ctx, request)
-		})
+	q := newFileQuery("query FILE QUERY", "Run a tree-sitter query on a file", cobra.ExactArgs(2),
+		asking((*navigate.Repo).Query, &request, &request.Path, &request.Query))
 	q.Flags().StringSliceVar(&request.Captures, "capture", nil, "show only the captures of this `NAME` (repeatable)")
 	q.count(&request.MaxTokens, "max-tokens", maxTokensUsage)
 	return q.Command
@@ -97,9 +78,7 @@ func newRawQuery() *cobra.Command {
 func newLanguages() *cobra.Command {
 	var group string
 	q := newQuery("languages", "List the languages, and how faithfully each is read", cobra.NoArgs,
-		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.Languages, error) {
-			return repo.Languages(ctx, group)
-		})
+		asking((*navigate.Repo).Languages, &group))
 	q.Flags().StringVar(&group, "group", "", "only this `GROUP`: core, systems, scripting, web, data, devops or docs")
 	return q.Command
 }
@@ -108,9 +87,6 @@ func newWarmup() *cobra.Command {
 	return newQuery("warmup [LANGUAGE...]", "Check that languages work, by reading a snippet of each", cobra.ArbitraryArgs,
 		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Warmup, error) {
 			warmup, err := repo.Warmup(ctx, args)
-			if err == nil && warmup.Failed > 0 {
-				err = negative{}
-			}
-			return warmup, err
+			return warmup, unless(err, func() bool { return warmup.Failed > 0 })
 		}).Command
 }

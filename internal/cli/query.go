@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/patchwinnow/winnow/internal/sys/git"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/navigate"
 )
@@ -20,12 +21,16 @@ type query struct {
 	repo    string
 	noCache bool
 	asJSON  bool
+
+	firstIsPath bool // its first argument is read by path
 }
 
 type result interface{ Text() string }
 
+type runQuery[R any] = func(context.Context, *navigate.Repo, []string) (R, error)
+
 // newQuery makes a command with the flags that all queries share. A result may come with an error, such as an answer of no.
-func newQuery[R result](use, short string, args cobra.PositionalArgs, run func(context.Context, *navigate.Repo, []string) (R, error)) *query {
+func newQuery[R result](use, short string, args cobra.PositionalArgs, run runQuery[R]) *query {
 	q := &query{Command: &cobra.Command{Use: use, Short: short, Args: args}}
 	q.RunE = func(cmd *cobra.Command, args []string) error {
 		deferCollection()
@@ -37,6 +42,9 @@ func newQuery[R result](use, short string, args cobra.PositionalArgs, run func(c
 			return err
 		}
 		defer repo.Close()
+		if q.firstIsPath && len(args) > 0 {
+			args[0] = q.path(args[0])
+		}
 		found, err := run(cmd.Context(), repo, args)
 		if errors.Is(err, navigate.ErrNotFound) {
 			return negative{err}
@@ -55,6 +63,25 @@ func newQuery[R result](use, short string, args cobra.PositionalArgs, run func(c
 	return q
 }
 
+// newFileQuery is newQuery for a command whose first argument may name a file.
+func newFileQuery[R result](use, short string, args cobra.PositionalArgs, run runQuery[R]) *query {
+	q := newQuery(use, short, args, run)
+	q.firstIsPath = true
+	return q
+}
+
+// asking is the run of a query that only calls one method. Its arguments, if given, fill the fields in order.
+func asking[Q, R any](
+	method func(*navigate.Repo, context.Context, Q) (R, error), request *Q, fields ...*string,
+) runQuery[R] {
+	return func(ctx context.Context, repo *navigate.Repo, args []string) (R, error) {
+		for i, arg := range args {
+			*fields[i] = arg
+		}
+		return method(repo, ctx, *request)
+	}
+}
+
 func (q *query) root() string { return cmp.Or(q.repo, enclosingRoot()) }
 
 // enclosingRoot is the nearest folder with a .git, found without starting git, or else the working directory.
@@ -63,13 +90,7 @@ func enclosingRoot() string {
 	if err != nil {
 		return "."
 	}
-	for folder := here; ; folder = filepath.Dir(folder) {
-		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
-			return folder
-		} else if folder == filepath.Dir(folder) {
-			return here
-		}
-	}
+	return cmp.Or(git.RootOf(here), here)
 }
 
 // path reads a file argument from the root, or from the working directory if it is only there.

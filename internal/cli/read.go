@@ -19,10 +19,7 @@ func readCommands() []*cobra.Command {
 func newFindSymbol() *cobra.Command {
 	var request navigate.FindRequest
 	q := newQuery("find-symbol NAME", "Find symbols whose names hold some text", cobra.ExactArgs(1),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Found, error) {
-			request.Name = args[0]
-			return repo.FindSymbol(ctx, request)
-		})
+		asking((*navigate.Repo).FindSymbol, &request, &request.Name))
 	q.Flags().StringVar(&request.Kind, "kind", "", "only this `KIND`, such as function, class or key")
 	q.Flags().StringVar(&request.Language, "lang", "", "only this `LANGUAGE`")
 	q.Flags().StringVar(&request.Group, "group", "", "only this `GROUP` of languages")
@@ -33,14 +30,8 @@ func newFindSymbol() *cobra.Command {
 
 func newTree() *cobra.Command {
 	var request navigate.TreeRequest
-	var q *query
-	q = newQuery("tree [DIR]", "List the files that git does not ignore", cobra.MaximumNArgs(1),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Tree, error) {
-			if len(args) > 0 {
-				request.Path = q.path(args[0])
-			}
-			return repo.Tree(ctx, request)
-		})
+	q := newFileQuery("tree [DIR]", "List the files that git does not ignore", cobra.MaximumNArgs(1),
+		asking((*navigate.Repo).Tree, &request, &request.Path))
 	q.count(&request.Depth, "depth", "levels to show (default 4)")
 	q.count(&request.MaxEntries, "max-entries", "entries to show (default 500)")
 	return q.Command
@@ -92,12 +83,9 @@ func newExpand() *cobra.Command {
 func newSlice() *cobra.Command {
 	var request navigate.SliceRequest
 	var ranges []string
-	var q *query
-	q = newQuery("slice [FILE]", "Show lines of a file, under the headers of what holds them", cobra.MaximumNArgs(1),
+	q := newFileQuery("slice [FILE]", "Show lines of a file, under the headers of what holds them", cobra.MaximumNArgs(1),
 		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Slice, error) {
-			if len(args) > 0 {
-				request.Path = q.path(args[0])
-			}
+			request.Path = optional(args)
 			for _, text := range ranges {
 				from, to, isRange := strings.Cut(strings.Replace(text, "-", ":", 1), ":")
 				first, firstErr := strconv.Atoi(from)
@@ -120,10 +108,10 @@ func newSlice() *cobra.Command {
 
 func newResolveLocs() *cobra.Command {
 	var request navigate.LocateRequest
-	var q *query
-	q = newQuery("resolve-locs FILE", "Turn a model's words for places in a file into ids and lines", cobra.ExactArgs(1),
+	q := newFileQuery("resolve-locs FILE", "Turn a model's words for places in a file into ids and lines",
+		cobra.ExactArgs(1),
 		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Locations, error) {
-			request.Path = q.path(args[0])
+			request.Path = args[0]
 			locations, err := repo.ResolveLocations(ctx, request)
 			return locations, unless(err, func() bool { return len(locations.Spans) == 0 })
 		})
@@ -135,10 +123,7 @@ func newResolveLocs() *cobra.Command {
 func newRefs() *cobra.Command {
 	var request navigate.RefsRequest
 	q := newQuery("refs TARGET", "List the uses of a symbol", cobra.ExactArgs(1),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Refs, error) {
-			request.Target = args[0]
-			return repo.Refs(ctx, request)
-		})
+		asking((*navigate.Repo).Refs, &request, &request.Target))
 	q.count(&request.Limit, "limit", "uses to show (default 50)")
 	q.Flags().BoolVar(&request.SharedCallers, "shared-callers", false, "rank the symbols that the same callers use")
 	return q.Command
@@ -159,10 +144,7 @@ func newExplain() *cobra.Command {
 func newHistory() *cobra.Command {
 	var request navigate.HistoryRequest
 	q := newQuery("history ID", "List the commits that changed a symbol", cobra.ExactArgs(1),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.History, error) {
-			request.Target = args[0]
-			return repo.History(ctx, request)
-		})
+		asking((*navigate.Repo).History, &request, &request.Target))
 	q.count(&request.Limit, "limit", "commits to show, up to 120 (default 10)")
 	q.count(&request.Budget, "budget", "tokens for their messages (default 12000)")
 	return q.Command

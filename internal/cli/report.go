@@ -15,6 +15,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/output/outputs"
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/output/report"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -51,7 +52,7 @@ func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.chooseInput(args); err != nil {
 		return err
 	}
-	write, err := f.writer(cmd)
+	write, err := f.writer()
 	if err != nil {
 		return err
 	}
@@ -85,14 +86,11 @@ func (f *reportFlags) chooseInput(args []string) error {
 	return nil
 }
 
-func (f *reportFlags) writer(cmd *cobra.Command) (func(*report.Report, io.Writer) error, error) {
+func (f *reportFlags) writer() (func(*report.Report, io.Writer) error, error) {
 	extension := strings.ToLower(filepath.Ext(f.output))
 	switch inferred := f.format == ""; {
 	case f.asJSON, inferred && extension == ".json":
-		return func(r *report.Report, w io.Writer) error {
-			cmd.SetOut(w)
-			return answer(cmd, true, r, "")
-		}, nil
+		return func(r *report.Report, w io.Writer) error { return textio.WriteJSON(w, r) }, nil
 	case f.format == "markdown", inferred && (extension == ".md" || extension == ".markdown"):
 		return (*report.Report).WriteMarkdown, nil
 	case f.format == "html", inferred:

@@ -124,10 +124,10 @@ func newRoot() *cobra.Command {
 	root.PersistentFlags().Lookup("token-counter").Hidden = true
 	root.AddCommand(newBatchJob())
 	addCommands(root,
-		slices.Concat(
-			[]*cobra.Command{newValidate(), newVote(), newReport(), newDemo(), newBatch(), newScore()},
-			mergeCommands(), []*cobra.Command{newPatch(), newGC(), newVersion()},
-		),
+		[]*cobra.Command{
+			newValidate(), newVote(), newReport(), newDemo(), newBatch(), newScore(), newMerge(), newPatch(), newGC(),
+			newVersion(),
+		},
 		topic{"gates", "Lint changes, and gate commits and agents' edits",
 			slices.Concat(lintCommands(), gateCommands(), hookCommands())},
 		topic{"code", "Read code, here or over MCP",

@@ -44,10 +44,7 @@ func newMap() *cobra.Command {
 func newPath() *cobra.Command {
 	var request navigate.PathRequest
 	q := newQuery("path FROM TO", "Show how two symbols or files are connected", cobra.ExactArgs(2),
-		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.Path, error) {
-			request.Source, request.Target = args[0], args[1]
-			return repo.Path(ctx, request)
-		})
+		asking((*navigate.Repo).Path, &request, &request.Source, &request.Target))
 	q.Flags().BoolVar(&request.IncludeUnique, "include-unique", false, "also follow unbound names that have one declaration")
 	q.Flags().BoolVar(&request.IncludeAmbiguous, "include-ambiguous", false, "also follow every unbound name")
 	q.count(&request.MaxVisited, "max-visited", "symbols to search (default 20000)")
@@ -57,9 +54,7 @@ func newPath() *cobra.Command {
 func newCycles() *cobra.Command {
 	var request navigate.CyclesRequest
 	q := newQuery("cycles", "List import cycles", cobra.NoArgs,
-		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.Cycles, error) {
-			return repo.Cycles(ctx, request)
-		})
+		asking((*navigate.Repo).Cycles, &request))
 	q.count(&request.Limit, "limit", "cycles to show (default 20)")
 	q.Flags().BoolVar(&request.AtStart, "at-start", false, "ignore imports that are only for types, or inside functions")
 	return q.Command
@@ -72,9 +67,7 @@ func (q *query) resolution(value *float64) {
 func newCommunities() *cobra.Command {
 	var request navigate.CommunitiesRequest
 	q := newQuery("communities", "Group the files that use each other most", cobra.NoArgs,
-		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.Communities, error) {
-			return repo.Communities(ctx, request)
-		})
+		asking((*navigate.Repo).Communities, &request))
 	q.resolution(&request.Resolution)
 	q.count(&request.Limit, "limit", "communities to show (default 20)")
 	q.count(&request.Members, "members", "files to show for each (default 12)")
@@ -84,9 +77,7 @@ func newCommunities() *cobra.Command {
 func newHealth() *cobra.Command {
 	var request navigate.HealthRequest
 	q := newQuery("health", "List orphans, unused exports, hubs and complex functions", cobra.NoArgs,
-		func(ctx context.Context, repo *navigate.Repo, _ []string) (*navigate.Health, error) {
-			return repo.Health(ctx, request)
-		})
+		asking((*navigate.Repo).Health, &request))
 	q.count(&request.Limit, "limit", "rows for each section (default 20)")
 	return q.Command
 }

@@ -105,7 +105,8 @@ func goContracts() []contractRule {
 	}}}
 }
 
-var rustEmpty = lazy.Regexp(`^(?:vec!\[\]|""|0|Default::default\(\)|(?:\w+::)*(?:String|Vec|VecDeque|LinkedList|BinaryHeap|(?:Hash|BTree)(?:Map|Set))::new\(\))$`)
+var rustEmpty = lazy.Regexp(`^(?:vec!\[\]|""|0|Default::default\(\)|(?:\w+::)*(?:String|Vec|VecDeque|LinkedList|` +
+	`BinaryHeap|(?:Hash|BTree)(?:Map|Set))::new\(\))$`)
 
 func rustContracts() []contractRule {
 	calls := func(n syntax.Node, method string) bool { return is(n.Child("function").Child("field"), method) }
@@ -119,7 +120,8 @@ func rustContracts() []contractRule {
 }
 
 var javaEmpty = lazy.Regexp(`^(?:""|0|(?:java\.util\.)?(?:(?:List|Set|Map)\.of|Collections\.empty\w*)\(\)|` +
-	`new\s+(?:java\.util\.(?:concurrent\.)?)?(?:ArrayList|LinkedList|ArrayDeque|Vector|PriorityQueue|ConcurrentHashMap|(?:LinkedHash|Hash|Tree)(?:Map|Set))(?:<.*>)?\(\))$`)
+	`new\s+(?:java\.util\.(?:concurrent\.)?)?(?:ArrayList|LinkedList|ArrayDeque|Vector|PriorityQueue|` +
+	`ConcurrentHashMap|(?:LinkedHash|Hash|Tree)(?:Map|Set))(?:<.*>)?\(\))$`)
 
 func javaContracts() []contractRule {
 	return []contractRule{

@@ -139,7 +139,8 @@ func (p *pass) refsNamed(old *index.File, name string) []int {
 }
 
 // excuses match what tells another checker that a line's names or arguments are wrong on purpose.
-var excuses = lazy.Regexp(`F811|F82[12]|no-undef|pyright: ignore|pylint: disable=.*(undefined|member|name|arg|param|import|redefined)|type: ?ignore($|[^\[]|\[[^\]]*(defined|call-|import|redef))`)
+var excuses = lazy.Regexp(`F811|F82[12]|no-undef|pyright: ignore|pylint: disable=.*(undefined|member|name|arg|` +
+	`param|import|redefined)|type: ?ignore($|[^\[]|\[[^\]]*(defined|call-|import|redef))`)
 
 func isMeant(s *side, line int32) bool {
 	above := s.line(line - 1)

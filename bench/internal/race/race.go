@@ -53,13 +53,21 @@ func Median(values []float64) float64 {
 	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }
 
-// BuildWinnow builds this checkout's command in dir, and returns its path.
-func BuildWinnow(dir string) (string, error) {
-	path := filepath.Join(dir, "winnow")
-	if out, err := exec.Command("go", "build", "-o", path, "github.com/patchwinnow/winnow/cmd/winnow").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, out)
+// InFolder calls run with a temporary folder. If *winnow names no binary, this checkout's is built there first.
+func InFolder(winnow *string, run func(dir string) error) error {
+	dir, err := os.MkdirTemp("", "winnow-bench-")
+	if err != nil {
+		return err
 	}
-	return path, nil
+	defer os.RemoveAll(dir)
+	if *winnow == "" {
+		*winnow = filepath.Join(dir, "winnow")
+		build := exec.Command("go", "build", "-o", *winnow, "github.com/patchwinnow/winnow/cmd/winnow")
+		if out, err := build.CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, out)
+		}
+	}
+	return run(dir)
 }
 
 // PeakBytes is the most memory that a finished process, or any one of its children, had resident.

@@ -73,21 +73,25 @@ func DegradedLog() (string, error) {
 	return filepath.Join(dir, degradedLog), err
 }
 
-// Degradations reads the log, oldest first. A line cut short by a crash is skipped.
+// Degradations reads the log, oldest first.
 func Degradations() ([]Degradation, error) {
 	path, err := DegradedLog()
 	if err != nil {
 		return nil, err
 	}
+	return ReadLines[Degradation](path)
+}
+
+// ReadLines reads what AppendLine wrote, if anything. A line cut short by a crash is skipped.
+func ReadLines[T any](path string) (all []T, _ error) {
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var all []Degradation
 	for line := range bytes.Lines(data) {
-		var d Degradation
-		if json.Unmarshal(line, &d) == nil {
-			all = append(all, d)
+		var record T
+		if json.Unmarshal(line, &record) == nil {
+			all = append(all, record)
 		}
 	}
 	return all, nil

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -143,12 +142,8 @@ func readText(path string) ([]byte, error) {
 	if err := index.CheckSettings(path); err != nil {
 		return nil, err
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(textio.NewReader(file))
+	data, err := os.ReadFile(path)
+	return textio.Decode(data), err
 }
 
 func (c *Config) decode(text []byte) error {

@@ -165,7 +165,7 @@ func (s *scope) diff(ctx context.Context, dir string, args ...string) ([]string,
 
 func (s *scope) paths(ctx context.Context, dir string, args ...string) ([]string, error) {
 	out, err := s.repo.RunIn(ctx, dir, args...)
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
+	return git.SplitRecords(out), err
 }
 
 func (s *scope) indexEnvironment() []string {

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/patchwinnow/winnow/candidates"
@@ -19,6 +18,9 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/changes"
 	"github.com/patchwinnow/winnow/internal/code/extract"
 	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/sys/cachedir"
+	"github.com/patchwinnow/winnow/internal/sys/git"
+	"github.com/patchwinnow/winnow/internal/sys/paths"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
@@ -147,7 +149,7 @@ func (f *forecast) take(ctx context.Context, s step) error {
 // file returns a file as the steps so far leave it, or nil if it is not wanted.
 func (f *forecast) file(ctx context.Context, name string) (*candidates.File, error) {
 	path := resolve(f.cwd, name)
-	root := repositoryOf(filepath.Dir(path))
+	root := git.RootOf(filepath.Dir(path))
 	if root == "" {
 		f.passed = skip("not in a git repository: " + path)
 		return nil, nil
@@ -205,29 +207,9 @@ func tooLarge(path string) error {
 
 // resolve gives the absolute path, without links, that writing to name from the folder cwd would reach.
 func resolve(cwd, name string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(name+"/", "~/") {
-		name = home + name[1:]
-	}
-	if !filepath.IsAbs(name) {
+	if name = paths.WithHome(name); !filepath.IsAbs(name) {
 		cwd, _ = filepath.Abs(cwd) // without a working folder, no file is found
 		name = filepath.Join(cwd, name)
 	}
-	for folder, rest := filepath.Clean(name), ""; folder != filepath.Dir(folder); folder, rest = filepath.Dir(folder), filepath.Join(filepath.Base(folder), rest) {
-		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
-			return filepath.Join(resolved, rest)
-		}
-	}
-	return name
-}
-
-// repositoryOf returns the nearest folder at or above dir that has a .git, or "".
-func repositoryOf(dir string) string {
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		} else if dir == filepath.Dir(dir) {
-			return ""
-		}
-		dir = filepath.Dir(dir)
-	}
+	return cachedir.Resolve(filepath.Clean(name))
 }

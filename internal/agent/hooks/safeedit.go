@@ -18,6 +18,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/index"
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/sys/align"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
@@ -213,7 +214,7 @@ func (g *guard) deny(s *session, root string, code *graph.Graph, stake impact.St
 		dependents = append(dependents, render.Line(fmt.Sprintf("%s (%s)", code.ID(d.Symbol), d.Confidence)))
 	}
 	command, arguments := []string{"blast-radius", id}, map[string]string{"operation": "blast_radius", "target": id}
-	if repositoryOf(resolve(g.call.Cwd, ".")) != root {
+	if git.RootOf(resolve(g.call.Cwd, ".")) != root {
 		command, arguments["repo_root"] = append(command, "--repo", root), root
 	}
 	encoded, _ := json.Marshal(arguments) // strings always encode

@@ -1,10 +1,7 @@
 package hooks
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -36,18 +33,8 @@ func openSession(gate string, p agents.Payload) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	s := &session{path: path}
-	for line := range bytes.Lines(data) {
-		var n note
-		if json.Unmarshal(line, &n) == nil {
-			s.notes = append(s.notes, n)
-		}
-	}
-	return s, nil
+	notes, err := agents.ReadLines[note](path)
+	return &session{path: path, notes: notes}, err
 }
 
 func (s *session) add(n note) error {

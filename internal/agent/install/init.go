@@ -3,11 +3,8 @@ package install
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,8 +13,10 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/patchwinnow/winnow/internal/agent/gate"
+	"github.com/patchwinnow/winnow/internal/code/config"
 	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/sys/git"
+	"github.com/patchwinnow/winnow/internal/sys/paths"
 )
 
 const serverName = "winnow"
@@ -30,12 +29,9 @@ type server struct {
 
 // Init writes starter checks unless there are some, and registers the MCP server. It needs no repository.
 func Init(ctx context.Context, o Options) (Result, error) {
-	dir, err := filepath.Abs(o.Root)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if info, _ := os.Stat(dir); err != nil || !info.IsDir() {
-		return Result{}, fmt.Errorf("%s is not a folder", o.Root)
+	dir, err := paths.Folder(o.Root)
+	if err != nil {
+		return Result{}, err
 	}
 	o.Root = cmp.Or(git.RootOf(dir), dir)
 	if o.Command, err = ownCommand(o.Command); err != nil {
@@ -118,11 +114,7 @@ func (s server) registerTOML(force bool) edit {
 func parseTOML(text string) (map[string]any, error) {
 	settings := map[string]any{}
 	err := toml.Unmarshal([]byte(text), &settings)
-	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := malformed.Position()
-		err = fmt.Errorf("line %d: %w", line, err)
-	}
-	return settings, err
+	return settings, config.Located(err)
 }
 
 // appendTOML keeps the text as it is, comments and all.

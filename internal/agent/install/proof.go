@@ -84,15 +84,7 @@ func newScratch(ctx context.Context, files map[string]string) (scratch, error) {
 		return scratch{}, err
 	}
 	s := scratch{dir, filepath.Join(dir, "repo")}
-	for name, content := range files {
-		path := filepath.Join(s.repo, name)
-		err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644))
-	}
-	for _, args := range [][]string{{"init", "-q"}, {"add", "-A"}, {"commit", "-q", "-m", "base"}} {
-		if err == nil {
-			_, err = s.git(ctx, args...)
-		}
-	}
+	err = git.Create(ctx, s.repo, "base", files)
 	records := filepath.Join(dir, "WINNOW_STATE_DIR", trustFolder)
 	return s, cmp.Or(err, os.MkdirAll(records, 0o700), record(records, filepath.Join(s.repo, ".git"), s.repo))
 }

@@ -7,12 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/index"
 	"github.com/patchwinnow/winnow/internal/sys/git"
+	"github.com/patchwinnow/winnow/internal/sys/paths"
 )
 
 // Request names the changes. Exactly one of Patches, DiffID, Since, Staged and Path is set.
@@ -131,14 +130,9 @@ func (r Request) check() error {
 
 // findRoot looks for the repository as git would, but without starting it.
 func findRoot(dir string) (string, error) {
-	root, err := filepath.Abs(dir)
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
-	}
-	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
-		return "", fmt.Errorf("%s is not a folder", dir)
-	} else if dir != "" {
-		return root, nil
+	root, err := paths.Folder(dir)
+	if err != nil || dir != "" {
+		return root, err
 	}
 	if top := git.RootOf(root); top != "" {
 		return top, nil

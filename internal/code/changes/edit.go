@@ -11,6 +11,7 @@ import (
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
+	"github.com/patchwinnow/winnow/internal/sys/cachedir"
 )
 
 // MaxEditBytes is the size of the largest text, on either side, that a Request's Path may have.
@@ -43,13 +44,7 @@ func (s *Set) relative(name string) (string, error) {
 	if !filepath.IsAbs(name) {
 		full = filepath.Join(s.root, name)
 	}
-	for folder, rest := full, ""; folder != filepath.Dir(folder); folder, rest = filepath.Dir(folder), filepath.Join(filepath.Base(folder), rest) {
-		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
-			full = filepath.Join(resolved, rest)
-			break
-		}
-	}
-	relative, err := filepath.Rel(s.root, full)
+	relative, err := filepath.Rel(s.root, cachedir.Resolve(full))
 	if err != nil || relative == "." || !filepath.IsLocal(relative) {
 		return "", fmt.Errorf("%s is not a file inside %s", name, s.root)
 	}

@@ -14,7 +14,8 @@ import (
 const listedRefusals = 20
 
 // submoduleSection is the part of a diff that moves a submodule, whose path it captures.
-var submoduleSection = lazy.Regexp(`(?m)^diff --git .* "?(?:b/)?(\S+?)"?\r?\n(?:(?:(?:new|deleted) file mode|index \S+) 160000\r?\n)` +
+var submoduleSection = lazy.Regexp(`(?m)^diff --git .* "?(?:b/)?(\S+?)"?\r?\n(?:(?:(?:new|deleted) file mode|` +
+	`index \S+) 160000\r?\n)` +
 	`(?:(?:index |--- |\+\+\+ |@@ |[-+]Subproject commit ).*\n)*`)
 
 func submoduleGap(path string) Gap {

@@ -64,7 +64,7 @@ func LoadFS(tree fs.FS) (config Config, warnings []string) {
 			err = source.decode(data, &values)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			warnings = append(warnings, fmt.Sprintf("%s was ignored: %v", source.name, located(err)))
+			warnings = append(warnings, fmt.Sprintf("%s was ignored: %v", source.name, Located(err)))
 			continue
 		}
 		for _, key := range slices.Sorted(maps.Keys(values)) {
@@ -79,7 +79,8 @@ func LoadFS(tree fs.FS) (config Config, warnings []string) {
 // IsUnreadable reports whether a warning says that all of winnow.toml was lost.
 func IsUnreadable(warning string) bool { return strings.HasPrefix(warning, "winnow.toml was ignored") }
 
-func located(err error) error {
+// Located adds its line to an error in TOML.
+func Located(err error) error {
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := syntax.Position()
 		return fmt.Errorf("line %d: %w", line, err)

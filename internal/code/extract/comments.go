@@ -14,7 +14,8 @@ const (
 	headerLines = 15 // how far down a tool's "generated" banner may stand
 )
 
-var notePattern = lazy.Regexp(`\b(TODO|FIXME|HACK|XXX|PLACEHOLDER)\b|\b(NOTE|WHY)[:(]|\b(ADR|RFC)[ -]?\d|^\W*((?i:not (?:yet )?implemented|temporary (?:fix|hack|workaround|solution)))`)
+var notePattern = lazy.Regexp(`\b(TODO|FIXME|HACK|XXX|PLACEHOLDER)\b|\b(NOTE|WHY)[:(]|\b(ADR|RFC)[ -]?\d|` +
+	`^\W*((?i:not (?:yet )?implemented|temporary (?:fix|hack|workaround|solution)))`)
 
 // noteHints keep the regular expression away from most comments.
 var noteHints = []string{"TODO", "FIXME", "HACK", "XXX", "PLACEHOLDER", "NOTE", "WHY", "ADR", "RFC", " implemented", "emporary "}

@@ -228,12 +228,12 @@ func (g *golang) addSpec(d declaration, keyword string) int32 {
 func (g *golang) typeSpec(n syntax.Node) {
 	d, typ := declaration{kind: facts.Type, name: n.Child("name"), node: n}, n.Child("type")
 	switch {
-	case n.Kind() == "type_alias" || string(childOfKind(n, "ERROR").Text()) == "=": // the grammar knows no generic aliases
+	case n.Kind() == "type_alias" || string(kindChild(n, "ERROR").Text()) == "=": // the grammar knows no generic aliases
 		d.kind = facts.TypeAlias
 	case typ.Kind() == "struct_type":
 		d.kind, d.body = facts.Struct, firstNamed(typ)
 	case typ.Kind() == "interface_type":
-		d.kind, d.body = facts.Interface, childOfKind(typ, "{")
+		d.kind, d.body = facts.Interface, kindChild(typ, "{")
 	}
 	symbol := g.addSpec(d, "type")
 	if d.body.Exists() {

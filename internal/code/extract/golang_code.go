@@ -77,7 +77,7 @@ func (g *golang) assignment(n syntax.Node) {
 	default:
 		values = append(values, g.read(right))
 	}
-	declares := childOfKind(n, ":=").Exists()
+	declares := kindChild(n, ":=").Exists()
 	for target := range namedChildren(n.Child("left")) {
 		var value facts.Value
 		if len(values) > 0 {

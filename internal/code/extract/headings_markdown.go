@@ -13,6 +13,7 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // goldmark's cost grows with the square of these.
@@ -23,7 +24,7 @@ const (
 
 func readMarkdown(lang *Language, source []byte) (*facts.File, error) {
 	h, marks := newHeadings(lang, source), &markdownMarks{}
-	h.source = withLineFeeds(source)
+	h.source = textio.WithLineFeeds(source)
 	for line := range bytes.Lines(h.source) {
 		lead := line[:len(line)-len(bytes.TrimLeft(line, " \t>-+*.)0123456789"))]
 		if bytes.Count(lead, []byte(">"))+len(bytes.Fields(lead)) > maxMarkdownNesting {
@@ -138,7 +139,7 @@ func withoutFrontMatter(source []byte) []byte {
 		closes := end > 0 && string(bytes.TrimSpace(line)) == fence
 		if end += len(line); closes {
 			source = bytes.Clone(source)
-			blankOut(source[:end])
+			blank(source[:end])
 			break
 		}
 	}

@@ -216,20 +216,3 @@ func lineEnd(source []byte, at int) int {
 	}
 	return len(source)
 }
-
-// withLineFeeds gives line feeds to a text whose lines end in carriage returns alone, as old Macs saved them.
-func withLineFeeds(source []byte) []byte {
-	if bytes.IndexByte(source, '\n') >= 0 {
-		return source
-	}
-	return bytes.ReplaceAll(source, []byte("\r"), []byte("\n"))
-}
-
-// blankOut turns text into spaces, and keeps its lines.
-func blankOut(text []byte) {
-	for i, b := range text {
-		if b != '\n' {
-			text[i] = ' '
-		}
-	}
-}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // csvSample is how many rows show which is the delimiter and which the header.
@@ -22,7 +23,7 @@ type csvRow struct {
 // readCSV makes a symbol of each column. Its preview is the type of its cells, never one of them.
 func readCSV(lang *Language, source []byte) (*facts.File, error) {
 	r := newTextReader(lang, source)
-	r.source = withLineFeeds(source)
+	r.source = textio.WithLineFeeds(source)
 	var header csvRow
 	delimiter, best := ',', 0
 	for _, candidate := range ",\t;|" {

@@ -209,7 +209,7 @@ func (y *yamlReader) repair() {
 
 func (y *yamlReader) discard(span facts.Span) {
 	y.errorAt(int(span.Start))
-	blankOut(span.In(y.text))
+	blank(span.In(y.text))
 }
 
 // repairEntries takes the lines of one block collection.

@@ -40,13 +40,3 @@ func childrenIn(n syntax.Node, field string) iter.Seq[syntax.Node] {
 		}
 	}
 }
-
-// childOfKind returns the first child of a kind, which may be a keyword.
-func childOfKind(n syntax.Node, kind string) syntax.Node {
-	for child := range n.Children() {
-		if child.Kind() == kind {
-			return child
-		}
-	}
-	return syntax.Node{}
-}

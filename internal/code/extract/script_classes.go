@@ -25,7 +25,7 @@ func (s *script) classDefinition(n syntax.Node, d declaration, add func(declarat
 				s.ownName(n, name)
 			}
 			s.read(n.Child("type_parameters"))
-			s.heritage(childOfKind(n, "class_heritage"))
+			s.heritage(kindChild(n, "class_heritage"))
 			s.class = class
 			s.members(d.body)
 		})
@@ -103,7 +103,8 @@ func modifiers(member syntax.Node) (traits facts.Traits) {
 
 // visibility is Exported for a member that is not private, of a type that is not local.
 func (s *script) visibility(member, name syntax.Node, owner int32) facts.Traits {
-	if name.Kind() == "private_property_identifier" || string(childOfKind(member, "accessibility_modifier").Text()) == "private" || s.symbol(owner).Traits.Has(facts.Deferred) {
+	if name.Kind() == "private_property_identifier" || string(kindChild(member,
+		"accessibility_modifier").Text()) == "private" || s.symbol(owner).Traits.Has(facts.Deferred) {
 		return 0
 	}
 	return facts.Exported
@@ -163,7 +164,8 @@ func (s *script) member(n syntax.Node, decorators []syntax.Node) {
 
 // parameterProperty declares the field of `constructor(private name: T)`.
 func (s *script) parameterProperty(n, name syntax.Node, value facts.Value) {
-	if s.class != nil && (childOfKind(n, "accessibility_modifier").Exists() || childOfKind(n, "readonly").Exists() || childOfKind(n, "override_modifier").Exists()) {
+	if s.class != nil && (kindChild(n, "accessibility_modifier").Exists() || kindChild(n, "readonly").Exists() ||
+		kindChild(n, "override_modifier").Exists()) {
 		s.addField(declaration{traits: s.visibility(n, name, s.class.symbol), name: name, node: n}, value)
 	}
 }

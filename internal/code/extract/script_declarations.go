@@ -26,7 +26,7 @@ func (s *script) add(d declaration) int32 {
 	if exported {
 		d.outer, d.traits = d.outer.Parent(), d.traits|facts.Exported
 	}
-	isDefault := exported && childOfKind(d.outer, "default").Exists()
+	isDefault := exported && kindChild(d.outer, "default").Exists()
 	if d.node.Kind() == "variable_declarator" {
 		d.outer = d.node
 	}
@@ -78,7 +78,7 @@ func (s *script) function(n syntax.Node, d declaration, add func(declaration) in
 	if d.body = n.Child("body"); !d.body.Exists() {
 		d.traits |= facts.Abstract
 	}
-	if childOfKind(n, "async").Exists() || childOfKind(n, "*").Exists() {
+	if kindChild(n, "async").Exists() || kindChild(n, "*").Exists() {
 		d.traits |= facts.Async
 	}
 	symbol := add(d)
@@ -325,7 +325,7 @@ func (s *script) enum(n syntax.Node) facts.Value {
 }
 
 func (s *script) ambient(n syntax.Node) {
-	if global := childOfKind(n, "global"); global.Exists() {
+	if global := kindChild(n, "global"); global.Exists() {
 		s.namespace(n, global, firstNamed(n))
 	} else {
 		s.children(n)

@@ -40,7 +40,7 @@ func (s *script) expression(n syntax.Node) facts.Value {
 		s.read(nextNamed(firstNamed(n)))
 		return value
 	case "as_expression":
-		if value := s.read(firstNamed(n)); childOfKind(n, "const").Exists() {
+		if value := s.read(firstNamed(n)); kindChild(n, "const").Exists() {
 			return value
 		}
 		return s.typed(nextNamed(firstNamed(n)))
@@ -96,7 +96,7 @@ func (s *script) identifier(n syntax.Node) facts.Value {
 func (s *script) classExpression(n syntax.Node) (value facts.Value) {
 	d := scriptDeclaration(n)
 	if !d.name.Exists() {
-		d.name = childOfKind(n, "class")
+		d.name = kindChild(n, "class")
 	}
 	s.block(func() { value = s.classDefinition(n, d, s.add) })
 	return value
@@ -138,7 +138,7 @@ func (s *script) call(n syntax.Node) facts.Value {
 	function := n.Child("function")
 	callee := s.read(function)
 	ref, first := *s.ref(callee), firstNamed(n.Child("arguments"))
-	if childOfKind(n, "optional_chain").Exists() || childOfKind(n, "?.").Exists() {
+	if kindChild(n, "optional_chain").Exists() || kindChild(n, "?.").Exists() {
 		s.probe(function)
 	}
 	if first.Kind() == "this" && ref.Name != "bind" && (!s.typeScript || ref.Name == "assign") { // Object.assign(this, ...) and its like
@@ -184,7 +184,7 @@ func (s *script) assignment(n syntax.Node) facts.Value {
 	}
 	isNull := right.Kind() == "null" || right.Kind() == "undefined"
 	switch {
-	case childOfKind(n, "using").Exists():
+	case kindChild(n, "using").Exists():
 		s.pattern(left, value, s.local)
 		return value
 	case left.Kind() == "member_expression":

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
@@ -15,7 +16,7 @@ func (s *script) unquoted(n syntax.Node) string {
 }
 
 func typeOnly(n syntax.Node) facts.Traits {
-	if childOfKind(n, "type").Exists() {
+	if kindChild(n, "type").Exists() {
 		return facts.TypeOnly
 	}
 	return 0
@@ -62,7 +63,7 @@ func (s *script) export(name string, value facts.Value, at syntax.Node) {
 }
 
 func (s *script) exportStatement(n syntax.Node) {
-	switch clause := childOfKind(n, "export_clause"); {
+	switch clause := kindChild(n, "export_clause"); {
 	case n.Child("source").Exists():
 		s.reexport(n)
 	case n.Child("declaration").Exists():
@@ -71,10 +72,10 @@ func (s *script) exportStatement(n syntax.Node) {
 		for specifier := range namedChildren(clause) {
 			s.listed = append(s.listed, specifier)
 		}
-	case childOfKind(n, "=").Exists():
+	case kindChild(n, "=").Exists():
 		s.assignExports(declaration{name: n.FirstChild(), node: n}, firstNamed(n))
 	case n.Child("value").Exists():
-		s.exportValue("default", declaration{kind: facts.Constant, name: childOfKind(n, "default"), node: n}, n.Child("value"))
+		s.exportValue("default", declaration{kind: facts.Constant, name: kindChild(n, "default"), node: n}, n.Child("value"))
 	}
 }
 
@@ -83,15 +84,15 @@ func (s *script) reexport(n syntax.Node) {
 	if bytes.HasPrefix(s.source[n.Start():], []byte("export type ")) { // the tree lacks the keyword before a star
 		imported.Traits |= facts.TypeOnly
 	}
-	if namespace := childOfKind(n, "namespace_export"); namespace.Exists() {
-		s.export(s.unquoted(childOfKind(namespace, "as").NextSibling()), s.addImport(imported, namespace), namespace)
+	if namespace := kindChild(n, "namespace_export"); namespace.Exists() {
+		s.export(s.unquoted(kindChild(namespace, "as").NextSibling()), s.addImport(imported, namespace), namespace)
 		return
 	}
-	if childOfKind(n, "*").Exists() {
+	if kindChild(n, "*").Exists() {
 		imported.Name = "*"
 		s.addImport(imported, n)
 	}
-	for specifier := range namedChildren(childOfKind(n, "export_clause")) {
+	for specifier := range namedChildren(kindChild(n, "export_clause")) {
 		one := imported
 		one.Name, one.Traits = s.unquoted(specifier.Child("name")), one.Traits|typeOnly(specifier)
 		s.export(s.unquoted(aliasOf(specifier)), s.addImport(one, specifier.Child("name")), specifier)
@@ -218,7 +219,8 @@ func (s *script) required(n syntax.Node) (imported facts.Import, specifier synta
 		return imported, specifier
 	}
 	specifier = firstNamed(n.Child("arguments"))
-	if kind := specifier.Kind(); kind != "string" && (kind != "template_string" || childOfKind(specifier, "template_substitution").Exists()) {
+	if kind := specifier.Kind(); kind != "string" && (kind != "template_string" || kindChild(specifier,
+		"template_substitution").Exists()) {
 		return imported, syntax.Node{}
 	}
 	imported = facts.Import{Module: s.unquoted(specifier), Traits: s.context, Form: "require"}

@@ -21,7 +21,7 @@ func (s *script) typeDeclaration(n syntax.Node) facts.Value {
 		s.block(func() {
 			s.class = nil
 			s.read(n.Child("type_parameters"))
-			s.baseTypes(childOfKind(n, "extends_type_clause"), facts.Extends)
+			s.baseTypes(kindChild(n, "extends_type_clause"), facts.Extends)
 			switch {
 			case d.body.Exists():
 				s.members(d.body)
@@ -145,7 +145,7 @@ func (s *script) typeSyntax(n syntax.Node) bool {
 		})
 	case "type_predicate", "asserts", "required_parameter", "optional_parameter": // the last two are a tuple's labels
 		s.read(n.Child("type"))
-		s.read(childOfKind(n, "type_predicate"))
+		s.read(kindChild(n, "type_predicate"))
 	case "function_type", "constructor_type", "call_signature", "construct_signature", "method_signature":
 		s.callable(n, facts.Value{}, facts.Value{})
 	default:

@@ -124,16 +124,6 @@ func (t *tabled) childrenBut(n, skipped syntax.Node) {
 
 func (*tabled) skip(syntax.Node) facts.Value { return facts.Value{} }
 
-// firstAmong returns the first child that has one of the kinds.
-func firstAmong(n syntax.Node, kinds string) syntax.Node {
-	for child := range n.Children() {
-		if isAmong(child.Kind(), kinds) {
-			return child
-		}
-	}
-	return syntax.Node{}
-}
-
 // allAmong lists the children that have one of the kinds.
 func allAmong(n syntax.Node, kinds string) (all []syntax.Node) {
 	for child := range n.Children() {
@@ -169,7 +159,7 @@ func (t *tabled) selection(n syntax.Node) (value facts.Value) {
 	first := true
 	for child := range n.Children() {
 		if child.Kind() == "navigation_suffix" {
-			child = firstAmong(child, t.grammar.names)
+			child = kindChild(child, strings.Fields(t.grammar.names)...)
 		}
 		switch {
 		case !child.IsNamed() || child.IsExtra():

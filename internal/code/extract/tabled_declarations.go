@@ -15,7 +15,7 @@ import (
 func (t *tabled) parameter(n syntax.Node) facts.Value {
 	name := n.Child("name")
 	if !name.Exists() {
-		name = firstAmong(n, t.grammar.names)
+		name = kindChild(n, strings.Fields(t.grammar.names)...)
 	}
 	var value facts.Value
 	for child := range n.Children() {
@@ -97,7 +97,7 @@ func (t *tabled) nameOf(n syntax.Node) syntax.Node {
 	if name := n.Child("name"); name.Exists() {
 		return name
 	}
-	return firstAmong(n, t.grammar.names)
+	return kindChild(n, strings.Fields(t.grammar.names)...)
 }
 
 // declare records a function or type, and reads what it holds.
@@ -139,7 +139,7 @@ func (t *tabled) addUnscoped(n, holder, name syntax.Node, kind facts.Kind) int32
 	}
 	header, body := s.Span, syntax.Node{}
 	if !kind.IsData() {
-		body = cmp.Or(holder.Child("body"), firstAmong(holder, t.grammar.bodies))
+		body = cmp.Or(holder.Child("body"), kindChild(holder, strings.Fields(t.grammar.bodies)...))
 	}
 	switch {
 	case body.Exists():

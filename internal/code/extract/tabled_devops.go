@@ -19,7 +19,7 @@ func hclBlock(t *tabled, n syntax.Node) facts.Value {
 	for _, label := range allAmong(n, "identifier string_lit") {
 		labels = append(labels, strings.Trim(t.word(label), `"`))
 	}
-	body := firstAmong(n, "body")
+	body := kindChild(n, "body")
 	if len(labels) == 0 || t.within != facts.Top && (len(labels) == 1 || labels[0] == "dynamic") {
 		return t.read(body)
 	}
@@ -35,7 +35,7 @@ func hclBlock(t *tabled, n syntax.Node) facts.Value {
 	case "resource":
 		labels = labels[min(1, len(labels)-1):]
 	}
-	opener := cmp.Or(firstAmong(n, "block_start"), n)
+	opener := cmp.Or(kindChild(n, "block_start"), n)
 	symbol := t.place(facts.Symbol{
 		Name: strings.Join(labels, "."), Kind: kind, Traits: facts.Exported, Span: spanOf(n), Body: between(opener.Start(), n.End()),
 		Signature: t.signature(between(n.Start(), opener.Start())),
@@ -50,7 +50,7 @@ func hclAttribute(t *tabled, n syntax.Node) facts.Value {
 		return facts.Value{}
 	}
 	if t.word(n.FirstChild()) == "source" && strings.HasPrefix(t.symbol(t.within).Name, "module.") {
-		t.importFile("module", firstAmong(n, "expression"))
+		t.importFile("module", kindChild(n, "expression"))
 	}
 	return t.children(n)
 }
@@ -78,7 +78,7 @@ func hclAddress(t *tabled, n syntax.Node) facts.Value {
 		if next.Kind() != "get_attr" {
 			return facts.Value{}
 		}
-		address += "." + t.word(firstAmong(next, "identifier"))
+		address += "." + t.word(kindChild(next, "identifier"))
 	}
 	return t.addRef(facts.Ref{Name: address}, t.start(n), nil)
 }
@@ -97,7 +97,7 @@ func dockerStage(t *tabled, n syntax.Node) facts.Value {
 	name := cmp.Or(t.word(n.Child("as")), strconv.Itoa(t.stages))
 	t.stages++
 	t.within = t.place(facts.Symbol{Name: name, Kind: facts.Stage, Traits: facts.Exported, Span: spanOf(n), Signature: t.signature(spanOf(n))}, t.start(n))
-	image := firstAmong(n, "image_spec")
+	image := kindChild(n, "image_spec")
 	useDockerImage(t, "base_image", t.word(image), t.start(image))
 	t.scope.declare(name, symbolValue(t.within), 0)
 	return t.read(image)

@@ -37,9 +37,9 @@ func luaComments(t *tabled) {
 
 // luaChain reads any node's children. The grammar has no node for a.b: its parts stand among their neighbours.
 func luaChain(t *tabled, n syntax.Node) (value facts.Value) {
-	if n.Kind() == "function_call" && t.word(firstAmong(n, "identifier")) == "require" {
+	if n.Kind() == "function_call" && t.word(kindChild(n, "identifier")) == "require" {
 		arguments := n.Child("args")
-		return t.importFile("require", cmp.Or(firstAmong(arguments, "string"), arguments))
+		return t.importFile("require", cmp.Or(kindChild(arguments, "string"), arguments))
 	}
 	path, selects := "", false
 	for child := range n.Children() {
@@ -87,7 +87,7 @@ func luaFunction(t *tabled, statement, function, path syntax.Node) facts.Value {
 		return t.closure(function)
 	}
 	symbol := t.addUnscoped(statement, function, names[len(names)-1], facts.Function)
-	s, method := t.symbol(symbol), firstAmong(path, "table_colon").Exists()
+	s, method := t.symbol(symbol), kindChild(path, "table_colon").Exists()
 	if len(names) > 1 {
 		s.Qualified = t.joined(names, ".")
 	} else if t.scope.names[s.Name] == nil || t.scope.names[s.Name].local {
@@ -114,12 +114,13 @@ func luaTarget(t *tabled, n syntax.Node) facts.Value {
 }
 
 func luaAssignment(t *tabled, n syntax.Node) facts.Value {
-	targets, value, local := allAmong(n, "variable_declarator"), n.Child("value"), firstAmong(n, "local").Exists()
-	single := len(targets) == 1 && !firstAmong(targets[0], "[").Exists()
+	targets, value, local := allAmong(n, "variable_declarator"), n.Child("value"), kindChild(n, "local").Exists()
+	single := len(targets) == 1 && !kindChild(targets[0], "[").Exists()
 	if single && value.Kind() == "function" && (!t.local || local) {
 		return luaFunction(t, n, value, targets[0])
 	}
-	if single && local && value.Kind() == "function_call" && t.word(firstAmong(value, "identifier")) == "require" && len(allAmong(value, "identifier")) == 1 {
+	if single && local && value.Kind() == "function_call" && t.word(kindChild(value,
+		"identifier")) == "require" && len(allAmong(value, "identifier")) == 1 {
 		imported, alias := t.read(value), t.word(targets[0])
 		t.file.Imports[imported.Index].Alias = alias
 		t.scope.declare(alias, imported, 0)

@@ -50,13 +50,13 @@ func phpVariable(t *tabled, n syntax.Node) facts.Value {
 
 // phpQualified reads A\B as a member of something unknown, so that no other B is taken for it.
 func phpQualified(t *tabled, n syntax.Node) facts.Value {
-	return t.member(facts.Value{}, firstAmong(n, "name"))
+	return t.member(facts.Value{}, kindChild(n, "name"))
 }
 
 func phpFields(t *tabled, n syntax.Node) facts.Value {
 	elements := allAmong(n, "const_element property_element")
 	for _, element := range elements {
-		name := firstAmong(cmp.Or(firstAmong(element, "variable_name"), element), "name")
+		name := kindChild(cmp.Or(kindChild(element, "variable_name"), element), "name")
 		if len(elements) == 1 {
 			element = n
 		}
@@ -71,17 +71,18 @@ func phpNamespace(t *tabled, n syntax.Node) facts.Value {
 }
 
 func phpUse(t *tabled, n syntax.Node) facts.Value {
-	prefix := clipped(t.word(firstAmong(n, "namespace_name")), maxQualified)
-	for _, clause := range allAmong(cmp.Or(firstAmong(n, "namespace_use_group"), n), "namespace_use_clause namespace_use_group_clause") {
+	prefix := clipped(t.word(kindChild(n, "namespace_name")), maxQualified)
+	for _, clause := range allAmong(cmp.Or(kindChild(n, "namespace_use_group"), n),
+		"namespace_use_clause namespace_use_group_clause") {
 		var names []syntax.Node
-		for part := range firstAmong(clause, "name namespace_name qualified_name").Preorder() {
+		for part := range kindChild(clause, "name", "namespace_name", "qualified_name").Preorder() {
 			if part.Kind() == "name" {
 				names = append(names, part)
 			}
 		}
 		if last := len(names) - 1; last >= 0 {
 			module := strings.Trim(prefix+`\`+t.joined(names[:last], `\`), `\`)
-			t.importName("use", module, names[last], firstAmong(firstAmong(clause, "namespace_aliasing_clause"), "name"))
+			t.importName("use", module, names[last], kindChild(kindChild(clause, "namespace_aliasing_clause"), "name"))
 		}
 	}
 	return facts.Value{}

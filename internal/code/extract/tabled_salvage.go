@@ -25,14 +25,14 @@ func withoutBrokenLines(lang *syntax.Language, source []byte) []byte {
 		}
 		for line := range bytes.Lines(part) {
 			if (line[0] == ' ' || line[0] == '\t') && !parses(line) {
-				blankOut(line)
+				blank(line)
 			}
 		}
 		if opener, closer := bytes.IndexByte(part, '{'), bytes.LastIndexByte(part, '}'); 0 <= opener && opener < closer && !parses(part) {
-			blankOut(part[opener+1 : closer])
+			blank(part[opener+1 : closer])
 		}
 		if !parses(part) {
-			blankOut(part)
+			blank(part)
 		}
 	}
 	return text

@@ -63,8 +63,8 @@ func rubyCall(t *tabled, n syntax.Node) (value facts.Value) {
 		value = t.called(t.read(receiver))
 	case receiver.Exists():
 		value = t.called(t.member(t.read(receiver), method))
-	case isAmong(word, "require require_relative load") && firstAmong(arguments, "string").Exists():
-		t.importFile("require", firstAmong(arguments, "string"))
+	case isAmong(word, "require require_relative load") && kindChild(arguments, "string").Exists():
+		t.importFile("require", kindChild(arguments, "string"))
 	case isAmong(word, "include extend prepend") && !t.local && t.within != facts.Top:
 		return basesRule(facts.Implements)(t, arguments)
 	case isAmong(word, "attr_reader attr_writer attr_accessor") && !t.local:

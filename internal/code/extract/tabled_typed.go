@@ -35,7 +35,7 @@ func kotlinGrammar() tabledGrammar {
 // typeByKeyword reads a declaration that one kind of node serves for classes, interfaces and more.
 func typeByKeyword(t *tabled, n syntax.Node) facts.Value {
 	kind := facts.Class
-	switch firstAmong(n, "interface enum struct extension").Kind() {
+	switch kindChild(n, "interface", "enum", "struct", "extension").Kind() {
 	case "interface":
 		kind = facts.Interface
 	case "enum":
@@ -55,7 +55,7 @@ func typeByKeyword(t *tabled, n syntax.Node) facts.Value {
 
 // constructorParameter is a property too if it has val or var.
 func constructorParameter(t *tabled, n syntax.Node) facts.Value {
-	if !firstAmong(n, "binding_pattern_kind val var").Exists() {
+	if !kindChild(n, "binding_pattern_kind", "val", "var").Exists() {
 		return t.parameter(n)
 	}
 	t.variable(n, t.nameOf(n), false)
@@ -73,14 +73,14 @@ func labelledArgument(t *tabled, n syntax.Node) facts.Value {
 }
 
 func kotlinProperty(t *tabled, n syntax.Node) facts.Value {
-	name := firstAmong(firstAmong(n, "variable_declaration"), "simple_identifier")
-	t.variable(n, name, bytes.Contains(firstAmong(n, "modifiers").Text(), []byte("const")))
+	name := kindChild(kindChild(n, "variable_declaration"), "simple_identifier")
+	t.variable(n, name, bytes.Contains(kindChild(n, "modifiers").Text(), []byte("const")))
 	return facts.Value{}
 }
 
 // kotlinBase knows a class from an interface by the call of its constructor.
 func kotlinBase(t *tabled, n syntax.Node) facts.Value {
-	role, holder := facts.Implements, cmp.Or(firstAmong(n, "constructor_invocation explicit_delegation"), n)
+	role, holder := facts.Implements, cmp.Or(kindChild(n, "constructor_invocation", "explicit_delegation"), n)
 	if holder.Kind() == "constructor_invocation" || t.inType() && t.symbol(t.within).Kind == facts.Interface {
 		role = facts.Extends
 	}
@@ -93,18 +93,19 @@ func kotlinBase(t *tabled, n syntax.Node) facts.Value {
 }
 
 func kotlinImport(t *tabled, n syntax.Node) facts.Value {
-	names := allAmong(firstAmong(n, "identifier"), "simple_identifier")
-	if firstAmong(n, "wildcard_import").Exists() {
+	names := allAmong(kindChild(n, "identifier"), "simple_identifier")
+	if kindChild(n, "wildcard_import").Exists() {
 		t.importAll(t.joined(names, "."), n)
 	} else if last := len(names) - 1; last >= 0 {
-		t.importName("import", t.joined(names[:last], "."), names[last], firstAmong(firstAmong(n, "import_alias"), "type_identifier"))
+		t.importName("import", t.joined(names[:last], "."), names[last], kindChild(kindChild(n, "import_alias"),
+			"type_identifier"))
 	}
 	return facts.Value{}
 }
 
 // jvmPackageClause adds to the clauses before it, as Scala's do.
 func jvmPackageClause(t *tabled, n syntax.Node) facts.Value {
-	name := t.joined(allAmong(firstAmong(n, "identifier package_identifier"), t.grammar.names), ".")
+	name := t.joined(allAmong(kindChild(n, "identifier", "package_identifier"), t.grammar.names), ".")
 	t.file.Package = clipped(strings.TrimPrefix(t.file.Package+"."+name, "."), maxQualified)
 	return t.read(n.Child("body"))
 }
@@ -232,14 +233,14 @@ func swiftGrammar() tabledGrammar {
 			"pattern if_statement guard_statement while_statement":    swiftBindings,
 			"prefix_expression": swiftPrefixed,
 			"import_declaration": func(t *tabled, n syntax.Node) facts.Value {
-				return t.addModule("import", t.word(firstAmong(n, "identifier")), t.start(n))
+				return t.addModule("import", t.word(kindChild(n, "identifier")), t.start(n))
 			},
 		},
 	}
 }
 
 func swiftProperty(t *tabled, n syntax.Node) facts.Value {
-	t.variable(n, firstAmong(n.Child("name"), "simple_identifier"), false)
+	t.variable(n, kindChild(n.Child("name"), "simple_identifier"), false)
 	return facts.Value{}
 }
 
@@ -258,7 +259,7 @@ func swiftCases(t *tabled, n syntax.Node) facts.Value {
 // swiftBase takes the first base of a class for its superclass: the text does not say which are protocols.
 func swiftBase(t *tabled, n syntax.Node) facts.Value {
 	keyword := n.Parent().Child("declaration_kind").Kind()
-	if keyword == "protocol" || keyword == "class" && firstAmong(n.Parent(), "inheritance_specifier") == n {
+	if keyword == "protocol" || keyword == "class" && kindChild(n.Parent(), "inheritance_specifier") == n {
 		return basesRule(facts.Extends)(t, n)
 	}
 	return basesRule(facts.Implements)(t, n)

@@ -43,7 +43,7 @@ func cFits(ref *facts.Ref) func(Symbol) bool {
 // cDeclared files the declarations of a name by namespace or class. A plain enum's constants also belong to what holds it.
 func cDeclared(g *Graph, name string) map[string][]Symbol {
 	type key struct{ name string }
-	table, _ := Keep(g, key{name}, func() (map[string][]Symbol, error) {
+	return Memo(g, key{name}, func() map[string][]Symbol {
 		table := map[string][]Symbol{}
 		for _, s := range g.Named(name) {
 			if s.File.Language.Family != "c" || s.Facts().Kind == facts.Module {
@@ -54,9 +54,8 @@ func cDeclared(g *Graph, name string) map[string][]Symbol {
 				table[containerOf(s.Parent())] = append(table[containerOf(s.Parent())], s)
 			}
 		}
-		return table, nil
+		return table
 	})
-	return table
 }
 
 // visible lists what a file can see of a name in a namespace.

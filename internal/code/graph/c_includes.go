@@ -61,7 +61,7 @@ type cUsing struct {
 
 func (cRules) unit(g *Graph, from *index.File) *cUnit {
 	type key struct{ from *index.File }
-	unit, _ := Keep(g, key{from}, func() (*cUnit, error) {
+	return Memo(g, key{from}, func() *cUnit {
 		unit := &cUnit{sees: map[*index.File]bool{from: true}}
 		for queue := []*index.File{from}; len(queue) > 0; queue = queue[1:] {
 			f := queue[0]
@@ -76,7 +76,6 @@ func (cRules) unit(g *Graph, from *index.File) *cUnit {
 				}
 			}
 		}
-		return unit, nil
+		return unit
 	})
-	return unit
 }

@@ -138,16 +138,15 @@ func containerOf(s Symbol) string {
 // containers files a family's declarations of a name by containerOf. It reads only the files that declare the name.
 func (g *Graph) containers(family, name string) map[string][]Symbol {
 	type key struct{ family, name string }
-	table, _ := Keep(g, key{family, name}, func() (map[string][]Symbol, error) {
+	return Memo(g, key{family, name}, func() map[string][]Symbol {
 		table := map[string][]Symbol{}
 		for _, s := range g.Named(name) {
 			if s.File.Language.Family == family && s.Facts().Kind != facts.Module {
 				table[containerOf(s)] = append(table[containerOf(s)], s)
 			}
 		}
-		return table, nil
+		return table
 	})
-	return table
 }
 
 // nearestAbove is the closest folder around a file for which has is true, or ".".

@@ -105,7 +105,7 @@ func (c classRules) imported(w *walk, from *index.File, imported *facts.Import) 
 // suppliers lists, by namespace, the files whose names a file uses. To import a namespace is to depend on those alone.
 func (classRules) suppliers(g *Graph, from *index.File) map[string][]*index.File {
 	type key struct{ from *index.File }
-	files, _ := Keep(g, key{from}, func() (map[string][]*index.File, error) {
+	return Memo(g, key{from}, func() map[string][]*index.File {
 		files := map[string][]*index.File{}
 		for i, t := range g.Bindings(from) {
 			for _, s := range t.Symbols {
@@ -114,9 +114,8 @@ func (classRules) suppliers(g *Graph, from *index.File) map[string][]*index.File
 				}
 			}
 		}
-		return files, nil
+		return files
 	})
-	return files
 }
 
 func (c classRules) inModule(w *walk, m *Module, name string) Target {

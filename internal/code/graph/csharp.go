@@ -54,10 +54,9 @@ func csharpFits(_ *index.File, ref *facts.Ref, s Symbol) bool {
 // usings lists the directives that hold in a file.
 func (c csharpRules) usings(g *Graph, from *index.File) []facts.Import {
 	type key struct{ from *index.File }
-	usings, _ := Keep(g, key{from}, func() ([]facts.Import, error) {
-		return slices.Concat(from.Facts().Imports, c.globalUsings()[c.project(from)]), nil
+	return Memo(g, key{from}, func() []facts.Import {
+		return slices.Concat(from.Facts().Imports, c.globalUsings()[c.project(from)])
 	})
-	return usings
 }
 
 func csharpNamespace(from *index.File, ref *facts.Ref) string {
@@ -138,7 +137,7 @@ func (c csharpRules) selected(w *walk, from *index.File, ref *facts.Ref) Target 
 // csharpExtensions files the extension methods of a name by the name of the type that they extend.
 func csharpExtensions(g *Graph, name string) map[string][]Symbol {
 	type key struct{ name string }
-	table, _ := Keep(g, key{name}, func() (map[string][]Symbol, error) {
+	return Memo(g, key{name}, func() map[string][]Symbol {
 		table := map[string][]Symbol{}
 		for _, s := range g.Named(name) {
 			if _, rest, ok := strings.Cut(s.Facts().Signature, "(this "); ok && s.File.Language.Family == "csharp" {
@@ -146,9 +145,8 @@ func csharpExtensions(g *Graph, name string) map[string][]Symbol {
 				table[typ] = append(table[typ], s)
 			}
 		}
-		return table, nil
+		return table
 	})
-	return table
 }
 
 func (c csharpRules) extension(w *walk, from *index.File, ref *facts.Ref, of Target) Target {

@@ -40,7 +40,7 @@ func (g *Graph) StandsFor(s Symbol) (members []Symbol) {
 func (g *Graph) provides(method, iface Symbol) bool {
 	type key struct{ iface Symbol }
 	all, _ := g.GoInterfaces(context.Background()) // it fails only when the context ends
-	types, _ := Keep(g, key{iface}, func() ([]Symbol, error) { return all.Implementers(iface), nil })
+	types := Memo(g, key{iface}, func() []Symbol { return all.Implementers(iface) })
 	return slices.ContainsFunc(types, func(typ Symbol) bool { return all.methods[typ][method.Facts().Name] == method })
 }
 

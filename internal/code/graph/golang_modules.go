@@ -38,8 +38,7 @@ func (g *Graph) GoModuleOf(file string) *GoModule {
 		return nil
 	}
 	type key struct{ name string }
-	m, _ := Keep(g, key{name}, func() (*GoModule, error) { return parseGoModule(name, g.settings(name)), nil })
-	return m
+	return Memo(g, key{name}, func() *GoModule { return parseGoModule(name, g.settings(name)) })
 }
 
 // nearest returns the path of the file with that name in a folder or the closest one above it, or "".
@@ -129,16 +128,15 @@ func (p *goPackages) workspace(m *GoModule) (places []goPlace) {
 // allModules gives the folder of each module in the repository, apart from test data.
 func (p *goPackages) allModules() map[string]string {
 	type key struct{}
-	folders, _ := Keep(p.g, key{}, func() (map[string]string, error) {
+	return Memo(p.g, key{}, func() map[string]string {
 		folders := map[string]string{}
 		for _, f := range p.g.Files() {
 			if path.Base(f.Path) == "go.mod" && !strings.Contains(f.Path, "testdata/") {
 				folders[p.g.GoModuleOf(f.Path).Path] = path.Dir(f.Path)
 			}
 		}
-		return folders, nil
+		return folders
 	})
-	return folders
 }
 
 // isCurrent reports whether a file is built against the repository's own text of a package or a type.

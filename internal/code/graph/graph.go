@@ -82,6 +82,12 @@ func Keep[T any](g *Graph, key any, compute func() (T, error)) (T, error) {
 	return value, err
 }
 
+// Memo is Keep for what cannot fail.
+func Memo[T any](g *Graph, key any, compute func() T) T {
+	value, _ := Keep(g, key, func() (T, error) { return compute(), nil })
+	return value
+}
+
 // Each loads the files' facts and visits them on all cores. It fails only when ctx ends.
 func (g *Graph) Each(ctx context.Context, files []*index.File, visit func(i int, f *index.File)) error {
 	if err := g.Load(ctx, files); err != nil {
@@ -135,12 +141,11 @@ func (g *Graph) Named(name string) []Symbol {
 		return slices.Clip((*byName)[name])
 	}
 	type key struct{ name string }
-	found, _ := Keep(g, key{name}, func() ([]Symbol, error) {
+	return Memo(g, key{name}, func() []Symbol {
 		files := onlyCode(g.Declaring(name))
 		_ = g.Load(context.Background(), files) // it fails only when the context ends
-		return slices.Clip(symbolsOf(files, func(s Symbol) bool { return s.Facts().Name == name })), nil
+		return slices.Clip(symbolsOf(files, func(s Symbol) bool { return s.Facts().Name == name }))
 	})
-	return found
 }
 
 func onlyCode(files []*index.File) []*index.File {

@@ -93,7 +93,7 @@ func (r *rustRules) declared(w *walk, in Symbol, name string, space rustSpace, p
 // rustUses files a file's imports by holder and alias, with globs under "*".
 func rustUses(g *Graph, f *index.File) map[memberKey][]*facts.Import {
 	type key struct{ f *index.File }
-	uses, _ := Keep(g, key{f}, func() (map[memberKey][]*facts.Import, error) {
+	return Memo(g, key{f}, func() map[memberKey][]*facts.Import {
 		uses := map[memberKey][]*facts.Import{}
 		for i := range f.Facts().Imports {
 			use := &f.Facts().Imports[i]
@@ -103,9 +103,8 @@ func rustUses(g *Graph, f *index.File) map[memberKey][]*facts.Import {
 			}
 			uses[at] = append(uses[at], use)
 		}
-		return uses, nil
+		return uses
 	})
-	return uses
 }
 
 // inScope is declared with globs. Missing only means that the search may go on.
@@ -302,10 +301,9 @@ func (r *rustRules) selected(w *walk, from *index.File, ref *facts.Ref) Target {
 // isExtension reports whether one of the repository's traits could give an outside type this member.
 func (*rustRules) isExtension(g *Graph, name string) bool {
 	type key struct{ name string }
-	is, _ := Keep(g, key{name}, func() (bool, error) {
-		return slices.ContainsFunc(g.Named(name), func(s Symbol) bool { return s.Parent().Facts().Kind == facts.Interface }), nil
+	return Memo(g, key{name}, func() bool {
+		return slices.ContainsFunc(g.Named(name), func(s Symbol) bool { return s.Parent().Facts().Kind == facts.Interface })
 	})
-	return is
 }
 
 // impls lists a type's impl blocks, wherever they stand.

@@ -116,11 +116,11 @@ func rustModuleFile(g *Graph, from *index.File, mod *facts.Import) *index.File {
 // declarer finds the module that has a `mod` for a file. It reads the conventional places first.
 func (r *rustRules) declarer(g *Graph, f *index.File) Symbol {
 	type key struct{ f *index.File }
-	parent, _ := Keep(g, key{f}, func() (Symbol, error) {
+	return Memo(g, key{f}, func() Symbol {
 		name, top := strings.TrimSuffix(path.Base(f.Path), ".rs"), r.packageFolder(f)
 		switch name {
 		case "lib", "main":
-			return Symbol{}, nil
+			return Symbol{}
 		case "mod":
 			name = path.Base(path.Dir(f.Path))
 		}
@@ -132,12 +132,11 @@ func (r *rustRules) declarer(g *Graph, f *index.File) Symbol {
 			}
 		}
 		if s := rustDeclarerAmong(g, near, f); s.File != nil {
-			return s, nil
+			return s
 		}
 		inPackage := slices.DeleteFunc(slices.Clone(g.Mentioning(name)), func(other *index.File) bool { return r.packageFolder(other) != top })
-		return rustDeclarerAmong(g, inPackage, f), nil
+		return rustDeclarerAmong(g, inPackage, f)
 	})
-	return parent
 }
 
 func rustDeclarerAmong(g *Graph, candidates []*index.File, f *index.File) Symbol {

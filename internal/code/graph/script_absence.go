@@ -74,7 +74,7 @@ func (r *scriptRules) isWritten(name string) bool {
 // isPatched reports whether any file reaches for the prototype of a class of that name.
 func (r *scriptRules) isPatched(class Symbol) bool {
 	type key struct{}
-	names, _ := Keep(r.g, key{}, func() (map[string]bool, error) {
+	names := Memo(r.g, key{}, func() map[string]bool {
 		names := map[string]bool{}
 		for _, f := range r.mentioning("prototype") {
 			for _, ref := range f.Facts().Refs {
@@ -83,7 +83,7 @@ func (r *scriptRules) isPatched(class Symbol) bool {
 				}
 			}
 		}
-		return names, nil
+		return names
 	})
 	return names[class.Facts().Name]
 }
@@ -96,10 +96,9 @@ func (r *scriptRules) mentioning(name string) []*index.File {
 
 func (r *scriptRules) hasPages() bool {
 	type key struct{}
-	has, _ := Keep(r.g, key{}, func() (bool, error) {
-		return slices.ContainsFunc(r.g.Files(), func(f *index.File) bool { return pageExtensions()[path.Ext(f.Path)] }), nil
+	return Memo(r.g, key{}, func() bool {
+		return slices.ContainsFunc(r.g.Files(), func(f *index.File) bool { return pageExtensions()[path.Ext(f.Path)] })
 	})
-	return has
 }
 
 func (r *scriptRules) dependsOn(from *index.File, matches func(name string) bool) bool {

@@ -100,7 +100,7 @@ func (m *scriptModules) workspacePackage(folder, name string) *NodePackage {
 
 func (m *scriptModules) allPackages() map[string][]*NodePackage {
 	type key struct{}
-	byName, _ := Keep(m.g, key{}, func() (map[string][]*NodePackage, error) {
+	return Memo(m.g, key{}, func() map[string][]*NodePackage {
 		byName := map[string][]*NodePackage{}
 		for _, f := range m.g.Files() {
 			if path.Base(f.Path) == "package.json" {
@@ -108,9 +108,8 @@ func (m *scriptModules) allPackages() map[string][]*NodePackage {
 				byName[p.Name] = append(byName[p.Name], p)
 			}
 		}
-		return byName, nil
+		return byName
 	})
-	return byName
 }
 
 func (m *scriptModules) inPackage(p *NodePackage, subpath string) Target {

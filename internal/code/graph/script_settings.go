@@ -28,7 +28,7 @@ func (g *Graph) NodePackagesOf(file string) (packages []*NodePackage) {
 	for folder := path.Dir(file); ; folder = path.Dir(folder) {
 		if name := path.Join(folder, "package.json"); g.File(name) != nil {
 			type key struct{ name string }
-			p, _ := Keep(g, key{name}, func() (*NodePackage, error) { return g.readNodePackage(name), nil })
+			p := Memo(g, key{name}, func() *NodePackage { return g.readNodePackage(name) })
 			packages = append(packages, p)
 		}
 		if folder == path.Dir(folder) {

@@ -62,7 +62,7 @@ func (g *Graph) guess(family, name string, bare bool) guess {
 	if byName := g.byName.Load(); byName != nil && len((*byName)[name]) == 0 {
 		return guess{tier: Ambiguous}
 	}
-	kept, _ := Keep(g, guessKey{family, name, bare}, func() (guess, error) {
+	return Memo(g, guessKey{family, name, bare}, func() guess {
 		symbols := slices.DeleteFunc(slices.Clone(g.Named(name)), func(s Symbol) bool {
 			// Python, Go and JavaScript never reach a member by its bare name.
 			needsReceiver := family == "python" || family == "go" || family == "script"
@@ -72,11 +72,10 @@ func (g *Graph) guess(family, name string, bare bool) guess {
 			return s.File.Language.Family != family || bare && needsReceiver && isMember || isOutOfSight
 		})
 		if len(symbols) > 0 && len(symbols) <= len(g.Twins(symbols[0])) {
-			return guess{symbols, Unique}, nil
+			return guess{symbols, Unique}
 		}
-		return guess{symbols, Ambiguous}, nil
+		return guess{symbols, Ambiguous}
 	})
-	return kept
 }
 
 // RefsFrom lists the references inside a symbol's text, at any depth, in source order. An ambiguous one has an edge for each meaning.

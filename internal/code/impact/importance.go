@@ -32,8 +32,7 @@ func (a *Analysis) Importance(damping float64) *Ranking {
 	if damping != graph.Damping {
 		return a.rank(damping)
 	}
-	ranking, _ := graph.Keep(a.g, key{damping}, func() (*Ranking, error) { return a.rank(damping), nil })
-	return ranking
+	return graph.Memo(a.g, key{damping}, func() *Ranking { return a.rank(damping) })
 }
 
 func (a *Analysis) rank(damping float64) *Ranking {

@@ -157,8 +157,6 @@ func (c *catalog) inMemory(path string, mode fs.FileMode, content []byte) *File 
 	return f
 }
 
-func hasContent(mode fs.FileMode) bool { return mode.Type()&^fs.ModeSymlink == 0 }
-
 func sizeLimit(lang *extract.Language) int64 {
 	if lang.Profile == extract.Schema {
 		return maxDataSize

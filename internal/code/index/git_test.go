@@ -32,7 +32,7 @@ func agreeWithGit(t *testing.T, x *Index, story string) {
 	status := gitRecords(t, x.root, "status", "-z", "--porcelain", "--no-renames", "--ignore-submodules=all", ".")
 	head, _ := git.Run(t.Context(), x.root, "rev-parse", "-q", "--verify", "HEAD")
 	for _, s := range []*Snapshot{must(x.Scan(t.Context())), scan(t, x.root)} {
-		equal(t, story+": files", paths(s.Files()), files)
+		equal(t, story+": files", pathsOf(s.Files()), files)
 		equal(t, fmt.Sprintf("%s: dirty %q", story, status), s.State.Dirty, len(status))
 		equal(t, story+": head", s.State.Head, strings.TrimSpace(string(head)))
 	}
@@ -166,7 +166,7 @@ func TestASubmoduleIsOnePath(t *testing.T) {
 func TestAnIgnoredRootIsAFolderWithoutGit(t *testing.T) {
 	top := testkit.Repo(t, map[string]string{".gitignore": "build/\n", "build/x/a.py": def("a")})
 	s := scan(t, filepath.Join(top, "build", "x"))
-	equal(t, "files", paths(s.Files()), []string{"a.py"})
+	equal(t, "files", pathsOf(s.Files()), []string{"a.py"})
 	equal(t, "head", s.State.Head, "")
 }
 

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/patchwinnow/winnow/internal/sys/paths"
 )
 
 // ErrChanged says that a file changed after the scan. The caller scans again and repeats its work.
@@ -48,7 +50,7 @@ type Index struct {
 
 // Open returns the index of the folder root, which need not be a git repository. It does no work yet.
 func Open(root string, options Options) (*Index, error) {
-	resolved, err := realPath(root)
+	resolved, err := paths.Real(root)
 	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a folder", root)
 	}

@@ -64,7 +64,7 @@ func scan(t *testing.T, root string) *Snapshot { return must(open(t, root).Scan(
 // settle waits until stamps vouch for what has been written.
 func settle() { time.Sleep(fineTick + 10*time.Millisecond) }
 
-func paths(files []*File) (list []string) {
+func pathsOf(files []*File) (list []string) {
 	for _, f := range files {
 		list = append(list, f.Path)
 	}
@@ -96,7 +96,7 @@ func TestAnEditIsSeenThoughSizeAndTimeAreKept(t *testing.T) {
 		}
 		for _, s := range []*Snapshot{scan(t, root), must(x.Scan(t.Context()))} {
 			equal(t, "symbols", declared(s.File("a.py")), name)
-			equal(t, "declaring", paths(s.Declaring(name)), []string{"a.py"})
+			equal(t, "declaring", pathsOf(s.Declaring(name)), []string{"a.py"})
 			equal(t, "dirty", s.State.Dirty, 1)
 		}
 	}
@@ -172,7 +172,7 @@ func TestOddFilesAreSkippedAndCounted(t *testing.T) {
 	settle()
 	for range 2 {
 		s := scan(t, root)
-		equal(t, "files", paths(s.Files()), []string{".gitignore", "a.py", "binary.py", "bom.py", "caf\xe9.py", "huge.py", "image.png", "inner.py", "wide.py"})
+		equal(t, "files", pathsOf(s.Files()), []string{".gitignore", "a.py", "binary.py", "bom.py", "caf\xe9.py", "huge.py", "image.png", "inner.py", "wide.py"})
 		equal(t, "skipped", s.Skipped(), []Skip{
 			{"binary.py", Binary, ""}, {"huge.py", TooLarge, ""}, {"inner", Repository, ""},
 			{"loop", Symlink, ""}, {"out", Symlink, ""}, {"out.py", Symlink, ""}, {"pipe.py", Special, ""},
@@ -273,10 +273,10 @@ func TestSearchesMissNothingAndListLittle(t *testing.T) {
 	scan(t, root)
 	s := scan(t, root)
 	only := []string{"a.py"}
-	equal(t, "declaring", paths(s.Declaring("Run")), only)
-	equal(t, "like", paths(s.DeclaringLike("éLAN.r")), only)
+	equal(t, "declaring", pathsOf(s.Declaring("Run")), only)
+	equal(t, "like", pathsOf(s.DeclaringLike("éLAN.r")), only)
 	for _, name := range []string{"thing", "other", "listed", "helper"} {
-		equal(t, name, paths(s.Mentioning(name)), only)
+		equal(t, name, pathsOf(s.Mentioning(name)), only)
 	}
 	many := &facts.File{Symbols: []facts.Symbol{{Measure: facts.Measure{BodyKey: 5000}}}}
 	for key := range uint64(5000) {
@@ -306,8 +306,8 @@ func TestACommitReusesFactsAndAChangeSharesFiles(t *testing.T) {
 	equal(t, "setting", base.Config.MaxFiles, 4)
 	equal(t, "stored facts", declared(base.File("b.py")), "b")
 	equal(t, "parsed", x.store().parsed.Load(), 0)
-	equal(t, "search", paths(base.Declaring("old")), []string{"a.py"})
-	equal(t, "search", paths(base.Declaring("absent")), nil)
+	equal(t, "search", pathsOf(base.Declaring("old")), []string{"a.py"})
+	equal(t, "search", pathsOf(base.Declaring("absent")), nil)
 	equal(t, "parsed", x.store().parsed.Load(), 0)
 	equal(t, "facts", declared(base.File("a.py")), "old")
 	equal(t, "parsed", x.store().parsed.Load(), 1)
@@ -316,12 +316,12 @@ func TestACommitReusesFactsAndAChangeSharesFiles(t *testing.T) {
 		{Path: "a.py"}, {Path: "c.py", New: &candidates.Blob{Content: []byte(def("c")), Mode: 0o644}},
 		{Path: "c/d.py", New: &candidates.Blob{Content: []byte(def("e")), Mode: 0o755}},
 	}})
-	equal(t, "files", paths(after.Files()), []string{"b.py", "c.py", "c/d.py", "winnow.toml"})
-	equal(t, "search", paths(slices.Concat(after.Declaring("e"), after.Declaring("d"), base.Declaring("e"))), []string{"c/d.py"})
+	equal(t, "files", pathsOf(after.Files()), []string{"b.py", "c.py", "c/d.py", "winnow.toml"})
+	equal(t, "search", pathsOf(slices.Concat(after.Declaring("e"), after.Declaring("d"), base.Declaring("e"))), []string{"c/d.py"})
 	equal(t, "text", string(must(fs.ReadFile(after.FS(), "c/d.py"))), def("e"))
 	if after.File("b.py") != base.File("b.py") {
 		t.Error("an untouched file was copied")
 	}
 	check(fstest.TestFS(after.FS(), "b.py", "c.py", "c/d.py"))
-	equal(t, "read into memory", paths(must(Of(after.FS())).Declaring("c")), []string{"c.py"})
+	equal(t, "read into memory", pathsOf(must(Of(after.FS())).Declaring("c")), []string{"c.py"})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/config"
 	"github.com/patchwinnow/winnow/internal/code/extract"
+	"github.com/patchwinnow/winnow/internal/sys/treefs"
 )
 
 // State is where a snapshot came from.
@@ -135,7 +136,10 @@ func (s *Snapshot) Under(folder string) []*File { return under(s.list, folder) }
 
 // FS serves the snapshot's files byte for byte. Listing and stat cost no system call.
 // It follows no symlink: reading one gives its target.
-func (s *Snapshot) FS() fs.FS { return tree{s.all} }
+func (s *Snapshot) FS() fs.FS {
+	t := tree{s.all}
+	return treefs.FS{Find: t.find, Content: t.content, Children: t.children}
+}
 
 // Skipped lists the paths that were passed over. Until a snapshot is Complete it may lack those that only parsing reveals.
 func (s *Snapshot) Skipped() (skipped []Skip) {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/patchwinnow/winnow/internal/code/index/ignore"
+	"github.com/patchwinnow/winnow/internal/sys/treefs"
 )
 
 // maxHeld bounds the bytes that one walk keeps of files that are being written.
@@ -259,7 +260,7 @@ func (w *walk) examine(ctx context.Context, p place) {
 	var content []byte
 	// Without a language a file is read only if its stamp cannot tell it from git's copy, or from the last or the next scan's.
 	wanted := f.Language != nil || !judged || (!p.settled || before.digest.id != "") && now.size <= maxDataSize
-	if wanted && p.digest.id == "" && hasContent(now.mode) {
+	if wanted && p.digest.id == "" && treefs.HasContent(now.mode) {
 		if content, err = w.read(ctx, p.entry); content != nil {
 			f.Size = int64(len(content))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/config"
 	"github.com/patchwinnow/winnow/internal/code/index/ignore"
 	"github.com/patchwinnow/winnow/internal/sys/git"
+	"github.com/patchwinnow/winnow/internal/sys/paths"
 )
 
 // WorkTree is the files on disk, for a reader that cannot wait for a scan. No link leads out of it, and reading
@@ -27,7 +28,7 @@ type WorkTree struct {
 
 // OpenWorkTree starts no process yet. The caller closes the result.
 func OpenWorkTree(ctx context.Context, dir string) (*WorkTree, error) {
-	root, err := realPath(dir)
+	root, err := paths.Real(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -48,14 +49,6 @@ func OpenWorkTree(ctx context.Context, dir string) (*WorkTree, error) {
 	})
 	t.jail, err = os.OpenRoot(root)
 	return t, err
-}
-
-func realPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
 }
 
 // Close releases the root.
@@ -137,7 +130,7 @@ func ignoredIn(ctx context.Context, root, name string) bool {
 
 // Ignored reports whether a path leads to a file that the repository around that file ignores.
 func Ignored(ctx context.Context, path string) bool {
-	path, err := realPath(path)
+	path, err := paths.Real(path)
 	if err != nil {
 		return false
 	}

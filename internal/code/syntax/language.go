@@ -4,7 +4,6 @@ package syntax
 
 import (
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
@@ -95,9 +94,6 @@ func LanguageOf(file string) *Language {
 	}
 	return languageByFile()[path.Ext(file)]
 }
-
-// Languages returns every language, in a fixed order.
-func Languages() []*Language { return slices.Clone(languages) }
 
 // grammar loads the language on first use, so that start-up pays for none.
 func (l *Language) grammar() *grammar {

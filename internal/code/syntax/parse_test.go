@@ -48,7 +48,7 @@ func TestTreeMatchesBinding(t *testing.T) {
 		compareNode(t, p.Name, tree.Root(), cursor)
 		cursor.Close()
 	}
-	for _, lang := range Languages() {
+	for _, lang := range languages {
 		if lang.load != nil && !clean[lang] {
 			t.Errorf("no case parses cleanly as %s", lang.Name)
 		}

@@ -37,7 +37,7 @@ func (x *Index) relatedTo(source string, all []string) []string {
 		return keep(all, func(test string) bool { return path.Dir(test) == path.Dir(source) })
 	}
 	name, folder := subject(source), subject(path.Dir(source))
-	if named := keep(all, func(test string) bool { return IsNamesake(test, source) }); len(named) > 0 {
+	if named := keep(all, func(test string) bool { return subject(test) == name }); len(named) > 0 {
 		return highest(named, func(test string) int { return sharedFolders(source, test) })
 	}
 	// A test that is only partly named after the file must at least be in its part of the tree.

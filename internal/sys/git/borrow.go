@@ -109,14 +109,15 @@ func (r *Repo) userSection(ctx context.Context) string {
 	out, _ := Run(ctx, r.Root, "config", "--local", "-z", "--get-regexp", `^user\.(name|email)$`) // fails if there is none
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	var section strings.Builder
-	for _, record := range splitRecords(out) {
+	for _, record := range SplitRecords(out) {
 		key, value, _ := strings.Cut(record, "\n")
 		fmt.Fprintf(&section, "[user]\n\t%s = \"%s\"\n", strings.TrimPrefix(key, "user."), escape.Replace(value))
 	}
 	return section.String()
 }
 
-func splitRecords(out []byte) []string {
+// SplitRecords cuts the output of a command that was given -z.
+func SplitRecords(out []byte) []string {
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 }
 
@@ -128,7 +129,7 @@ type Pin struct {
 // Pins lists the submodules and the regular files of a commit.
 func (r *Repo) Pins(ctx context.Context, commit string) (submodules, files []Pin, err error) {
 	out, err := Run(ctx, r.Root, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
-	for _, record := range splitRecords(out) {
+	for _, record := range SplitRecords(out) {
 		header, path, _ := strings.Cut(record, "\t")
 		pin := Pin{Path: path, ID: header[strings.LastIndexByte(header, ' ')+1:]}
 		if strings.HasPrefix(header, "160000") {
@@ -144,7 +145,7 @@ func (r *Repo) Pins(ctx context.Context, commit string) (submodules, files []Pin
 func (r *Repo) Submodule(ctx context.Context, commit string, pin Pin) *Repo {
 	name := pin.Path
 	out, _ := Run(ctx, r.Root, "config", "--blob", commit+":.gitmodules", "-z", "--get-regexp", `^submodule\..*\.path$`) // the file is optional
-	for _, record := range splitRecords(out) {
+	for _, record := range SplitRecords(out) {
 		if key, path, _ := strings.Cut(record, "\n"); path == pin.Path {
 			name = strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
 		}
@@ -168,14 +169,14 @@ func (r *Repo) Submodule(ctx context.Context, commit string, pin Pin) *Repo {
 // but ignored paths is such an entry too, followed by those paths.
 func (r *Repo) IgnoredEntries(ctx context.Context) ([]string, error) {
 	out, err := Run(ctx, r.Root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	return splitRecords(out), err
+	return SplitRecords(out), err
 }
 
 // MayDiffer lists the files of the work tree that git cannot tell, without
 // reading them, to be as they are in commit.
 func (r *Repo) MayDiffer(ctx context.Context, commit string) ([]string, error) {
 	out, err := Run(ctx, r.Root, "diff-index", "-z", "--name-only", "--no-renames", "--ignore-submodules=all", commit, "--")
-	return splitRecords(out), err
+	return SplitRecords(out), err
 }
 
 // Converts reports whether attributes make a checkout of path differ from its blob.

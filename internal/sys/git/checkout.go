@@ -64,7 +64,7 @@ func (r *Repo) Checkout(ctx context.Context, prefix string) (*Checkout, error) {
 		ids := append(strings.Fields(out), "", "")
 		c.Revision = Revision{ids[0], ids[1]}
 		out, err = git("diff-index", "--cached", "-z", "--name-only", "--relative", "--no-renames", "--no-ext-diff", "--ignore-submodules=dirty", c.Tree, "--")
-		c.Staged = strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+		c.Staged = SplitRecords([]byte(out))
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -217,7 +217,8 @@ type Object struct {
 func (s *Snapshot) Objects() iter.Seq2[string, Object] {
 	return func(yield func(string, Object) bool) {
 		for name, e := range s.entries {
-			if id, _ := hex.DecodeString(e.id); !e.IsDir() && !yield(name, Object{string(id), e.mode, e.size}) {
+			id, _ := hex.DecodeString(e.id)
+			if !e.info.IsDir() && !yield(name, Object{string(id), e.info.Mode(), e.info.Size()}) {
 				return
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/sys/paths"
 )
 
 // Repo is a repository on disk. Its paths are absolute, with symlinks resolved.
@@ -22,20 +24,14 @@ type Repo struct {
 
 // Open finds the repository that holds dir.
 func Open(ctx context.Context, dir string) (*Repo, error) {
-	dir, err := filepath.Abs(dir)
+	dir, err := paths.Folder(dir)
 	if err != nil {
 		return nil, err
-	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder", dir)
 	}
 	out, err := Run(ctx, dir, "rev-parse", "--is-inside-work-tree", "--absolute-git-dir", "--git-common-dir", "--show-cdup")
 	if failure, ok := errors.AsType[*Error](err); ok && strings.Contains(failure.Stderr, "not a git repository") {
 		return nil, fmt.Errorf("%s is not inside a git repository", dir)
 	} else if err != nil {
-		return nil, err
-	}
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return nil, err
 	}
 	fields := append(strings.Split(string(out), "\n"), "", "", "")

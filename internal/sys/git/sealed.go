@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // NoFetch is the environment in which a partial clone does not fetch what it lacks. Older versions
@@ -20,14 +19,13 @@ func (r *Repo) Sealed(ctx context.Context, env ...string) (*Repo, error) {
 	if failure, ok := errors.AsType[*Error](err); err != nil && (!ok || failure.ExitCode != 1) {
 		return nil, err
 	}
-	sealed, count := *r, 0
+	sealed, keys := *r, SplitRecords(out)
 	sealed.env = slices.Concat(r.env, env, NoFetch())
-	for key := range strings.FieldsFuncSeq(string(out), func(c rune) bool { return c == 0 }) {
+	for i, key := range keys {
 		// An empty value is no command, and is false. Unlike -c, these variables can name any key.
-		sealed.env = append(sealed.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", count))
-		count++
+		sealed.env = append(sealed.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", i))
 	}
-	sealed.env = append(sealed.env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count))
+	sealed.env = append(sealed.env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(keys)))
 	return &sealed, nil
 }
 

@@ -31,7 +31,7 @@ func Records(r io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		in := bufio.NewReaderSize(NewReader(r), 64<<10)
 		head, _ := in.Peek(in.Size())
-		// UTF-16 starts with half a zero pair. A run of zeros, as a crash leaves it, spoils just its own line.
+		// In UTF-16 one of the first two bytes is zero. A run of zeros, as a crash leaves, spoils only its own line.
 		if len(head) >= 2 && (head[0] == 0) != (head[1] == 0) {
 			yield(Record{}, ErrBinary)
 			return

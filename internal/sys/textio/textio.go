@@ -25,9 +25,11 @@ func Decode(data []byte) []byte {
 	return decoded
 }
 
-// Source is Decode for code that is read by its lines. If they all end in a bare CR, they end in LF instead. Offsets stay as they are.
-func Source(data []byte) []byte {
-	text := Decode(data)
+// Source is Decode for code that is read by its lines, and so WithLineFeeds too.
+func Source(data []byte) []byte { return WithLineFeeds(Decode(data)) }
+
+// WithLineFeeds ends the lines of a text in LF if they all end in a bare CR, as on old Macs. Offsets stay as they are.
+func WithLineFeeds(text []byte) []byte {
 	if bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0 {
 		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
