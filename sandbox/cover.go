@@ -96,7 +96,7 @@ func (c *cover) reset(options string) (mounts []proc.Mount, err error) {
 			// One layer may not lie inside another, as ours do in HOME, but it may lie inside another's overlay.
 			beneath, unused := c.stage+number+"-beneath", work+number+"-beneath"
 			mounts = append(mounts, overlayMount(beneath, lower, unused+"/upper", unused+"/work", options))
-			lower, err = append(layers, beneath), makeAll(beneath, unused+"/upper", unused+"/work")
+			lower, err = slices.Concat(layers, []string{beneath}), makeAll(beneath, unused+"/upper", unused+"/work")
 		}
 		upper := c.upper() + number
 		if err := errors.Join(err, makeAll(upper, work+number, c.stage+number), os.Chmod(upper, info.Mode()|0o700)); err != nil {

@@ -194,11 +194,12 @@ func (n *node) restoreChildren(dir string, unchanged bool) (bool, error) {
 // create gives a file its original's time. Build outputs are put back along
 // with their sources, so that the two agree exactly as they did before.
 func (m model) create(target string) error {
-	if m.Stamp.is(unix.S_IFDIR) {
+	switch {
+	case m.Stamp.is(unix.S_IFDIR):
 		return os.Mkdir(target, 0o700)
-	} else if m.Stamp.is(unix.S_IFLNK) {
+	case m.Stamp.is(unix.S_IFLNK):
 		return os.Symlink(m.Source, target)
-	} else if m.Source == "" {
+	case m.Source == "":
 		return os.WriteFile(target, []byte(m.New), m.Stamp.perm())
 	}
 	original, err := os.Open(m.Source)

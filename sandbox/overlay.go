@@ -106,7 +106,7 @@ func (w *writable) keepAll() error {
 	return os.Rename(w.upper(), layer)
 }
 
-func (w *writable) addCaches(dir, _ string) error {
+func (w *writable) addCaches(dir, _ string) error { //nolint:unparam // a replica's can fail
 	w.caches = append(w.caches, dir)
 	return nil
 }

@@ -19,18 +19,19 @@ type topic struct {
 // addCommands gives the root all its commands, and a help that lists only the main ones and the topics.
 func addCommands(root *cobra.Command, main []*cobra.Command, topics ...topic) {
 	root.AddCommand(main...)
-	page := root.Short + "\n\nUsage: winnow COMMAND [flags]\n\n" + listCommands(main) + "\nMore commands:\n"
+	var page strings.Builder
+	fmt.Fprintf(&page, "%s\n\nUsage: winnow COMMAND [flags]\n\n%s\nMore commands:\n", root.Short, listCommands(main))
 	for _, t := range topics {
-		page += fmt.Sprintf("  winnow help %-8s %s\n", t.name, t.summary)
+		fmt.Fprintf(&page, "  winnow help %-8s %s\n", t.name, t.summary)
 		slices.SortFunc(t.commands, func(a, b *cobra.Command) int { return cmp.Compare(a.Name(), b.Name()) })
 		root.AddCommand(t.commands...)
 		root.AddCommand(&cobra.Command{Use: t.name, Short: t.summary, Long: t.summary + ":\n\n" + listCommands(t.commands)})
 	}
-	page += "\nSee also winnow COMMAND --help, and winnow completion --help for your shell.\n"
+	page.WriteString("\nSee also winnow COMMAND --help, and winnow completion --help for your shell.\n")
 	usual := root.HelpFunc()
 	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
 		if cmd == root { // the other commands inherit this function
-			fmt.Fprint(cmd.OutOrStdout(), page)
+			fmt.Fprint(cmd.OutOrStdout(), page.String())
 		} else {
 			usual(cmd, args)
 		}

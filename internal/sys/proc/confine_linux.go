@@ -28,7 +28,8 @@ func confineThread(writable []string) error {
 			rules = append(rules, landlock.PathAccess(fileWrites, path))
 		}
 	}
-	ruleset, flags, err := landlock.MustConfig(landlock.AccessFSSet(allWrites)).BestEffort().NewRulesetFD(rules...)
+	config := landlock.Config{HandledAccessFS: landlock.AccessFSSet(allWrites)}
+	ruleset, flags, err := config.BestEffort().NewRulesetFD(rules...)
 	if err == nil && ruleset >= 0 {
 		defer unix.Close(ruleset)
 		err = restrict(func() error { return ll.LandlockRestrictSelf(ruleset, flags) })
