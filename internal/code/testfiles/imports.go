@@ -6,23 +6,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/code/extract"
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
-var (
-	testWord     = lazy.Regexp(`[Tt]est|spec|__`)
-	dottedImport = lazy.Regexp(`(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)"]*\)|[\w., \t*]+)`)
-	quotedImport = lazy.Regexp(`(?m)(?:\bfrom|\bimport|\brequire\w*|#[ \t]*include|^\t(?:[\w.]+ )?)[ \t(]*["'<]([^"'>\s]+)["'>]`)
-	importedName = lazy.Regexp(`[\w.]+`)
-)
+// testWord is a word of the path of any support file.
+var testWord = lazy.Regexp(`(?:\b|_)(?:test(?:s|ing|data)?|specs?|mocks|snapshots|fixtures)(?:\b|_)|Tests?\b`)
 
 func canImport(name string) bool {
 	return isScript(name) || slices.Contains([]string{".py", ".go", ".rb", ".java", ".kt", ".scala", ".c", ".h", ".cc", ".cpp", ".hpp", ".lua", ".php"}, path.Ext(name))
 }
 
 // findImported finds the would-be support files that code outside the tests
-// imports, directly or through each other. Without Imports it reads import lines as
-// text, which is enough to tell a library from a fixture without parsing the whole tree.
+// imports, directly or through each other.
 func (x *Index) findImported() map[string]bool {
 	byModule := map[string][]string{}
 	var queue []string
@@ -58,7 +55,7 @@ func (x *Index) supportImportedBy(name string, byModule map[string][]string, isS
 	if err != nil {
 		return nil
 	}
-	for _, module := range importsOf(name, relevantLines(string(source), isSupport)) {
+	for _, module := range importsOf(name, source, isSupport) {
 		targets = append(targets, byModule[module]...)
 	}
 	return targets
@@ -72,22 +69,16 @@ func moduleOf(name string) string {
 	return module
 }
 
-// relevantLines keeps the regular expressions away from the bulk of a file: an
-// import from outside must spell the test folder's name.
-func relevantLines(source string, inside bool) string {
-	if inside {
-		return source
-	}
-	var kept strings.Builder
-	open := false
+// mayImportSupport spares most files the parser: an import from outside must spell the test folder's name.
+func mayImportSupport(source string) bool {
 	for line := range strings.Lines(source) {
-		mayImport := strings.Contains(line, "import") || strings.Contains(line, "/") || strings.Contains(line, "require")
-		if open || mayImport && testWord().MatchString(line) {
-			kept.WriteString(line)
-			open = (open || strings.Contains(line, "import (")) && !strings.Contains(line, ")")
+		has := func(word string) bool { return strings.Contains(line, word) }
+		if (has("import") || has("/") || has("require")) && (has("est") || has("spec") || has("__")) &&
+			testWord().MatchString(line) {
+			return true
 		}
 	}
-	return kept.String()
+	return false
 }
 
 // moduleNames are the ways to name a file in an import: "/" and its whole path,
@@ -109,22 +100,29 @@ func (x *Index) moduleNames(name string) []string {
 	return names
 }
 
-func importsOf(name, source string) []string {
-	var modules []string
-	for _, match := range dottedImport().FindAllStringSubmatch(source, -1) {
-		for _, imported := range importedName().FindAllString(match[2], -1) {
-			dotted := strings.TrimLeft(match[1], ".")
-			module := strings.Trim(strings.ReplaceAll(dotted+"."+imported, ".", "/"), "/")
-			if dots := len(match[1]) - len(dotted); dots > 0 {
+// importsOf lists the names, as in moduleNames, of what a file may import.
+func importsOf(name string, source []byte, isSupport bool) (modules []string) {
+	language := extract.BuiltIn().Of(name)
+	if language == nil || !canImport(name) || !isSupport && !mayImportSupport(string(source)) {
+		return nil
+	}
+	file, err := language.Read(textio.Source(source))
+	if err != nil {
+		return nil
+	}
+	for _, imported := range file.Imports {
+		module := imported.Module
+		if slices.Contains([]string{".py", ".java", ".kt", ".scala", ".lua"}, path.Ext(name)) {
+			dotted := strings.TrimLeft(module, ".")
+			dots := len(module) - len(dotted)
+			if module = path.Join(strings.ReplaceAll(dotted, ".", "/"), imported.Name); dots > 0 {
 				module = path.Join("/", name, strings.Repeat("../", dots), module)
 			}
-			for ; module != "." && module != "/"; module = path.Dir(module) {
+			for ; module != "." && module != "/" && module != ""; module = path.Dir(module) {
 				modules = append(modules, module)
 			}
+			continue
 		}
-	}
-	for _, match := range quotedImport().FindAllStringSubmatch(source, -1) {
-		module := match[1]
 		if canImport(module) && path.Ext(name) != ".go" {
 			module = strings.TrimSuffix(module, path.Ext(module))
 		}

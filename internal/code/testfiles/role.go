@@ -60,7 +60,9 @@ func (x *Index) IsTestAfter(change *candidates.Change, name string) bool {
 	names := x.moduleNames(name)
 	return !slices.ContainsFunc(change.Files, func(f candidates.File) bool {
 		return f.New != nil && f.Old != nil && !x.IsTest(f.Path) &&
-			slices.ContainsFunc(importsOf(f.Path, relevantLines(string(f.New.Content), false)), func(module string) bool { return slices.Contains(names, module) })
+			slices.ContainsFunc(importsOf(f.Path, f.New.Content, false), func(module string) bool {
+				return slices.Contains(names, module)
+			})
 	})
 }
 
