@@ -181,7 +181,7 @@ func (b *baseline) conclude(runs judge.Runs, where place, dirty int) {
 	if b.expected.Red() && hints != nil {
 		b.warn("some tests fail at the base; %s", strings.Join(hints, "; "))
 	}
-	if b.expected.Red() && (record.BaselineTests.Cut || runner.StopsEarly(b.suite.command, b.suite.executed.Calls)) {
+	if b.expected.Red() && (record.BaselineTests.Cut || runner.StopsEarly(b.suite.executed.Steps)) {
 		b.warn("the command stops early at a test that fails at the base, so what comes after it judges only the " +
 			"candidates that fix that test: leave that test out, or make the runner go on (as with --no-fail-fast)")
 	}

@@ -94,7 +94,7 @@ func (p *preparer) prepare(ctx context.Context, entries []candidates.Entry) erro
 func (p *preparer) openLinter(ctx context.Context) (end func(), err error) {
 	s, root := p.settings, p.subject.repo.Root
 	words := strings.Join(append(slices.Clip(s.variables), s.TestCommand), " ")
-	python, certain := compilers.FindPython(s.Python, p.subject.suite.executed.Calls, words, root)
+	python, certain := compilers.FindPython(s.Python, p.subject.suite.executed.Calls(), words, root)
 	compiler := &compilers.Pool{Python: python, Dir: root, Env: s.env}
 	if s.Python != "" && python == "" {
 		return nil, fmt.Errorf("--python: there is no program %s", s.Python)

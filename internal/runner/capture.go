@@ -39,16 +39,11 @@ type Capture struct {
 	Env            []string
 	Stdout, Stderr io.Writer
 
-	mu       sync.Mutex // the streams arrive concurrently
-	results  *results
-	streams  [2]lineWriter
-	readers  []lineReader // of stdout
-	reports  *reportFiles
-	goEvents *goReader
-	hooks    string          // the folder of the hooks and their events; "" if none
-	expected map[string]bool // the runners that the command visibly invokes
-	only     map[string]bool
-	summary  bool // some runner printed that it ran tests
+	mu          sync.Mutex // the streams arrive concurrently
+	setup       *Setup
+	streams     [2]lineWriter
+	summarisers []summariser
+	summary     bool // some runner printed that it ran tests
 }
 
 // A lineReader finds results in a stream.
@@ -59,115 +54,89 @@ type lineReader interface {
 
 // Start prepares a command. Finish must be called to release what it puts in o.Scratch.
 func Start(o Options) (*Capture, error) {
-	c := &Capture{Script: o.Script, Env: slices.Clone(o.Env), results: newResults(o.Dir)}
-	c.streams = [2]lineWriter{{mu: &c.mu, line: c.stdoutLine}, {mu: &c.mu, line: c.noteSummary}}
-	c.Stdout, c.Stderr = &c.streams[0], &c.streams[1]
-
-	s := surveyScript(o.Script, o.Tree, o.Dir)
-	if len(o.Only) > 0 {
-		if o.Spec.format != formatAuto || !s.canNarrow() {
-			return nil, ErrCannotNarrow
-		}
-		c.only = map[string]bool{}
-		for _, id := range o.Only {
-			c.only[id] = true
-		}
+	s := &Setup{Options: o, survey: surveyScript(o.Script, o.Tree, o.Dir), results: newResults(o.Dir)}
+	canNarrow := o.Spec.format == formatAuto && len(s.possible) > 0 && len(able[rerunner](s.possible)) == len(s.possible)
+	if len(o.Only) > 0 && !canNarrow {
+		return nil, ErrCannotNarrow
 	}
-	if err := c.instrument(o, s); err != nil {
-		c.removeHooks()
+	if err := s.instrument(); err != nil {
+		_ = os.RemoveAll(s.hooks) // what remains goes with the scratch folder
 		return nil, err
 	}
-	c.chooseReaders(o, s)
-	return c, nil
-}
-
-func (c *Capture) chooseReaders(o Options, s survey) {
 	switch o.Spec.format {
-	case formatNone:
-		return
 	case formatTAP:
-		c.readers = append(c.readers, newTAPReader(c.results))
+		s.readers = append(s.readers, newTAPReader(s.results))
 	case formatGoJSON:
-		c.readers = append(c.readers, newGoReader(c.results))
+		s.readers = append(s.readers, newGoReader(s.results))
 	case formatJUnit:
-		c.reports = watchReports(o.Tree, o.Spec.glob)
-	case formatAuto:
-		c.expected = s.expected
-		if s.possible[goTest] {
-			c.goEvents = newGoReader(c.results)
-			c.readers = append(c.readers, c.goEvents)
-		}
-		if s.possible[cargo] {
-			c.readers = append(c.readers, newCargoReader(c.results))
-		}
-		if s.possible[maven] {
-			c.reports = watchReports(o.Tree, surefireReports)
-			c.reports.runner = maven
-			c.readers = append(c.readers, mavenReader{c.results})
-		}
-		return
+		s.readReports(formatJUnit, o.Spec.glob)
 	}
-	c.results.runners[o.Spec.format] = true
+	if o.Spec.format != formatAuto {
+		clear(s.expected)
+		if o.Spec.format != formatNone {
+			s.results.runners[o.Spec.format] = true
+		}
+	}
+	c := &Capture{Script: s.Script, Env: slices.Clone(o.Env), setup: s, summarisers: able[summariser](s.possible)}
+	c.streams = [2]lineWriter{{mu: &c.mu, line: c.stdoutLine}, {mu: &c.mu, line: c.noteSummary}}
+	c.Stdout, c.Stderr = &c.streams[0], &c.streams[1]
+	return c, nil
 }
 
 func (c *Capture) stdoutLine(text string) {
 	c.noteSummary(text)
-	for _, r := range c.readers {
+	for _, r := range c.setup.readers {
 		r.line(text)
 	}
 }
 
-var summaryLine = lazy.Regexp(`\b[1-9]\d* (passed|failed)\b|^Ran [1-9]\d* tests? in |Tests run: [1-9]|^(#|ℹ) tests [1-9]|^(ok  |FAIL)\t\S+\t`)
+var summaryLine = lazy.Regexp(`\b[1-9]\d* (passed|failed)\b`)
 
 // noteSummary watches for a runner that ran out of the hooks' reach, such as under `python -I`.
 // The line is never believed as a result; it only keeps the run from being reported as having no tests.
 func (c *Capture) noteSummary(text string) {
-	if c.summary || len(c.expected) == 0 {
+	if c.summary || len(c.setup.expected) == 0 {
 		return
 	}
+	text = textio.WithoutTerminalCodes(text)
 	// The regular expression is too slow to see every line of an endless stream.
-	for _, hint := range [...]string{" passed", " failed", " test", "Tests run", "ok  \t", "FAIL\t"} {
-		if strings.Contains(text, hint) {
-			c.summary = summaryLine().MatchString(textio.WithoutTerminalCodes(text))
-			return
-		}
-	}
+	counts := strings.Contains(text, " passed") || strings.Contains(text, " failed")
+	c.summary = counts && summaryLine().MatchString(text) ||
+		slices.ContainsFunc(c.summarisers, func(r summariser) bool { return r.IsSummary(text) })
 }
 
 // Finish reports on the command, which must have ended.
 func (c *Capture) Finish() Report {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	defer c.removeHooks()
+	s := c.setup
+	defer os.RemoveAll(s.hooks) // what remains goes with the scratch folder
 	for i := range c.streams {
 		c.streams[i].flush()
 	}
-	for _, r := range c.readers {
+	for _, r := range s.readers {
 		r.end()
 	}
-	if c.reports != nil {
-		c.reports.read(c.results)
+	if s.hooks != "" {
+		declined := readEvents(filepath.Join(s.hooks, eventsFile), s.results, s.expected)
+		maps.DeleteFunc(s.expected, func(runner string, _ bool) bool { return declined[runner] })
 	}
-	if c.hooks != "" {
-		declined := readEvents(filepath.Join(c.hooks, eventsFile), c.results, c.expected)
-		maps.DeleteFunc(c.expected, func(runner string, _ bool) bool { return declined[runner] })
+	if len(s.results.runners) == 0 && !c.summary {
+		maps.Copy(s.results.runners, s.expected)
 	}
-	if len(c.results.runners) == 0 && !c.summary {
-		maps.Copy(c.results.runners, c.expected)
-	}
-	if c.only != nil {
+	if len(s.Only) > 0 {
 		// Some runners report the tests that a filter left out as skipped.
-		maps.DeleteFunc(c.results.tests, func(id string, o Outcome) bool { return o == Skipped && !c.only[id] })
+		only := slices.Sorted(slices.Values(s.Only))
+		maps.DeleteFunc(s.results.tests, func(id string, o Outcome) bool {
+			_, wanted := slices.BinarySearch(only, id)
+			return o == Skipped && !wanted
+		})
 	}
-	report := c.results.report()
-	if c.goEvents != nil && c.results.runners[goTest] {
-		report.Output = c.goEvents.output.String()
+	report := s.results.report()
+	for name, output := range s.results.output {
+		if s.results.runners[name] {
+			report.Output += output.String()
+		}
 	}
 	return report
-}
-
-func (c *Capture) removeHooks() {
-	if c.hooks != "" {
-		_ = os.RemoveAll(c.hooks) // what remains goes with the scratch folder
-	}
 }

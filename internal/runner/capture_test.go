@@ -3,11 +3,12 @@ package runner
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/patchwinnow/winnow/internal/shell"
 )
 
 func TestParseSpec(t *testing.T) {
@@ -57,12 +58,14 @@ func TestSurvey(t *testing.T) {
 	} {
 		s := surveyScript(script, tree, "/box")
 		var got []string
-		for _, runner := range slices.Sorted(maps.Keys(s.possible)) {
+		for _, r := range s.possible {
+			runner := r.Name()
 			if !s.expected[runner] {
 				runner += "?"
 			}
 			got = append(got, runner)
 		}
+		slices.Sort(got)
 		if got := strings.Join(got, " "); got != want {
 			t.Errorf("%s: got %q, want %q", script, got, want)
 		}
@@ -93,6 +96,21 @@ func TestCannotNarrow(t *testing.T) {
 	} {
 		if _, err := Start(Options{Script: script, Tree: tree, Scratch: t.TempDir(), Only: many}); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", script, err, want)
+		}
+	}
+}
+
+func TestStopsEarly(t *testing.T) {
+	tree := fstest.MapFS{"run.sh": {Data: []byte(`set -x; pytest "$@"`)}}
+	for command, want := range map[string]bool{
+		"pytest -qx": true, "sh run.sh --maxfail=1": true, "cargo test": true, "go test -failfast": true,
+		"mocha --bail": true, "sh run.sh && echo ok": true, "npm test && ruff check": true,
+		"sh -x run.sh": false, "sh run.sh": false, "cargo build; cargo test --no-fail-fast": false,
+		"pip install pytest && pytest": false, "go test -x": false, "pytest -k 'a && b'": false,
+	} {
+		plan := shell.Follow(command, tree, "", func(*shell.Script) bool { return true })
+		if StopsEarly(plan.Steps) != want {
+			t.Errorf("%s: got %t", command, !want)
 		}
 	}
 }

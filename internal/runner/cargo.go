@@ -8,9 +8,30 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
+
+type cargo struct{}
+
+func (cargo) Name() string { return "cargo" }
+
+func (cargo) Match(step shell.Step) Match {
+	verb := first(operands(step.Args[1:], "-Z", "-C", "--config", "--color"))
+	return Match{Possible: step.Program() == "cargo" && (verb == "test" || verb == "t"), Sure: true}
+}
+
+func (r cargo) Attach(s *Setup) {
+	s.noteStreams()
+	s.intercept(r, "cargo")
+	s.readers = append(s.readers, newCargoReader(s.results))
+}
+
+// Narrow selects by name. A doctest's first word is its file.
+func (cargo) Narrow(s *Setup) { s.setFilter("w_cargo_filter", shell.Join(s.wanted(cargoID()))) }
+
+func (cargo) StopsEarly(args []string) bool { return !hasAny(args, "--no-fail-fast") }
 
 // A cargoReader reads the merged streams of `cargo test`. Stable Rust has no structured results,
 // so a binary's lines count only if they agree with its closing totals and its list of failures.
@@ -37,6 +58,7 @@ type cargoRun struct {
 
 var (
 	cargoTarget   = lazy.Regexp("^ +(?:Running (?:unittests )?(?:(.+) \\()?`?\\S*?([\\w-]+)-[0-9a-f]{16}\\b|Doc-tests ([\\w-]+)$)")
+	cargoID       = lazy.Regexp(`^[\w-]+\([^:]*\)(?:#\d+)?::(\S+)`)
 	cargoStart    = lazy.Regexp(`^running \d+ tests?$`)
 	cargoTest     = lazy.Regexp(`test (\S+(?: - .*?\(line \d+\))?)(?: - (?:should panic|compile fail|compile))? \.\.\. ?(.*)`)
 	cargoTotals   = lazy.Regexp(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;`)

@@ -2,10 +2,43 @@ package runner
 
 import (
 	"encoding/json"
+	"path"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
+
+type goTest struct{}
+
+func (goTest) Name() string { return "go" }
+
+func (goTest) Match(step shell.Step) Match {
+	return Match{Possible: step.Program() == "go" && first(operands(step.Args[1:], "-C")) == "test", Sure: true}
+}
+
+func (r goTest) Attach(s *Setup) {
+	r.Refresh(s)
+	reader := newGoReader(s.results)
+	s.readers, s.results.output[r.Name()] = append(s.readers, reader), &reader.output
+}
+
+func (r goTest) Refresh(s *Setup) {
+	s.noteStreams()
+	s.intercept(r, "go")
+}
+
+// Narrow selects whole top-level tests: subtests may depend on their siblings.
+func (goTest) Narrow(s *Setup) { s.setFilter("w_go_filter", anyOf(s.wanted(goID()))) }
+
+func (goTest) IsSummary(line string) bool { return goSummary().MatchString(line) }
+
+func (goTest) Target(file string) string {
+	if path.Ext(file) != ".go" {
+		return ""
+	}
+	return "./" + path.Dir(file)
+}
 
 // A goReader reads the events of `go test -json`.
 type goReader struct {
@@ -26,6 +59,8 @@ type goEvent struct {
 
 var (
 	goOutcomes = map[string]Outcome{"pass": Passed, "fail": Failed, "skip": Skipped}
+	goID       = lazy.Regexp(`^[^:]+::((?:Test|Example|Fuzz)[^/:]*)(?:/|$)`)
+	goSummary  = lazy.Regexp(`^(ok  |FAIL)\t\S+\t`)
 	// Before Go 1.24 this line is not JSON.
 	goBuildFailure = lazy.Regexp(`^FAIL\t(\S+) \[(?:build|setup) failed\]`)
 )

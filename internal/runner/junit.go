@@ -16,29 +16,28 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
-	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
-const (
-	surefireReports = "**/{surefire,failsafe}-reports/TEST-*.xml"
-	maxReportBytes  = 256 << 20
-)
+const maxReportBytes = 256 << 20
 
 // reportFiles finds the JUnit reports that a command writes. Those that it leaves as they were never count.
 type reportFiles struct {
-	tree   fs.FS
-	glob   string
-	runner string // named once a report is found
-	before map[string]fileStamp
+	results *results
+	tree    fs.FS
+	glob    string
+	runner  string // named once a report is found
+	before  map[string]fileStamp
 }
 
 type fileStamp struct{ size, modified int64 }
 
-func watchReports(tree fs.FS, glob string) *reportFiles {
-	f := &reportFiles{tree: tree, glob: glob, runner: formatJUnit}
-	f.before = f.list()
-	return f
+// readReports reads the JUnit files that the command writes under a glob from the root.
+func (s *Setup) readReports(runner, glob string) {
+	f := &reportFiles{results: s.results, tree: s.Tree, glob: glob, runner: runner}
+	f.before, s.readers = f.list(), append(s.readers, f)
 }
+
+func (*reportFiles) line(string) {}
 
 func (f *reportFiles) list() map[string]fileStamp {
 	stamps := map[string]fileStamp{}
@@ -55,7 +54,8 @@ func (f *reportFiles) list() map[string]fileStamp {
 	return stamps
 }
 
-func (f *reportFiles) read(r *results) {
+func (f *reportFiles) end() {
+	r := f.results
 	for name, stamp := range f.list() {
 		if old, existed := f.before[name]; existed && old == stamp {
 			continue
@@ -180,23 +180,3 @@ func legalXML(in io.Reader) io.Reader {
 		return r
 	}))
 }
-
-// A mavenReader notes what Surefire's reports cannot say.
-type mavenReader struct{ results *results }
-
-var mavenUnbuilt = lazy.Regexp(`Failed to execute goal \S*maven-compiler-plugin\S* .* on project (\S+):`)
-
-func (m mavenReader) line(text string) {
-	if !strings.Contains(text, "ERROR") {
-		return
-	}
-	text = textio.WithoutTerminalCodes(text)
-	if project := mavenUnbuilt().FindStringSubmatch(text); project != nil {
-		m.results.runners[maven] = true
-		m.results.addBroken(project[1])
-	} else if strings.Contains(text, "The forked VM terminated without") {
-		m.results.runners[maven], m.results.cut = true, true
-	}
-}
-
-func (mavenReader) end() {}

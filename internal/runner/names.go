@@ -1,14 +1,13 @@
 package runner
 
 import (
-	"maps"
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/shell/placeholder"
-	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // NamesTests reports whether a command has a slot for test files.
@@ -16,33 +15,41 @@ func NamesTests(command string) bool {
 	return strings.Contains(command, "{tests}") || strings.Contains(command, "{test_modules}")
 }
 
-// FillTests quotes each path as one word. The go command takes packages, and django dotted names.
+// FillTests quotes each path as one word. {test_modules} takes dotted names.
 func FillTests(command string, paths []string) string {
 	words, modules := make([]string, len(paths)), make([]string, len(paths))
 	for i, name := range paths {
 		modules[i] = strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(name, "tests/"), path.Ext(name)), "/", ".")
-		if words[i] = name; path.Ext(name) == ".go" {
-			words[i] = "./" + path.Dir(name)
-		} else if strings.HasPrefix(name, "-") {
+		if words[i] = name; strings.HasPrefix(name, "-") {
 			words[i] = "./" + name
+		}
+		for _, r := range able[targeter](runners) {
+			words[i] = cmp.Or(r.Target(name), words[i])
 		}
 	}
 	slices.Sort(words)
 	return placeholder.Fill(command, map[string][]string{"tests": slices.Compact(words), "test_modules": modules})
 }
 
-var (
-	failFastFlag = lazy.Regexp(`^--?(?:[qvs]*x[qvs]*|exitfirst|maxfail|failfast|bail)(?:=|$)`)
-	chainedSuite = lazy.Regexp(`(?:pytest|unittest|jest|vitest|[ /]test)\b[^;&|]*&&`)
-)
-
 // StopsEarly recognises fail-fast runners, and a chain whose later commands a red suite would skip.
-func StopsEarly(command string, calls []shell.Call) bool {
-	return chainedSuite().MatchString(command) || slices.ContainsFunc(calls, func(call shell.Call) bool {
-		if call.Program() == "cargo" {
-			return !slices.Contains(call.Args, "--no-fail-fast")
+func StopsEarly(steps []shell.Step) bool {
+	return slices.ContainsFunc(steps, func(step shell.Step) bool {
+		r, _ := runnerOf(step)
+		var args []string // a script may pass on its own
+		for _, s := range step.Chain() {
+			if s.Gates && (r != nil || hasAny(step.Args[1:], "test")) {
+				return true
+			}
+			if shell.IsShell(s.Program()) {
+				s.Args = operands(s.Args[1:]) // in `sh -x`, the flag is the shell's
+			}
+			args = append(args, s.Args...)
 		}
-		return call.Program() != "set" && slices.ContainsFunc(call.Args, failFastFlag().MatchString)
+		own, ok := r.(stopper)
+		return ok && own.StopsEarly(args) || slices.ContainsFunc(args, func(arg string) bool {
+			flag, _, _ := strings.Cut(arg, "=")
+			return hasAny([]string{flag}, "-failfast", "--failfast", "--fail-fast", "--bail") // usual everywhere
+		})
 	})
 }
 
@@ -51,26 +58,27 @@ func StopsEarly(command string, calls []shell.Call) bool {
 func NamesAny(broken string, supplied, tests []string) bool {
 	name, _, _ := strings.Cut(broken, "::")
 	stem := strings.ReplaceAll(name, ".", "/")
+	alone := func(file string) bool {
+		return slices.ContainsFunc(able[loader](runners), func(r loader) bool { return r.LoadsAlone(file) })
+	}
 	matches := func(file string) bool {
 		bare := strings.TrimSuffix(file, path.Ext(file))
 		folder := path.Dir(file)
 		return strings.HasSuffix("/"+file, "/"+name) || strings.HasSuffix("/"+bare, "/"+stem) || strings.Contains("/"+stem+"/", "/"+bare+"/") ||
-			path.Ext(file) != ".py" && (folder == "." && !strings.HasPrefix(name, ".") || strings.HasSuffix(name, "/"+folder))
+			!alone(file) && (folder == "." && !strings.HasPrefix(name, ".") || strings.HasSuffix(name, "/"+folder))
 	}
-	return slices.ContainsFunc(supplied, func(file string) bool { return matches(file) || path.Ext(file) != ".py" }) ||
+	return slices.ContainsFunc(supplied, func(file string) bool { return matches(file) || !alone(file) }) ||
 		slices.ContainsFunc(tests, matches)
 }
 
 // Files lists the files that may hold a report's tests, where their ids do not say.
 func (r Report) Files() (files []string) {
-	modules := map[string]bool{}
-	for name := range r.Tests {
-		if parts := strings.Split(name, "."); len(parts) > 2 && strings.Contains(r.Runner, unittest) {
-			modules[strings.Join(parts[:len(parts)-2], "/")+".py"] = true
+	for _, runner := range runners {
+		if l, ok := runner.(locator); ok && hasAny(strings.Split(r.Runner, "+"), runner.Name()) {
+			for id := range r.Tests {
+				files = append(files, l.Files(id)...)
+			}
 		}
 	}
-	for _, module := range slices.Sorted(maps.Keys(modules)) {
-		files = append(files, module, "tests/"+module)
-	}
-	return files
+	return slices.Compact(slices.Sorted(slices.Values(files)))
 }

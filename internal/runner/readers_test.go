@@ -120,7 +120,7 @@ func TestEndlessOutputIsNotKept(t *testing.T) {
 	if grown := heap() - before; grown > 16<<20 {
 		t.Errorf("128 MiB of output left %d bytes in memory", grown)
 	}
-	if n := len(c.goEvents.output.String()); n != maxOutput {
+	if n := len(c.setup.results.output["go"].String()); n != maxOutput {
 		t.Errorf("kept %d bytes of output", n)
 	}
 	c.Finish()

@@ -53,19 +53,6 @@ type Report struct {
 	Output string
 }
 
-// The runners' names, as in Report.Runner and in the hooks.
-const (
-	pytest   = "pytest"
-	unittest = "unittest"
-	sympy    = "sympy"
-	goTest   = "go"
-	cargo    = "cargo"
-	jest     = "jest"
-	vitest   = "vitest"
-	nodeTest = "node:test"
-	maven    = "maven"
-)
-
 // maxIDBytes bounds the memory of one command's results. A million typical ids fit.
 const maxIDBytes = 256 << 20
 
@@ -75,12 +62,16 @@ type results struct {
 	runners map[string]bool
 	tests   map[string]Outcome
 	broken  map[string]bool
+	output  map[string]*tail // by runner, a readable form of the stdout that instrumenting changed
 	cut     bool
 	size    int
 }
 
 func newResults(root string) *results {
-	return &results{root: strings.TrimRight(root, "/"), runners: map[string]bool{}, tests: map[string]Outcome{}, broken: map[string]bool{}}
+	return &results{
+		root: strings.TrimRight(root, "/"), runners: map[string]bool{},
+		tests: map[string]Outcome{}, broken: map[string]bool{}, output: map[string]*tail{},
+	}
 }
 
 // admit counts a new id against the memory limit and reports whether it fits.

@@ -1,15 +1,84 @@
 package runner
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/shell"
-	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
-var pythonProgram = lazy.Regexp(`^(python|pypy)[0-9.]*$`)
+// runners lists every runner. The first that matches a call has it.
+var runners = []Runner{
+	goTest{},
+	cargo{},
+	maven{},
+	pytest{},
+	unittest{},
+	sympy{},
+	nodeTest{},
+	vitest{},
+	jest{},
+}
+
+// A Runner is a program that runs tests. Its values must be comparable.
+type Runner interface {
+	Name() string // as in Report.Runner and in its hook's events
+	Match(shell.Step) Match
+	// Attach asks a runner that matched for its results, and says how to read them.
+	Attach(*Setup)
+}
+
+// A Match says whether a call starts a runner.
+type Match struct {
+	Possible bool
+	Sure     bool // if possible: the runner's silence would mean that no test ran
+}
+
+// The abilities that a runner may have besides.
+type (
+	// A hooker listens from inside an interpreter, so it is heard even where no call matched.
+	hooker interface{ Hook(*Setup) }
+	// A rerunner can run just Options.Only.
+	rerunner interface{ Narrow(*Setup) }
+	// A refresher caches results. Refresh serves Options.Fresh where another report format replaces Attach.
+	refresher interface{ Refresh(*Setup) }
+	// A stopper knows with which arguments it stops at the first failure.
+	stopper interface{ StopsEarly(args []string) bool }
+	// A summariser knows its closing line, if that is not "3 passed" or the like.
+	summariser interface{ IsSummary(line string) bool }
+	// A targeter takes another word than a test file's path, or returns "".
+	targeter interface{ Target(file string) string }
+	// A locator knows which files may hold a test whose id names none.
+	locator interface{ Files(id string) []string }
+	// A loader loads some files one by one, so that a broken one breaks no other.
+	loader interface{ LoadsAlone(file string) bool }
+)
+
+// inProcess is embedded by a runner whose hook does all the work, reruns included.
+type inProcess struct{}
+
+func (inProcess) Attach(*Setup) {}
+func (inProcess) Narrow(*Setup) {}
+
+// able lists those of the runners that have an ability.
+func able[Ability any](among []Runner) (found []Ability) {
+	for _, r := range among {
+		if a, ok := r.(Ability); ok {
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+// runnerOf returns the runner that a step may start, or nil.
+func runnerOf(step shell.Step) (r Runner, sure bool) {
+	for _, r := range runners {
+		if m := r.Match(step); m.Possible {
+			return r, m.Sure
+		}
+	}
+	return nil, false
+}
 
 func hasAny(args []string, words ...string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
@@ -32,86 +101,3 @@ func first(args []string) string {
 	}
 	return args[0]
 }
-
-// runnerOf names the runner that a call invokes, or returns "". It is sure unless the
-// call only looks like one that leads to that runner.
-func runnerOf(c shell.Call) (runner string, sure bool) {
-	program, args := c.Program(), c.Args[1:]
-	switch program {
-	case "go":
-		if first(operands(args, "-C")) == "test" {
-			return goTest, true
-		}
-	case "cargo":
-		if verb := first(operands(args, "-Z", "-C", "--config", "--color")); verb == "test" || verb == "t" {
-			return cargo, true
-		}
-	case "mvn", "mvnw":
-		if hasAny(args, "test", "package", "integration-test", "verify", "install", "deploy", "surefire:test") {
-			return maven, !hasAny(args, "-DskipTests", "-DskipTests=true", "-Dmaven.test.skip", "-Dmaven.test.skip=true")
-		}
-	case "node":
-		script := operands(args, "-r", "--require", "--import", "--loader", "--env-file", "--conditions", "--test-reporter", "--test-reporter-destination")
-		if slices.Contains(args[:len(args)-len(script)], "--test") {
-			return nodeTest, true
-		}
-		return javaScriptRunner(script)
-	case "yarn", "pnpm":
-		return javaScriptRunner(operands(args))
-	case "coverage":
-		if first(args) == "run" {
-			return pythonRunner(operands(args[1:], "--source", "--rcfile", "--include", "--omit"))
-		}
-	}
-	if pythonProgram().MatchString(program) || strings.Contains(program, "$") && first(args) == "-m" {
-		if module, ok := strings.CutPrefix(first(args), "-m"); ok && module != "" {
-			args = append([]string{module}, args[1:]...)
-		}
-		if rest := operands(args, "-W", "-X"); len(rest) > 0 && !slices.Contains(args[:len(args)-len(rest)], "-c") {
-			return runnerOf(shell.Call{Args: rest})
-		}
-	}
-	if runner, sure := pythonRunner(c.Args); runner != "" {
-		return runner, sure
-	}
-	return javaScriptRunner(c.Args)
-}
-
-// pythonRunner looks at a Python module or script and its arguments.
-func pythonRunner(args []string) (runner string, sure bool) {
-	script := path.Clean(first(args))
-	switch name := path.Base(script); {
-	case name == "pytest", name == "py.test", name == "pytest-3":
-		return pytest, true
-	case name == "unittest":
-		return unittest, true
-	case slices.Contains([]string{"manage.py", "django", "django-admin", "django-admin.py"}, name) && first(args[1:]) == "test":
-		return unittest, true
-	case name == "runtests.py", strings.HasPrefix(name, "test") && strings.HasSuffix(name, ".py"):
-		return unittest, false
-	case script == "bin/test", script == "bin/doctest":
-		return sympy, false
-	}
-	return "", false
-}
-
-// javaScriptRunner looks at a JavaScript program and its arguments.
-func javaScriptRunner(args []string) (runner string, sure bool) {
-	name, _, _ := strings.Cut(path.Base(first(args)), "@")
-	switch name {
-	case "jest", "jest.js":
-		return jest, true
-	case "vitest", "vitest.mjs":
-		return vitest, !hasAny(args, "bench", "list", "init")
-	case "react-scripts":
-		if first(args[1:]) == "test" {
-			return jest, true
-		}
-	}
-	return "", false
-}
-
-// inert lists programs that never start a test runner.
-var inert = strings.Fields(": [ cat cd cp diff echo exit false grep head ls mkdir mv printf pwd rm set sleep tail tee test touch true")
-
-func isInert(c shell.Call) bool { return slices.Contains(inert, c.Args[0]) }

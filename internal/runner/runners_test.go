@@ -45,6 +45,29 @@ func TestRealRunners(t *testing.T) {
 	}
 }
 
+// A runner conforms if a story shows it passing and failing tests and, if it claims to, rerunning some.
+func TestEveryRunnerHasAStory(t *testing.T) {
+	stories, err := filepath.Glob("testdata/runners/*.txtar")
+	must(t, err)
+	var paragraphs []string
+	for _, story := range stories {
+		paragraphs = append(paragraphs, strings.Split(string(readArchive(t, story).Comment), "\n\n")...)
+	}
+	for _, r := range runners {
+		wanted := []string{"\npassed ", "\nfailed "}
+		if _, ok := r.(rerunner); ok {
+			wanted = append(wanted, "\n> only ")
+		}
+		for _, line := range wanted {
+			if !slices.ContainsFunc(paragraphs, func(p string) bool {
+				return strings.Contains(p, "\nrunner "+r.Name()+"\n") && strings.Contains(p, line)
+			}) {
+				t.Errorf("no story of %s has a line %q", r.Name(), line[1:])
+			}
+		}
+	}
+}
+
 func readArchive(t testing.TB, name string) *txtar.Archive {
 	t.Helper()
 	archive, err := txtar.ParseFile(name)

@@ -23,6 +23,8 @@ type Call struct {
 	Via []string
 	// HasInput says that a pipe or a redirection feeds the command.
 	HasInput bool
+	// Gates says that && follows, so that a failure skips other commands.
+	Gates bool
 }
 
 // Program returns the name of the command without its folder.
@@ -78,10 +80,11 @@ type editor struct {
 
 // A scope is what a command inherits from those before it. Its map and slice are shared, so never written.
 type scope struct {
-	dir string
-	env map[string]string
-	via []string
-	fed bool
+	dir   string
+	env   map[string]string
+	via   []string
+	fed   bool
+	gates bool
 }
 
 func (s *scope) set(name, value string) {
@@ -152,6 +155,13 @@ func (w *walker) walk(root syntax.Node, s *scope) {
 		case *syntax.FuncDecl:
 			w.subshell(*s, n.Body)
 		case *syntax.BinaryCmd:
+			if n.Op == syntax.AndStmt && !s.gates {
+				s.gates = true
+				w.walk(n.X, s)
+				s.gates = false
+				w.walk(n.Y, s)
+				return false
+			}
 			if n.Op != syntax.Pipe && n.Op != syntax.PipeAll {
 				return true
 			}
@@ -243,7 +253,9 @@ func (w *walker) command(n *syntax.CallExpr, outer *scope) {
 		return
 	}
 	if w.call != nil {
-		for _, splice := range w.call(Call{Args: args, Env: maps.Clone(s.env), Dir: s.dir, Via: slices.Clone(s.via), HasInput: s.fed}) {
+		call := Call{Args: args, Env: maps.Clone(s.env), Dir: s.dir, Via: slices.Clone(s.via)}
+		call.HasInput, call.Gates = s.fed, s.gates
+		for _, splice := range w.call(call) {
 			w.splice(words, splice)
 		}
 	}

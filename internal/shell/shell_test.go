@@ -16,7 +16,7 @@ func TestCalls(t *testing.T) {
 	for script, want := range map[string][]Call{
 		`a 'b c' "d\"e" f\ g "$X/y" ''`: {{Args: []string{"a", "b c", `d"e`, "f g", `"$X/y"`, ""}}},
 		"a \\\n b # c":                  {{Args: words("a b")}},
-		`a && b | c; if d; then e; fi`:  {{Args: words("a")}, {Args: words("b")}, {Args: words("c"), HasInput: true}, {Args: words("d")}, {Args: words("e")}},
+		`a && b | c; if d; then e; fi`:  {{Args: words("a"), Gates: true}, {Args: words("b")}, {Args: words("c"), HasInput: true}, {Args: words("d")}, {Args: words("e")}},
 		`a <x; b >y; { c; } <<<z`:       {{Args: words("a"), HasInput: true}, {Args: words("b")}, {Args: words("c"), HasInput: true}},
 		`a $(b c)`:                      {{Args: words("b c")}, {Args: []string{"a", "$(b c)"}}},
 		`A=1 env -u X B='2 3' timeout -k 1 5 nice -n 3 uv run --with p pytest -q`: {

@@ -77,18 +77,17 @@ func (w *walker) peel(words []*syntax.Word, s *scope) []*syntax.Word {
 func (wrap wrapper) skipFlags(args []string, i int, s *scope) int {
 	for ; i < len(args) && strings.HasPrefix(args[i], "-"); i++ {
 		flag, value, joined := strings.Cut(args[i], "=")
-		among := func(flags string) bool { return slices.Contains(strings.Fields(flags), flag) }
 		if flag == "--" {
 			return i + 1
 		}
-		if among(wrap.opaque) {
+		if among(wrap.opaque, flag) {
 			return len(args)
 		}
-		if !joined && i+1 < len(args) && (among(wrap.valued) || among(wrap.chdir)) {
+		if !joined && i+1 < len(args) && (among(wrap.valued, flag) || among(wrap.chdir, flag)) {
 			i++
 			value = args[i]
 		}
-		if among(wrap.chdir) {
+		if among(wrap.chdir, flag) {
 			s.cd(value)
 		}
 	}

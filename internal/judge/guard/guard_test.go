@@ -41,6 +41,40 @@ func TestFindExecuted(t *testing.T) {
 	}
 }
 
+func TestChecksAreFoundBehindBuildTools(t *testing.T) {
+	tree := fstest.MapFS{}
+	for name, text := range map[string]string{
+		"sub/Makefile": ".PHONY: unit\nall: qa\nqa: build unit\nunit: a.sh\n\tsh $<\nbuild:\n\tpython gen.py\n" +
+			"other: ; sh $(SCRIPT)\n",
+		"ci.mk":                   "include vars.mk\nqa:\n\t$(MAKE) -C sub other SCRIPT=$(NAME)\n",
+		"vars.mk":                 "NAME = b.sh # which\n",
+		"justfile":                "tool := 'c.sh'\nqa: unit\nunit:\n    sh {{ tool }}\nother:\n    sh no.sh\n",
+		"tox.ini":                 "[testenv]\ndeps =\n    ./lib\ncommands =\n    {envpython} {toxinidir}/d.py {posargs}\n",
+		"package.json":            `{"scripts": {"test": "run-s qa:*", "qa:a": "node e.js", "start": "node app.js"}}`,
+		"packages/w/package.json": `{"name": "@x/web", "scripts": {"test": "node f.js", "posttest": "node g.js"}}`,
+	} {
+		tree[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	for want, commands := range map[string][]string{
+		"sub/a.sh":               {"make -C sub qa", "make -j 2 -Csub", "gmake --directory=/repo/sub unit"},
+		"ci.mk sub/b.sh vars.mk": {"make -f ci.mk qa"},
+		"c.sh":                   {"just qa", "just", "cd sub && just -f ../justfile unit"},
+		"d.py":                   {"tox -e py"},
+		"e.js":                   {"npm t", "cd sub && npm --loglevel silent test -- start", "node --run qa:a"},
+		"packages/w/f.js packages/w/g.js": {
+			"npm --prefix packages/w test", "npm test -w packages/w", "npm run test --workspace=@x/web", "npm t -ws",
+			"yarn workspace @x/web test", "yarn --cwd packages/w test", "pnpm --filter web test", "pnpm -r test",
+		},
+	} {
+		for _, command := range commands {
+			all := guard.FindExecuted(command, tree, "/repo").All
+			if got := strings.Join(slices.Sorted(maps.Keys(all)), " "); got != want {
+				t.Errorf("%s executes %q, want %q", command, got, want)
+			}
+		}
+	}
+}
+
 func blob(content string) *candidates.Blob {
 	return &candidates.Blob{Content: []byte(content), Mode: 0o644}
 }

@@ -9,14 +9,8 @@ TYPE_CHECKING = False  # importing typing would slow every Python process
 if TYPE_CHECKING:
     from typing import Any
 
-# The imported module, and the module and function here that patch it.
+# The imported module, and the module and function here that patch it. Each runner's are appended.
 PATCHES = {
-    "_pytest.config": ("for_pytest", "patch_config"),
-    "unittest.runner": ("for_unittest", "patch_runner"),
-    "unittest.main": ("for_unittest", "patch_program"),
-    "django.test.runner": ("for_unittest", "patch_django"),
-    "sympy.testing.runtests": ("for_sympy", "patch_runtests"),
-    "sympy.utilities.runtests": ("for_sympy", "patch_runtests"),
     "tox": ("for_tox", "patch_subprocess"),
     "nox": ("for_tox", "patch_subprocess"),
 }

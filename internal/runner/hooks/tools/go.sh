@@ -1,0 +1,34 @@
+# shellcheck disable=SC2154 # shim.sh reads this file, and sets the w_ variables
+go_test() {
+	# Our flags follow the verb and -C, which must come first.
+	case "$1 $2" in
+	"test -C") w_count=3 ;;
+	"test -C="* | "-C="*" test") w_count=2 ;;
+	"test "*) w_count=1 ;;
+	"-C "*) [ "$3" = test ] && w_count=3 || return ;;
+	*) return ;;
+	esac
+	unset WINNOW_CAPTURE
+	for w_argument; do
+		case $w_argument in
+		-args | --args | --) break ;;
+		-c | -n | -h | -list | -list=* | -json=false) note declined go; return ;;
+		esac
+	done
+	if [ "$w_report" ] && is_stream "$WINNOW_STDOUT" 8>&1; then note seen go; else note declined go; w_report=; fi
+
+	# The last of a repeated flag wins: ours go first, but the filter goes last.
+	w_placed=
+	for w_argument; do
+		shift
+		case $w_placed$w_argument in
+		-args | --args | --) w_placed=yes; set -- "$@" ${w_narrowed:+"-run=$w_go_filter"} ;;
+		esac
+		set -- "$@" "$w_argument"
+		w_count=$((w_count - 1))
+		[ $w_count != 0 ] || set -- "$@" ${w_report:+-json} ${w_fresh:+-count=1}
+	done
+	[ "$w_placed" ] || set -- "$@" ${w_narrowed:+"-run=$w_go_filter"}
+	exec "$w_tool" "$@"
+}
+go_test "$@"
