@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ import (
 )
 
 // baseline is the commands for one selection of tests, and what they did at the base.
-// Once it is measured, only its control and its killers change.
+// Once it is measured, only its controls and its killers change.
 type baseline struct {
 	suite         *probe
 	repros        []*reproduction
@@ -25,17 +26,17 @@ type baseline struct {
 
 	record    verdict.Run // only what copyBaseline copies, and Warnings
 	expected  judge.Expectation
+	first     bool // of its Validator, so the executor may still be changed
 	inherited bool // from an earlier run's file
 
 	warning sync.Mutex
-	control control
 	killers killers
 }
 
 // newBaseline puts the test files for the whole pool into the commands, so that every candidate faces the same tests.
 func newBaseline(s *subject, nearest selection) *baseline {
 	fill := func(p probe, tests []string) *probe {
-		p.command, p.rebuilds = runner.FillTests(p.command, tests), new(sync.Map)
+		p.command, p.rebuilds, p.control = runner.FillTests(p.command, tests), new(sync.Map), &control{}
 		return &p
 	}
 	b := &baseline{
@@ -92,7 +93,7 @@ func (b *baseline) inherit(lab *lab, earlier *verdict.Run) error {
 	for i, p := range b.repros {
 		p.adopt(earlier.Reproductions[i])
 	}
-	if earlier.Sandbox != string(sandbox.Worktree) {
+	if !b.first || earlier.Sandbox != string(sandbox.Worktree) {
 		return nil
 	}
 	return lab.executor.tryAnother(earlier.SandboxNote, func(executor) bool { return true }) // that run had its reason
@@ -101,18 +102,21 @@ func (b *baseline) inherit(lab *lab, earlier *verdict.Run) error {
 func (b *baseline) measure(ctx context.Context, lab *lab, say func(Progress)) error {
 	var runs judge.Runs
 	err := lab.inSlot(ctx, func() (err error) {
-		if runs, err = b.repeat(ctx, lab); err != nil || !runs.FailSteadily() {
+		if runs, err = b.repeat(ctx, lab); err != nil || !b.first || !runs.FailSteadily() {
 			return err
 		}
-		return lab.executor.tryAnother("tests that fail under the overlay pass in a worktree", func(other executor) bool {
+		closing := lab.executor.tryAnother("tests that fail under the overlay pass in a worktree", func(other executor) bool {
 			elsewhere := *lab
 			elsewhere.executor = other
-			better := b.betterRuns(ctx, &elsewhere, runs)
+			better, failure := b.betterRuns(ctx, &elsewhere, runs)
 			if better != nil {
 				runs = better
+			} else if isMachineFault(failure) {
+				err = failure // any other only shows that this is no way out
 			}
 			return better != nil
 		})
+		return cmp.Or(err, closing)
 	})
 	if err != nil {
 		return err
@@ -142,17 +146,18 @@ func (b *baseline) repeat(ctx context.Context, lab *lab) (runs judge.Runs, err e
 
 // betterRuns returns nil unless the base does better in another lab. It first tries just the failed tests
 // where it can: most red baselines are red anywhere.
-func (b *baseline) betterRuns(ctx context.Context, other *lab, runs judge.Runs) judge.Runs {
+func (b *baseline) betterRuns(ctx context.Context, other *lab, runs judge.Runs) (judge.Runs, error) {
 	if tests := runs.Tests(); runs.Problem() == "" && len(tests.Broken) == 0 {
 		o, err := other.observe(ctx, b.suite, attempt{stage: stageBaseline, only: tests.Failed})
 		if !errors.Is(err, runner.ErrCannotNarrow) && (err != nil || len(o.Among(tests.Failed, judge.NowFailed)) == len(tests.Failed)) {
-			return nil
+			return nil, err
 		}
 	}
-	if again, err := b.repeat(ctx, other); err == nil && again.BetterThan(runs) {
-		return again
+	again, err := b.repeat(ctx, other)
+	if err != nil || !again.BetterThan(runs) {
+		return nil, err
 	}
-	return nil
+	return again, nil
 }
 
 func (b *baseline) conclude(runs judge.Runs, where place, dirty int) {

@@ -2,7 +2,9 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/patchwinnow/winnow/internal/judge"
@@ -14,6 +16,10 @@ import (
 type reproduction struct {
 	*probe
 	judge.Reproduction
+
+	narrowing  sync.Mutex
+	triedAlone bool
+	alone      []string
 }
 
 func newReproduction(p *probe) *reproduction {
@@ -21,7 +27,7 @@ func newReproduction(p *probe) *reproduction {
 	for _, f := range p.supplied {
 		record.Files = append(record.Files, f.Path)
 	}
-	return &reproduction{p, record}
+	return &reproduction{probe: p, Reproduction: record}
 }
 
 func (p *reproduction) adopt(record verdict.Reproduction) {
@@ -75,6 +81,23 @@ func (p *reproduction) excuse(ctx context.Context, lab *lab, b *baseline) error 
 	}
 	p.Excuse(without, b.expected, &rewritten)
 	return nil
+}
+
+// narrowed is the targets if they fail at the base without the other tests too, and otherwise nil.
+func (p *reproduction) narrowed(ctx context.Context, lab *lab) ([]string, error) {
+	p.narrowing.Lock()
+	defer p.narrowing.Unlock()
+	if !p.triedAlone {
+		targets := p.Targets()
+		o, err := lab.observe(ctx, p.probe, attempt{only: targets, stage: stageBaseline})
+		if err != nil && !errors.Is(err, runner.ErrCannotNarrow) {
+			return nil, err
+		}
+		if p.triedAlone = true; err == nil && len(o.Among(targets, judge.NowFailed)) == len(targets) {
+			p.alone = targets
+		}
+	}
+	return p.alone, nil
 }
 
 func (b *baseline) validRepros() []*reproduction {

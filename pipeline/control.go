@@ -3,44 +3,80 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/runner"
 )
 
-// control is a second look at the base, shared by the candidates that need one.
+// control is the latest second look at what a probe does at the base.
 type control struct {
-	mu   sync.Mutex
-	last *judge.Observation
+	running sync.Mutex
+	started time.Time
+	only    []string // nil for the whole command
+	last    *judge.Observation
+
+	asking sync.Mutex
+	asked  []string // by those who wait for the next
 }
 
-// runControl runs the suite at the base once more, or returns the run that an earlier call made.
-func (b *baseline) runControl(ctx context.Context, lab *lab, anew bool) (_ *judge.Observation, err error) {
-	b.control.mu.Lock()
-	defer b.control.mu.Unlock()
-	if b.control.last == nil || anew {
-		b.control.last, err = lab.observe(ctx, b.suite, attempt{fresh: true, keepCaches: true, stage: stageBaseline})
+// controlSince runs a probe at the base, on some tests or with none on all. A run that started after since is
+// shared, and candidates that wait together get one run.
+func (l *lab) controlSince(ctx context.Context, p *probe, since time.Time, tests []string) (*judge.Observation, error) {
+	c := p.control
+	c.asking.Lock()
+	c.asked = append(c.asked, tests...)
+	c.asking.Unlock()
+	c.running.Lock()
+	defer c.running.Unlock()
+	lacks := func(test string) bool { return !slices.Contains(c.only, test) }
+	if c.started.After(since) && (c.only == nil || tests != nil && !slices.ContainsFunc(tests, lacks)) {
+		return c.last, nil
 	}
-	return b.control.last, err
+	c.asking.Lock()
+	if tests != nil {
+		tests = distinct(append(c.asked, tests...))
+	}
+	c.asked = nil
+	c.asking.Unlock()
+	started := time.Now()
+	o, err := l.observe(ctx, p, attempt{only: tests, fresh: true, stage: stageControl})
+	if err == nil {
+		c.started, c.only, c.last = started, tests, o
+	}
+	return o, err
 }
 
-func (b *baseline) checkStillPasses(ctx context.Context, lab *lab, anew bool) error {
-	for retries := lab.settings.Retries; ; retries, anew = retries-1, true {
-		control, err := b.runControl(ctx, lab, anew)
-		if err != nil {
-			return err
+// excuse returns "" if the base still passes something that a run, which ended at since, has failed.
+// Otherwise it says why the candidate cannot be blamed.
+func excuse(ctx context.Context, lab *lab, p *probe, expected judge.Expectation, c judge.Comparison, since time.Time) (string, error) {
+	if failed := firstOf(c.Names(judge.NowFailed), rerunTests); len(failed) > 0 {
+		o, err := lab.controlSince(ctx, p, since, failed)
+		if err != nil && !errors.Is(err, runner.ErrCannotNarrow) || err == nil && len(o.Among(failed, judge.NowPassed)) > 0 {
+			return "", err
 		}
-		c := b.expected.Compare(control)
-		if !c.Failed() || c.OnlyRenames() || control.OutOfTime {
-			return nil
+	}
+	// They may only need the tests before them, so the whole command decides.
+	for retries := lab.settings.Retries; ; retries, since = retries-1, time.Now() {
+		o, err := lab.controlSince(ctx, p, since, nil)
+		if err != nil {
+			return "", err
+		} else if o.OutOfTime {
+			return reasonOutOfTime, nil
+		}
+		now := expected.Compare(o)
+		shared := distinct(now.Names())
+		own := func(name string) bool { _, found := slices.BinarySearch(shared, name); return !found }
+		if !now.Failed() || !o.Stopped() && slices.ContainsFunc(c.Names(), own) {
+			return "", nil
 		}
 		if retries <= 0 {
-			return machineFault{fmt.Errorf("the tests no longer pass at the base, so the fault is the machine's and no candidate is blamed: %s%s",
-				strings.Replace(c.Reason(), "it breaks", "now failing:", 1), render.LastLine(control.Stderr))}
+			return "the base now fails too, so the fault is the machine's: " +
+				strings.Replace(now.Reason(), "it breaks ", "", 1) + render.LastLine(o.Stderr), nil
 		}
 	}
 }
@@ -55,7 +91,7 @@ func (b *baseline) compare(ctx context.Context, lab *lab, o *judge.Observation) 
 	if !c.OnlyRenames() {
 		return c, nil
 	}
-	control, err := b.runControl(ctx, lab, false)
+	control, err := lab.controlSince(ctx, b.suite, time.Time{}, nil)
 	if err != nil {
 		return c, err
 	}

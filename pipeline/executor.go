@@ -17,6 +17,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/internal/judge/guard"
 	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/reach"
 	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/sandbox"
 )
@@ -32,6 +33,7 @@ type probe struct {
 	shared   map[string]*candidates.Candidate // the supplied edits to files that hold code too
 	executed guard.Executed
 
+	control  *control
 	atBase   time.Duration // how long it took there
 	rebuilds *sync.Map     // touched paths to func() (time.Duration, error)
 }
@@ -39,6 +41,8 @@ type probe struct {
 // attempt is one run of a probe in a clean tree.
 type attempt struct {
 	files      []sandbox.File // the candidate's; none for the base
+	watch      []reach.File   // observe what of these runs
+	nonce      string         // see reach.Options
 	only       []string       // just these tests
 	fresh      bool           // no cached results
 	keepCaches bool
@@ -139,7 +143,7 @@ func (s *sandboxes) observe(ctx context.Context, p *probe, a attempt) (o *judge.
 	}
 	defer func() { err = cmp.Or(err, tree.Release()) }()
 	capture, err := runner.Start(runner.Options{
-		Script: p.command, Env: s.settings.env, Spec: p.spec, Fresh: a.fresh, Only: a.only,
+		Script: p.command, Env: s.settings.env, Spec: p.spec, Fresh: a.fresh, Only: a.only, Listen: len(a.watch) > 0,
 		Tree: tree.FS(), Dir: tree.Dir(), Scratch: tree.Scratch(),
 	})
 	if err != nil {
@@ -152,7 +156,20 @@ func (s *sandboxes) observe(ctx context.Context, p *probe, a attempt) (o *judge.
 	if p.stage == stageReproduction {
 		command.Stdout, command.Stderr = o.Markers.Watch(capture.Stdout), o.Markers.Watch(capture.Stderr)
 	}
+	var watch *reach.Watch
+	if len(a.watch) > 0 {
+		if watch, err = reach.Start(reach.Options{
+			Files: a.watch, Nonce: a.nonce, Script: command.Script, Steps: p.executed.Steps, Runners: capture.Events(),
+			Dir: tree.Dir(), View: tree.View(), Scratch: tree.Scratch(),
+		}); err != nil {
+			return nil, err
+		}
+		command.Script, command.Env = watch.Script, append(command.Env, watch.Variable())
+	}
 	o.Result, err = tree.Run(ctx, command)
+	if watch != nil {
+		o.Reach, o.Exit = watch.Finish()
+	}
 	o.Report, o.OutOfTime = capture.Finish(), o.TimedOut && timeout < o.Limit
 	if err != nil {
 		return nil, err
@@ -193,7 +210,7 @@ func (s *sandboxes) close() error {
 	return s.pool.Close()
 }
 
-// machineFault marks an error that says nothing about the instance or its candidates.
+// machineFault marks an error that says nothing about the instance.
 type machineFault struct{ error }
 
 func isMachineFault(err error) bool {

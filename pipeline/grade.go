@@ -157,11 +157,12 @@ func (g *grader) checkBase(ctx context.Context, all *grades) error {
 	return nil
 }
 
-func (g *grader) gradeChange(ctx context.Context, c *change) (_ grade, err error) {
-	t := &trial{lab: g.lab, change: c}
-	if t.files, err = g.lab.subject.filesOf(c); err != nil {
+func (g *grader) gradeChange(ctx context.Context, c *change) (grade, error) {
+	judged, err := g.lab.subject.judged(c)
+	if err != nil {
 		return grade{}, err
 	}
+	t := &trial{lab: g.lab, change: c, files: filesOf(judged)}
 	o, err := t.observe(ctx, g.probe, attempt{})
 	if err == nil && o.Crowded && !o.Succeeded() {
 		t.alone = true

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/internal/runner"
@@ -77,5 +78,5 @@ func tryKillers(ctx context.Context, t *trial) (bool, error) {
 	recordRegression(t, o, c)
 	t.Tests = c.Changes(o, nil)
 	t.Tests.Partial = true
-	return true, nil
+	return true, checkBlame(ctx, t, c, time.Now())
 }

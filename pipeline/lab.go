@@ -19,7 +19,7 @@ const (
 	stageSandbox  = "sandbox"
 	stageBaseline = "baseline"
 	stageRetries  = "retries"
-	stageCanary   = "canary"
+	stageControl  = "control"
 )
 
 // lab is the executor as one call uses it: within that call's time, and on its account.
@@ -101,7 +101,7 @@ func (l *lab) rebuildTime(ctx context.Context, p *probe, paths []string) (time.D
 			}
 		}
 		o, err := l.observe(ctx, p, attempt{files: touched, fresh: true, stage: stageBaseline})
-		if err != nil {
+		if err != nil || o.OutOfTime {
 			p.rebuilds.Delete(key) // a later call may have the time
 			return 0, err
 		}

@@ -83,7 +83,7 @@ func (l *ledger) recordBaseline(b *baseline) {
 // settle gives every candidate of a change its verdict. The first carries the time and output.
 func (l *ledger) settle(c *change, v verdict.Candidate) {
 	c.verdict, c.settled, v.ExecutedAs = v, true, ""
-	if hasStatus(&v, verdict.Passed, verdict.Failed, verdict.Timeout, verdict.Error) {
+	if v.Duration > 0 || hasStatus(&v, verdict.Passed, verdict.Failed, verdict.Timeout, verdict.Error) {
 		v.ExecutedAs = l.file.Candidates[c.members[0]].ID
 	}
 	for _, index := range c.members {
@@ -103,6 +103,9 @@ func (l *ledger) record(c *change, v verdict.Candidate) error {
 	}
 	l.settle(c, v)
 	parts := []string{"regression " + string(v.Regression)}
+	if v.Regression == verdict.NotEvaluated && v.Reason != reasonDecided {
+		parts[0] += " (" + v.Reason + ")"
+	}
 	if reproduced(&v) {
 		parts = append(parts, "reproduction "+string(*v.Reproduction))
 	}
@@ -137,7 +140,10 @@ func (l *ledger) finish() error {
 	if tests := l.file.Run.BaselineTests; tests != nil {
 		flaky = slices.Clone(tests.Flaky)
 	}
-	for _, c := range l.file.Candidates {
+	for i, c := range l.file.Candidates {
+		if c.Reach == nil {
+			l.file.Candidates[i].Reach = &verdict.Reach{Status: verdict.ReachUnknown, Reason: "no watched test ran on it"}
+		}
 		l.file.Run.BudgetTruncated = l.file.Run.BudgetTruncated || c.BudgetTruncated
 		if c.Tests != nil {
 			flaky = append(flaky, c.Tests.Flaky...)

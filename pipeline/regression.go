@@ -3,8 +3,10 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/patchwinnow/winnow/internal/judge"
+	"github.com/patchwinnow/winnow/internal/reach"
 	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -29,19 +31,17 @@ func regress(ctx context.Context, t *trial) error {
 	if sunk, err := tryKillers(ctx, t); sunk || err != nil {
 		return err
 	}
-	o, err := t.observe(ctx, t.base.suite, attempt{})
-	if err == nil {
-		o, err = ruleOutTheMachine(ctx, t, o)
-	}
+	o, err := t.observe(ctx, t.base.suite, attempt{watch: t.watched})
 	if err != nil {
 		return err
 	}
+	ended := time.Now()
 	c, err := t.base.compare(ctx, t.lab, o)
 	if err != nil {
 		return err
 	}
 	var flaky []string
-	if c.Failed() && !o.Stopped() {
+	if c.Failed() && !o.Stopped() && !o.EndedEarly {
 		clean, again, err := pardon(ctx, t, c)
 		if err != nil {
 			return err
@@ -51,13 +51,34 @@ func regress(ctx context.Context, t *trial) error {
 				flaky = []string{wholeCommand}
 			}
 			o, c = clean, again
+			stopWatching(t)
 		}
 	}
 	recordRegression(t, o, c)
 	if t.base.expected.Tests != nil && !o.OutOfTime || len(flaky) > 0 {
 		t.Tests = c.Changes(o, flaky)
 	}
-	return nil
+	return checkBlame(ctx, t, c, ended)
+}
+
+// stopWatching follows a run that failed when watched and passed when not, and so may have ended before it loaded the change.
+func stopWatching(t *trial) {
+	if t.watched = nil; t.Reach != nil && t.Reach.Status == verdict.ReachUnseen && reach.Copied(t.Reach) == nil {
+		t.Reach = &verdict.Reach{Status: verdict.ReachUnknown, Reason: "the tests passed only on a rerun, which is not watched"}
+	}
+}
+
+// checkBlame withholds a failure that the base now shares.
+func checkBlame(ctx context.Context, t *trial, c judge.Comparison, since time.Time) error {
+	if t.Regression == verdict.Passed || t.Regression == verdict.NotEvaluated {
+		return nil
+	}
+	reason, err := excuse(ctx, t.lab, t.base.suite, t.base.expected, c, since)
+	if reason != "" {
+		t.withhold(reason)
+		t.BudgetTruncated = reason == reasonOutOfTime
+	}
+	return err
 }
 
 func recordRegression(t *trial, o *judge.Observation, c judge.Comparison) {
@@ -81,6 +102,9 @@ func recordRegression(t *trial, o *judge.Observation, c judge.Comparison) {
 // proves nothing, since the failure may depend on the tests before them.
 func pardon(ctx context.Context, t *trial, c judge.Comparison) (*judge.Observation, judge.Comparison, error) {
 	reruns := t.lab.settings.Retries
+	if reach.Marked(t.Reach) {
+		reruns = max(reruns, 1) // reruns are not watched, and the markers must not be what fails a change
+	}
 	failing, alone, err := failAlone(ctx, t, firstOf(c.Names(judge.NowFailed), rerunTests), reruns)
 	if err != nil || reruns == 0 || len(failing) > 0 {
 		t.base.killers.add(failing)
@@ -113,18 +137,4 @@ func failAlone(ctx context.Context, t *trial, tests []string, times int) (_ []st
 		tests = o.Among(tests, judge.NowFailed)
 	}
 	return tests, o, nil
-}
-
-// ruleOutTheMachine keeps a full disk or a vanished tool from being recorded as
-// the candidate's failure: if the base now fails too, the run stops. A resumed
-// run has not seen the base pass on this machine, so it doubts its first failure.
-func ruleOutTheMachine(ctx context.Context, t *trial, o *judge.Observation) (*judge.Observation, error) {
-	suspect := o.SuggestsTheMachine()
-	if !suspect && !t.base.inherited || o.OutOfTime || !t.base.expected.Compare(o).Failed() {
-		return o, nil
-	}
-	if err := t.base.checkStillPasses(ctx, t.lab, suspect); err != nil || !suspect {
-		return o, err
-	}
-	return t.observe(ctx, t.base.suite, attempt{fresh: true, stage: stageRetries})
 }

@@ -2,11 +2,11 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"slices"
+	"time"
 
 	"github.com/patchwinnow/winnow/internal/judge"
-	"github.com/patchwinnow/winnow/internal/runner"
+	"github.com/patchwinnow/winnow/internal/reach"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -16,7 +16,8 @@ const stageReproduction = "reproduction"
 var reproductionStage = stage{
 	needed: func(t *trial) bool {
 		earned := t.bugFirst || t.Regression == verdict.Passed || t.lab.settings.AlwaysRepro
-		return t.base.record.ReproValid && earned && !reproduced(&t.Candidate)
+		open := func(r verdict.ReproResult) bool { return r.Status == verdict.NotEvaluated }
+		return earned && slices.ContainsFunc(t.Reproductions, open)
 	},
 	run: func(ctx context.Context, t *trial) (err error) {
 		valid := t.base.validRepros()
@@ -44,23 +45,23 @@ func setReproductions(v *verdict.Candidate, results []verdict.ReproResult) {
 
 func reproduce(ctx context.Context, t *trial, p *reproduction) (result verdict.ReproResult, err error) {
 	var a attempt
+	if t.Reach == nil || t.Reach.Status != verdict.ReachExecuted || p.Tests == nil {
+		a.watch = t.watched
+	}
 	// A model's reproduction is usually one test added to a large file, whose other tests are the suite's business.
 	if tests := p.Tests; t.lab.settings.untrustedRepros && tests != nil && len(tests.Broken) == 0 && len(tests.Failed) <= rerunTests {
-		a.only = p.Targets()
+		if a.only, err = p.narrowed(ctx, t.lab); err != nil {
+			return result, err
+		}
 	}
 	o, err := t.observe(ctx, p.probe, a)
-	if errors.Is(err, runner.ErrCannotNarrow) {
-		a.only = nil
-		o, err = t.observe(ctx, p.probe, a)
-	}
-	if err == nil && o.SuggestsTheMachine() {
-		if err = t.base.checkStillPasses(ctx, t.lab, true); err == nil {
-			o, err = t.observe(ctx, p.probe, attempt{only: a.only, fresh: true, stage: stageRetries})
-		}
+	if err == nil && a.watch != nil && reach.Disturbed(o.Report.Output+o.Stdout+o.Stderr) && !o.Succeeded() {
+		o, err = t.observe(ctx, p.probe, attempt{only: a.only, stage: stageRetries})
 	}
 	if err != nil {
 		return result, err
 	}
+	ended := time.Now()
 	result = p.Judge(o, t.base.expected, a.only != nil)
 	// With the bug's own tests fixed, what else failed may be a flake.
 	for range t.lab.settings.Retries {
@@ -72,10 +73,31 @@ func reproduce(ctx context.Context, t *trial, p *reproduction) (result verdict.R
 		}
 		result = p.Judge(o, t.base.expected, false)
 	}
+	if result.Status == verdict.Failed {
+		reason, err := excuseReproduction(ctx, t, p, o, ended)
+		if err != nil {
+			return result, err
+		} else if reason != "" {
+			result = verdict.ReproResult{Name: p.name, Status: verdict.NotEvaluated, Reason: reason}
+		}
+	}
 	if result.Status != verdict.Passed && o.Duration > 0 && t.tails().Reproduction == nil {
 		t.Tails.Reproduction = o.Record()
 	}
 	return result, nil
+}
+
+// excuseReproduction asks the base about what passed there: the command's other tests or, after a sign of trouble, the suite.
+func excuseReproduction(ctx context.Context, t *trial, p *reproduction, o *judge.Observation, since time.Time) (string, error) {
+	if p.Tests != nil {
+		if failed := o.Among(p.Tests.Passed, judge.NowFailed); len(failed) > 0 {
+			return excuse(ctx, t.lab, p.probe, judge.Expect(p.Tests, false), judge.Comparison{Regressed: judge.Failing(failed)}, since)
+		}
+	}
+	if o.SuggestsTheMachine() {
+		return excuse(ctx, t.lab, t.base.suite, t.base.expected, judge.Comparison{}, since)
+	}
+	return "", nil
 }
 
 // warnOfPinnedTests points out candidates that fail only tests whose new versions the caller supplied.

@@ -28,6 +28,9 @@ func (l *ledger) describe(b *baseline) error {
 		return nil
 	case l.settings.NoTests && j.usableBaseline() != nil:
 		return fmt.Errorf("%s holds tested verdicts, which --no-tests would overwrite", j.path)
+	case j.earlier.Run.Settings == nil && l.settings.startOver:
+		j.earlier = nil
+		return nil
 	case j.earlier.Run.Settings == nil:
 		return fmt.Errorf("cannot resume %s: winnow did not write it", j.path)
 	}

@@ -57,7 +57,10 @@ const worthWarming = 10
 
 func (s *scheduler) testAll(ctx context.Context, pending []*change) error {
 	if s.base.inherited && len(pending) >= worthWarming {
-		if err := s.lab.inSlot(ctx, func() error { return s.base.checkStillPasses(ctx, s.lab, false) }); err != nil {
+		if err := s.lab.inSlot(ctx, func() error {
+			_, err := s.lab.observe(ctx, s.base.suite, attempt{keepCaches: true, stage: stageBaseline})
+			return err
+		}); err != nil {
 			return err
 		}
 	}
@@ -73,16 +76,20 @@ func (s *scheduler) testAll(ctx context.Context, pending []*change) error {
 	})
 }
 
-func (s *scheduler) try(ctx context.Context, c *change, bugFirst bool) (_ verdict.Candidate, err error) {
+func (s *scheduler) try(ctx context.Context, c *change, bugFirst bool) (verdict.Candidate, error) {
 	t := s.newTrial(c)
 	if deadline := s.lab.deadline; !deadline.IsZero() && time.Now().After(deadline) {
-		t.Reason, t.BudgetTruncated = reasonOutOfTime, true
+		t.withhold(reasonOutOfTime)
+		t.BudgetTruncated = true
 		return t.Candidate, nil
 	}
-	if t.files, err = s.lab.subject.filesOf(c); err != nil {
+	judged, err := s.lab.subject.judged(c)
+	if err != nil {
 		return t.Candidate, err
 	}
-	t.bugFirst = bugFirst
+	if t.files, t.bugFirst = filesOf(judged), bugFirst; !s.lab.settings.NoCanary {
+		t.watched = watched(judged, t.Edits)
+	}
 	again := *t
 	if err = t.runStages(ctx); err == nil && t.crowded && hasStatus(&t.Candidate, verdict.Failed, verdict.Timeout) {
 		t, again.alone = &again, true

@@ -3,10 +3,12 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"slices"
 	"time"
 
 	"github.com/patchwinnow/winnow/internal/judge"
+	"github.com/patchwinnow/winnow/internal/reach"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -24,17 +26,21 @@ type stage struct {
 var stages = []stage{
 	regressionStage,
 	reproductionStage,
+	sightStage,
 }
 
 // trial is one change under test.
 type trial struct {
 	verdict.Candidate // so far; all candidates of the change will get it
 
-	lab    *lab
-	base   *baseline
-	change *change
-	files  []sandbox.File // what the change writes and removes
+	lab     *lab
+	base    *baseline
+	change  *change
+	files   []sandbox.File // what the change writes and removes
+	watched []reach.File   // the same, to be observed; none once that has disturbed the tests
+	nonce   string
 
+	withheld bool // no stage may judge it
 	bugFirst bool // try the reproductions first, and spare the suite if they fail
 	// crowded is set once a command may have met another at a port, and alone keeps that from happening.
 	crowded, alone bool
@@ -45,9 +51,10 @@ func (t *trial) needsAStage() bool {
 }
 
 func (t *trial) runStages(ctx context.Context) error {
+	t.nonce = rand.Text()
 	for left := slices.Clone(stages); ; {
 		next := slices.IndexFunc(left, func(s stage) bool { return s.needed(t) })
-		if next < 0 {
+		if next < 0 || t.withheld {
 			return nil
 		}
 		if err := left[next].run(ctx, t); err != nil {
@@ -60,7 +67,7 @@ func (t *trial) runStages(ctx context.Context) error {
 // observe runs a probe on the change. The base may have been quick only because its build was cached,
 // so before a scaled limit is called a hang, the base is timed again with the same files in need of rebuilding.
 func (t *trial) observe(ctx context.Context, p *probe, a attempt) (*judge.Observation, error) {
-	a.files, a.timeout, a.alone = t.files, t.lab.scaled(p.atBase), t.alone
+	a.files, a.timeout, a.alone, a.nonce = t.files, t.lab.scaled(p.atBase), t.alone, t.nonce
 	o, err := t.lab.observe(ctx, p, a)
 	if err == nil && o.TimedOut && !o.OutOfTime && t.lab.settings.Timeout == 0 && a.timeout < DefaultTimeout {
 		var rebuild time.Duration
@@ -69,9 +76,13 @@ func (t *trial) observe(ctx context.Context, p *probe, a attempt) (*judge.Observ
 			o, err = t.lab.observe(ctx, p, a)
 		}
 	}
+	if err == nil {
+		err = t.checkExit(ctx, p, o)
+	}
 	if err != nil {
 		return nil, err
 	}
+	t.Reach = cmp.Or(reach.Merge(t.Reach, o.Reach), t.Reach)
 	t.Duration = judge.Rounded(t.Duration + o.Duration.Seconds())
 	t.crowded, t.BudgetTruncated = t.crowded || o.Crowded, t.BudgetTruncated || o.OutOfTime
 	return o, nil

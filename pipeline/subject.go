@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/testfiles"
 	"github.com/patchwinnow/winnow/internal/judge/guard"
 	"github.com/patchwinnow/winnow/internal/output/render"
@@ -95,14 +96,14 @@ func (s *subject) newProbe(stage, command string, spec runner.Spec, supplied []s
 	}
 }
 
-// filesOf applies a change again, for the moment when its files are needed.
-func (s *subject) filesOf(c *change) ([]sandbox.File, error) {
+// judged applies a change again, for the moment when its files are needed.
+func (s *subject) judged(c *change) (*candidates.Change, error) {
 	whole, err := c.patch.Apply(s.files)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the base: %w", err)
 	}
 	judged, _ := s.guard.Split(whole)
-	return filesOf(judged), nil
+	return judged, nil
 }
 
 func (s *subject) has(name string) bool {

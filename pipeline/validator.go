@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/verdict"
@@ -27,8 +27,9 @@ type Validator struct {
 	subject  *subject
 	executor executor
 
-	measuring sync.Mutex
-	baseline  *baseline // the latest, or nil
+	measuring *semaphore.Weighted
+	baseline  *baseline // the latest that was measured here, or nil
+	used      bool      // some call may be running commands
 }
 
 // Validate tests the candidates and returns their verdicts. A bad candidate is
@@ -56,7 +57,7 @@ func NewValidator(ctx context.Context, request Request) (*Validator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Validator{settings: s, subject: subject, executor: newSandboxes(s, subject)}, nil
+	return &Validator{settings: s, subject: subject, executor: newSandboxes(s, subject), measuring: semaphore.NewWeighted(1)}, nil
 }
 
 // Close frees the sandboxes. No call may be running.
@@ -92,12 +93,10 @@ func (v *Validator) validate(ctx context.Context, pool Pool) (*verdict.File, []*
 	if err := l.journal.start(l.soFar()); err != nil {
 		return nil, nil, err
 	}
-	if err = s.testAll(ctx, pending); err == nil {
-		err = checkCanary(ctx, s.lab, s.base, l, len(pending) > 0)
-	}
-	if err != nil {
+	if err := s.testAll(ctx, pending); err != nil {
 		return l.soFar(), nil, err
 	}
+	concludeSight(l)
 	warnOfPinnedTests(s.base, l)
 	return &l.file, l.changes, l.finish()
 }
@@ -132,8 +131,11 @@ func (v *Validator) establish(ctx context.Context, pool Pool, lab *lab, l *ledge
 
 // measured returns b with its results, or the last baseline if that had the same commands.
 func (v *Validator) measured(ctx context.Context, b *baseline, lab *lab, l *ledger) (*baseline, error) {
-	v.measuring.Lock()
-	defer v.measuring.Unlock()
+	if err := v.measuring.Acquire(ctx, 1); err != nil {
+		return nil, context.Cause(ctx)
+	}
+	defer v.measuring.Release(1)
+	b.first, v.used = !v.used, true
 	if last := v.baseline; last != nil && isWhole(&last.record) && slices.Equal(last.commands(), b.commands()) {
 		return last, nil
 	}
@@ -149,7 +151,7 @@ func (v *Validator) measured(ctx context.Context, b *baseline, lab *lab, l *ledg
 		l.say(Progress{Message: "running the tests at the base"})
 		err = b.measure(ctx, lab, l.say)
 	}
-	if err == nil {
+	if err == nil && !b.inherited { // an earlier file's warnings are about its own pool
 		v.baseline = b
 	}
 	return b, err

@@ -110,6 +110,9 @@ func (t *Tree) Dir() string { return t.lane.root }
 // commands and for the caller. It starts empty and is gone after Release.
 func (t *Tree) Scratch() string { return t.scratch }
 
+// View returns the root as this process reaches it. It is valid until Release.
+func (t *Tree) View() string { return t.lane.view() }
+
 // FS returns the tree's present files. It is valid until Release.
 func (t *Tree) FS() fs.FS { return os.DirFS(t.lane.view()) }
 

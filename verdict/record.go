@@ -85,8 +85,7 @@ type Run struct {
 	Reproductions []Reproduction    `json:"reproductions,omitempty"`
 }
 
-// Canary is the result of breaking the touched files on purpose, which is done
-// only when no candidate changed any result.
+// Canary says whether the tests were seen to load any candidate's change.
 type Canary string
 
 // CanaryBlind means that the tests do not run the patched code.
@@ -145,6 +144,7 @@ type Candidate struct {
 
 	// Reason says why Regression is not Passed.
 	Reason        string        `json:"reason,omitempty"`
+	Reach         *Reach        `json:"reach,omitempty"`
 	Findings      []Finding     `json:"findings,omitempty"`
 	SetAside      []SetAside    `json:"set_aside,omitempty"`
 	Tests         *TestChanges  `json:"tests,omitempty"`

@@ -37,7 +37,7 @@ func optionFlags(flags *pflag.FlagSet, o *pipeline.Options) {
 	flags.BoolVar(&o.AllowTestEdits, "allow-test-edits", false, "let candidates change test files and the commands' scripts")
 	flags.BoolVar(&o.AllowTestConfigEdits, "allow-test-config-edits", false, "let candidates change runner configuration, such as conftest.py")
 	flags.BoolVar(&o.AlwaysRepro, "always-repro", false, "run the reproductions after a failed regression too")
-	flags.BoolVar(&o.NoCanary, "no-canary", false, "do not check that the tests see the patched code")
+	flags.BoolVar(&o.NoCanary, "no-canary", false, "do not watch what of a patch the tests run, and judge one that they never load")
 	flags.BoolVar(&o.NoTests, "no-tests", false, "apply, deduplicate and lint only")
 	flags.BoolVar(&o.UntilDecided, "until-decided", false, "stop once no untested candidate can change the ladder's winner")
 	flags.BoolVar(&o.FailEarly, "fail-early", false, "first try the tests that other candidates failed; lists of regressed tests are then partial")

@@ -139,6 +139,8 @@ func summarize(cmd *cobra.Command, file *verdict.File) error {
 		remark(cmd, "flaky, and held against nobody who passed on a rerun: %s", render.Some(flaky, 5))
 	}
 	switch {
+	case run.NoTests && funnel.Changed == 0:
+		return no("no candidate changes code")
 	case run.NoTests:
 		return nil
 	case run.Baseline != verdict.BaselineOK:

@@ -24,13 +24,18 @@ type Observation struct {
 	Missing string // a script of the command that is not there
 	// OutOfTime means that the run's own time limit stopped the command or kept it from starting.
 	OutOfTime bool
+
+	// What a watched run showed; see reach.Result.
+	Reach      *verdict.Reach
+	Exit       string
+	EndedEarly bool // by Exit, which the base does not do
 }
 
 // Stopped reports whether one of our limits ended the command.
 func (o *Observation) Stopped() bool { return o.TimedOut || o.OverMemory || o.OutOfTime }
 
 // Succeeded reports whether the command ran to its end and exited 0.
-func (o *Observation) Succeeded() bool { return o.ExitCode == 0 && !o.Stopped() }
+func (o *Observation) Succeeded() bool { return o.ExitCode == 0 && !o.Stopped() && !o.EndedEarly }
 
 // Silent reports whether no test ran and nothing failed to load.
 func (o *Observation) Silent() bool { return len(o.Report.Tests)+len(o.Report.Broken) == 0 }
@@ -66,6 +71,8 @@ func (o *Observation) Ending() string {
 		return "went over the --memory cap"
 	case o.Signal != "":
 		return "was killed by " + o.Signal
+	case o.EndedEarly:
+		return "was ended at " + o.Exit + " before its checks had run"
 	case o.Missing != "":
 		return "names " + o.Missing + ", which is not there"
 	case o.notStarted():

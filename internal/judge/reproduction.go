@@ -3,7 +3,6 @@ package judge
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/runner"
@@ -127,18 +126,4 @@ func (r *Reproduction) judgeTests(o *Observation, suite Expectation, narrowed bo
 		return "the tests that did not load at the base did not run"
 	}
 	return ""
-}
-
-// EndsOtherwise reports whether a run did something else than the one at the base. It fails either way,
-// so its output must tell, by holding sign.
-func (r *Reproduction) EndsOtherwise(o *Observation, sign string) bool {
-	if r.Markers {
-		return !o.Markers.only(markerReproduced)
-	}
-	if tests := o.Tests(); tests != nil && r.Tests != nil {
-		return !slices.Equal(tests.Failed, r.Tests.Failed) || !slices.Equal(tests.Broken, r.Tests.Broken)
-	}
-	now := o.Record()
-	return r.Run.Status != now.Status || r.Run.ExitCode != nil && *r.Run.ExitCode != o.ExitCode ||
-		strings.Contains(now.StdoutTail+now.StderrTail, sign)
 }

@@ -26,7 +26,9 @@ type Options struct {
 	Tree    fs.FS  // the sandbox's files, read before and after the command
 	Dir     string // the sandbox's root as the command sees it
 	Scratch string // a private folder outside the tree, with the same path inside the sandbox
-	Fresh   bool   // defeat result caches
+	// Listen has Python and Node load the hooks that lie beside the file named by $WINNOW_REACH, whatever Spec says.
+	Listen bool
+	Fresh  bool // defeat result caches
 	// Only asks for just these tests, or a small superset. Judge such a run by its Tests:
 	// a coverage floor, say, makes its exit status meaningless.
 	Only []string
@@ -81,6 +83,14 @@ func Start(o Options) (*Capture, error) {
 	c.streams = [2]lineWriter{{mu: &c.mu, line: c.stdoutLine}, {mu: &c.mu, line: c.noteSummary}}
 	c.Stdout, c.Stderr = &c.streams[0], &c.streams[1]
 	return c, nil
+}
+
+// Events is the file that runners write from their start to their end, or "".
+func (c *Capture) Events() string {
+	if c.setup.hooks == "" {
+		return ""
+	}
+	return filepath.Join(c.setup.hooks, eventsFile)
 }
 
 func (c *Capture) stdoutLine(text string) {

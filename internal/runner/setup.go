@@ -42,7 +42,7 @@ type Setup struct {
 
 func (s *Setup) instrument() error {
 	auto, refreshers := s.Spec.format == formatAuto, able[refresher](s.possible)
-	if needed := auto && (s.opaque || len(s.possible) > 0) || s.Fresh && len(refreshers) > 0; !needed {
+	if needed := auto && len(s.possible) > 0 || s.opaque && (auto || s.Listen) || s.Fresh && len(refreshers) > 0; !needed {
 		return nil
 	}
 	if s.Scratch == "" || strings.Contains(s.Scratch, ":") {
@@ -64,6 +64,10 @@ func (s *Setup) instrument() error {
 			r.Refresh(s)
 		}
 	}
+	if s.opaque && (auto || s.Listen) {
+		s.hookPython()
+		s.hookNode()
+	}
 	// One line, so that the shell's messages keep the user's line numbers.
 	s.Script = strings.Join(append(s.prelude, s.Script), "; ")
 	return cmp.Or(s.err, s.write())
@@ -80,8 +84,6 @@ func (s *Setup) attach() {
 		for _, r := range able[hooker](runners) {
 			r.Hook(s)
 		}
-		s.hookPython()
-		s.hookNode()
 	}
 }
 

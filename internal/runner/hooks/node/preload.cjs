@@ -13,6 +13,9 @@ function wanted() {
   }
 }
 
+const reach = process.env.WINNOW_REACH && path.join(path.dirname(process.env.WINNOW_REACH), 'winnow_reach.cjs');
+if (reach && fs.existsSync(reach)) require(reach);
+
 if (wanted()) {
   // The shim takes itself off PATH, but the scripts that npm runs need it.
   const shim = path.join(process.env.WINNOW_CAPTURE, 'bin', 'node');

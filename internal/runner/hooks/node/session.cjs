@@ -19,7 +19,9 @@ function begin(runner) {
   delete process.env.WINNOW_CAPTURE;
   if (process.env.PATH) process.env.PATH = process.env.PATH.split(':').filter((dir) => !dir.startsWith(folder + '/')).join(':');
   const preload = `--require ${JSON.stringify(path.join(folder, 'node', 'preload.cjs'))}`;
-  const options = (process.env.NODE_OPTIONS || '').split(preload).join('').trim();
+  // Its workers must still say which changed files they load.
+  const watching = Object.keys(require.cache).some((name) => name.endsWith('/winnow_reach.cjs'));
+  const options = (process.env.NODE_OPTIONS || '').split(preload).join(watching ? preload : '').trim();
   if (options) process.env.NODE_OPTIONS = options;
   else delete process.env.NODE_OPTIONS;
   emit('begin', '', runner);

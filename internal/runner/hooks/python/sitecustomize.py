@@ -14,6 +14,14 @@ if _wanted and sys.hexversion >= 0x03060000:
 
     winnow_capture.install()
 
+_reach = os.path.dirname(os.environ.get("WINNOW_REACH", ""))
+if _reach and sys.hexversion >= 0x03060000 and os.path.exists(_reach + "/winnow_reach.py"):
+    sys.path.insert(0, _reach)
+    try:
+        __import__("winnow_reach")
+    finally:
+        sys.path.remove(_reach)
+
 if _here in sys.path:
     # Joining this folder to an empty value made an empty entry, which means the current folder.
     _after = sys.path.index(_here) + 1

@@ -12,7 +12,8 @@ def patch_subprocess(_module: Any) -> None:
         env = kwargs.get("env")
         if env is not None and os.environ.get(MARKER) == HOOKS:
             search_path = os.pathsep.join(filter(None, [PYTHON_FOLDER, env.get("PYTHONPATH")]))
-            kwargs["env"] = {**env, MARKER: HOOKS, "PYTHONPATH": search_path}
+            reach = {name: value for name, value in os.environ.items() if name == "WINNOW_REACH"}
+            kwargs["env"] = {**env, **reach, MARKER: HOOKS, "PYTHONPATH": search_path}
         method(*args, **kwargs)
 
     wrap(subprocess.Popen, "__init__", start)

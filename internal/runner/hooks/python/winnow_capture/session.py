@@ -49,7 +49,8 @@ class Session:
 
     def _hide(self) -> None:
         self._hidden = {}
-        for name in (MARKER, "PYTHONPATH", "PATH"):
+        # The programs that tests start must still say which changed files they load.
+        for name in (MARKER, "PATH") if "winnow_reach" in sys.modules else (MARKER, "PATH", "PYTHONPATH"):
             entries = os.environ.get(name, "").split(os.pathsep)
             rest = [entry for entry in entries if not (entry + os.sep).startswith(HOOKS + os.sep)]
             if rest != entries:

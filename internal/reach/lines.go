@@ -1,0 +1,42 @@
+package reach
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/sys/align"
+)
+
+// changedLines lists, from 1, the lines of code that are new. For a deletion it gives a line beside it.
+func changedLines(old, now []byte, comment string) (lines []int) {
+	before, after := slices.Collect(strings.Lines(string(old))), slices.Collect(strings.Lines(string(now)))
+	isCode := func(line string) bool {
+		line = strings.TrimSpace(line)
+		return line != "" && !strings.HasPrefix(line, comment) && !strings.HasPrefix(line, "/*") && !strings.HasPrefix(line, "* ")
+	}
+	for _, span := range align.Diff(before, after) {
+		found := len(lines)
+		for i := span.ReplStart; i < span.ReplEnd; i++ {
+			if isCode(after[i]) && strings.Trim(after[i], " \t\r\n{}()[];,") != "" {
+				lines = append(lines, i+1)
+			}
+		}
+		removed := slices.IndexFunc(before[span.Start:span.End], isCode)
+		if len(lines) > found || removed < 0 {
+			continue
+		}
+		// What follows runs in its place, unless the deletion ended a block.
+		next := span.ReplStart + slices.IndexFunc(after[span.ReplStart:], isCode)
+		if next < span.ReplStart || indentOf(after[next]) < indentOf(before[span.Start+removed]) {
+			for next = span.ReplStart - 1; next >= 0 && !isCode(after[next]); {
+				next--
+			}
+		}
+		if next >= 0 {
+			lines = append(lines, next+1)
+		}
+	}
+	return lines
+}
+
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }

@@ -1,0 +1,179 @@
+package reach
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+// event is a hook's message: its kind, the file's index, a process id and a detail, ended by a NUL. The kinds are:
+//
+//	python, node      a hook is listening
+//	loaded, executed  the file was, or a changed statement of it
+//	copy              another version of the file was loaded, from the path in the detail
+//	generated         a script was loaded that the command had written
+//	library           a compiled library was loaded; the detail is its time in milliseconds and its path
+//	exit              changed code ended the process
+type event struct{ process, detail string }
+
+type eventKey struct {
+	kind string
+	file int
+}
+
+type events map[eventKey][]event
+
+const anyFile = -1
+
+func readEvents(name string) events {
+	text, _ := os.ReadFile(name) // a command that removed it has told us nothing
+	heard := events{}
+	for record := range strings.SplitSeq(string(text), "\x00") {
+		if fields := strings.SplitN(record, " ", 4); len(fields) == 4 {
+			file, _ := strconv.Atoi(fields[1])
+			key := eventKey{fields[0], file}
+			heard[key] = append(heard[key], event{fields[2], fields[3]})
+		}
+	}
+	return heard
+}
+
+func (e events) has(kind string, file int) bool { return e[eventKey{kind, file}] != nil }
+
+func (e events) first(kind string, file int) string {
+	return append(e[eventKey{kind, file}], event{})[0].detail
+}
+
+func (w *Watch) statusOf(f *watched, heard events) (verdict.ReachStatus, string) {
+	switch {
+	case heard.has("executed", f.index):
+		return verdict.ReachExecuted, ""
+	case heard.has("loaded", f.index):
+		return verdict.ReachLoaded, ""
+	case f.New == nil:
+		return verdict.ReachUnknown, "it is deleted, or a link"
+	case w.stop == nil:
+		return verdict.ReachUnknown, "this system does not tell which files are read"
+	case f.language == nil && f.wasRead():
+		return verdict.ReachLoaded, "it was read; lines are not measured in this kind of file"
+	case f.language != nil && f.language.unobserved(w, f, heard):
+		return verdict.ReachUnknown, "it was read, but not by a loader that winnow can hear"
+	case f.wasRead():
+		return verdict.ReachUnseen, "it was read, as by a linter, but no test loaded it"
+	}
+	return verdict.ReachUnseen, "nothing read it"
+}
+
+// copyOf is the path from which tests got an unchanged version of a file, or "".
+func (w *Watch) copyOf(f *watched, heard events) string {
+	if f.isNative() {
+		return w.prebuilt(heard)
+	}
+	// A tool in the command, such as a formatter, may use a released version of the very project.
+	loaded := heard[eventKey{"loaded", f.index}]
+	for _, other := range heard[eventKey{"copy", f.index}] {
+		if loaded == nil || w.running && !f.read.during && !f.read.after {
+			return other.detail
+		}
+	}
+	return ""
+}
+
+// prebuilt finds a library of the project's that was loaded, unless the command also built one.
+func (w *Watch) prebuilt(heard events) (found string) {
+	for _, e := range heard[eventKey{"library", anyFile}] {
+		written, library, _ := strings.Cut(e.detail, " ")
+		name, inTree := strings.CutPrefix(library, w.Dir+"/")
+		if _, installed, ok := strings.Cut(library, "-packages/"); ok {
+			top, _, _ := strings.Cut(installed, "/")
+			inTree = w.holds(top+"/__init__.py") || w.holds("*/"+top+"/__init__.py")
+		} else if strings.Contains(name, "node_modules/") {
+			inTree = false
+		}
+		if at, _ := strconv.ParseInt(written, 10, 64); inTree && at >= w.started.UnixMilli() {
+			return ""
+		} else if inTree {
+			found = library
+		}
+	}
+	return found
+}
+
+func (w *Watch) holds(pattern string) bool {
+	matches, _ := fs.Glob(os.DirFS(w.View), pattern)
+	return matches != nil
+}
+
+// strength orders the statuses by how much they show.
+var strength = []verdict.ReachStatus{verdict.ReachUnseen, verdict.ReachUnknown, verdict.ReachLoaded, verdict.ReachExecuted}
+
+func stronger(a, b verdict.FileReach) int {
+	return slices.Index(strength, a.Status) - slices.Index(strength, b.Status)
+}
+
+// Merge joins what runs of one change showed, any of which may be nil, and sums up its files.
+// Code decides; data and documents do only in a change that has none.
+func Merge(runs ...*verdict.Reach) *verdict.Reach {
+	var files []verdict.FileReach
+	for _, run := range slices.DeleteFunc(runs, func(r *verdict.Reach) bool { return r == nil }) {
+		for i, f := range run.Files {
+			if i == len(files) {
+				files = append(files, f)
+			} else if files[i].LoadedFrom == "" && (f.LoadedFrom != "" || stronger(f, files[i]) > 0) {
+				files[i] = f
+			}
+		}
+	}
+	if files == nil {
+		return nil
+	}
+	deciding := slices.DeleteFunc(slices.Clone(files), func(f verdict.FileReach) bool { return !f.Code })
+	if len(deciding) == 0 {
+		deciding = files
+	}
+	best := slices.MaxFunc(deciding, stronger)
+	return &verdict.Reach{Status: best.Status, Reason: best.Reason, Files: files}
+}
+
+// Marked reports whether the code may have run with markers in it.
+func Marked(r *verdict.Reach) bool {
+	return r != nil && slices.ContainsFunc(r.Files, func(f verdict.FileReach) bool {
+		return languageOf(f.Path) == &golang || languageOf(f.Path) != nil && f.Status != verdict.ReachUnseen
+	})
+}
+
+// Disturbed reports whether output complains of a marker, as a compiler of Python functions would.
+func Disturbed(output string) bool { return strings.Contains(output, "_winnow") }
+
+// Copied is a changed file of code that the tests loaded from another copy, or nil.
+func Copied(r *verdict.Reach) *verdict.FileReach {
+	if at := slices.IndexFunc(r.Files, func(f verdict.FileReach) bool { return f.LoadedFrom != "" && f.Code }); at >= 0 {
+		return &r.Files[at]
+	}
+	return nil
+}
+
+// Blindness says why tests cannot have judged a change, and what to do about it. It is "" if they can have.
+func Blindness(r *verdict.Reach) string {
+	if r == nil {
+		return ""
+	}
+	if f := Copied(r); f != nil {
+		remedy := map[string]string{".py": "install the project with pip install -e, or set PYTHONPATH"}[path.Ext(f.Path)]
+		return fmt.Sprintf("the tests load %s in place of the changed %s; %s", f.LoadedFrom, f.Path,
+			cmp.Or(remedy, "build or install the project in the test command"))
+	}
+	if r.Status != verdict.ReachUnseen {
+		return ""
+	}
+	at := max(0, slices.IndexFunc(r.Files, func(f verdict.FileReach) bool { return f.Code }))
+	return fmt.Sprintf("no test loads %s (%s); use a command that builds and tests it, or pass --no-canary",
+		r.Files[at].Path, r.Files[at].Reason)
+}
