@@ -138,6 +138,12 @@ func summarize(cmd *cobra.Command, file *verdict.File) error {
 	if flaky := file.End.Flaky; len(flaky) > 0 {
 		remark(cmd, "flaky, and held against nobody who passed on a rerun: %s", render.Some(flaky, 5))
 	}
+	unjudged := slices.DeleteFunc(slices.Clone(file.Candidates), func(c verdict.Candidate) bool {
+		return c.Regression != verdict.NotEvaluated || c.ExecutedAs == "" || c.BudgetTruncated || c.Reproduction != nil && *c.Reproduction != verdict.NotEvaluated
+	})
+	if len(unjudged) > 0 && run.Baseline == verdict.BaselineOK {
+		remark(cmd, "%s could not be judged, such as %s: %s", render.Count(len(unjudged), "candidate"), unjudged[0].ID, unjudged[0].Reason)
+	}
 	switch {
 	case run.NoTests && funnel.Changed == 0:
 		return no("no candidate changes code")

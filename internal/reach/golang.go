@@ -22,7 +22,7 @@ var _winnowEvents§, _winnowRan§ = _winnow_os.Getenv("` + variable + `"), false
 
 func _winnowNote§(kind string) {
 	if f, err := _winnow_os.OpenFile(_winnowEvents§, _winnow_os.O_WRONLY|_winnow_os.O_APPEND, 0); err == nil {
-		_, _ = f.WriteString(kind + " § 0 ¤\x00")
+		_, _ = f.WriteString(kind + " § ¤\x00")
 		_ = f.Close()
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/patchwinnow/winnow/verdict"
 )
 
-// event is a hook's message: its kind, the file's index, a process id and a detail, ended by a NUL. The kinds are:
+// eventKey is the start of a hook's message: its kind and the file's index. A detail and a NUL follow. The kinds are:
 //
 //	python, node      a hook is listening
 //	loaded, executed  the file was, or a changed statement of it
@@ -21,14 +21,12 @@ import (
 //	generated         a script was loaded that the command had written
 //	library           a compiled library was loaded; the detail is its time in milliseconds and its path
 //	exit              changed code ended the process
-type event struct{ process, detail string }
-
 type eventKey struct {
 	kind string
 	file int
 }
 
-type events map[eventKey][]event
+type events map[eventKey][]string
 
 const anyFile = -1
 
@@ -36,10 +34,10 @@ func readEvents(name string) events {
 	text, _ := os.ReadFile(name) // a command that removed it has told us nothing
 	heard := events{}
 	for record := range strings.SplitSeq(string(text), "\x00") {
-		if fields := strings.SplitN(record, " ", 4); len(fields) == 4 {
+		if fields := strings.SplitN(record, " ", 3); len(fields) == 3 {
 			file, _ := strconv.Atoi(fields[1])
 			key := eventKey{fields[0], file}
-			heard[key] = append(heard[key], event{fields[2], fields[3]})
+			heard[key] = append(heard[key], fields[2])
 		}
 	}
 	return heard
@@ -48,7 +46,7 @@ func readEvents(name string) events {
 func (e events) has(kind string, file int) bool { return e[eventKey{kind, file}] != nil }
 
 func (e events) first(kind string, file int) string {
-	return append(e[eventKey{kind, file}], event{})[0].detail
+	return append(e[eventKey{kind, file}], "")[0]
 }
 
 func (w *Watch) statusOf(f *watched, heard events) (verdict.ReachStatus, string) {
@@ -77,19 +75,16 @@ func (w *Watch) copyOf(f *watched, heard events) string {
 		return w.prebuilt(heard)
 	}
 	// A tool in the command, such as a formatter, may use a released version of the very project.
-	loaded := heard[eventKey{"loaded", f.index}]
-	for _, other := range heard[eventKey{"copy", f.index}] {
-		if loaded == nil || w.running && !f.read.during && !f.read.after {
-			return other.detail
-		}
+	if !heard.has("loaded", f.index) || w.running && !f.read.during && !f.read.after {
+		return heard.first("copy", f.index)
 	}
 	return ""
 }
 
 // prebuilt finds a library of the project's that was loaded, unless the command also built one.
 func (w *Watch) prebuilt(heard events) (found string) {
-	for _, e := range heard[eventKey{"library", anyFile}] {
-		written, library, _ := strings.Cut(e.detail, " ")
+	for _, detail := range heard[eventKey{"library", anyFile}] {
+		written, library, _ := strings.Cut(detail, " ")
 		name, inTree := strings.CutPrefix(library, w.Dir+"/")
 		if _, installed, ok := strings.Cut(library, "-packages/"); ok {
 			top, _, _ := strings.Cut(installed, "/")

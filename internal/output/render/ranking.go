@@ -83,6 +83,9 @@ func Shortfall(c *verdict.Candidate, strategy verdict.Strategy) string {
 	if c.Regression != verdict.Passed && c.Regression != verdict.NotEvaluated {
 		return cmp.Or(c.Reason, "regression "+string(c.Regression))
 	}
+	if c.Regression == verdict.NotEvaluated && c.ExecutedAs != "" && !c.Fixes() {
+		return "not judged: " + c.Reason
+	}
 	for _, result := range c.Reproductions {
 		if result.Status != verdict.Passed {
 			return fmt.Sprintf("%s %s: %s", result.Name, result.Status, result.Reason)

@@ -7,7 +7,6 @@ const { fileURLToPath } = require('url');
 
 const settings = JSON.parse(readFileSync(path.join(__dirname, 'node-files.json'), 'utf8'));
 const events = path.join(__dirname, 'events');
-const { pid } = process;
 
 function attempt(work) {
   try {
@@ -17,7 +16,7 @@ function attempt(work) {
   }
 }
 
-const emit = (kind, index = -1, detail = '') => attempt(() => appendFileSync(events, `${kind} ${index} ${pid} ${detail}\0`));
+const emit = (kind, index = -1, detail = '') => attempt(() => appendFileSync(events, `${kind} ${index} ${detail}\0`));
 const isKept = (file, side, name) => attempt(() => {
   const kept = path.join(__dirname, `${file.index}.${side}`);
   return statSync(name).size === statSync(kept).size && readFileSync(name).equals(readFileSync(kept));
@@ -51,6 +50,7 @@ function watch(session) {
   };
   const breakpoints = new Map();
   const open = new Set(settings.files);
+  let indexing = true; // jest reads every file before it loads the code that runs tests
 
   // A changed line on which nothing can stop, such as a function's first, counts as the next one that has a stop.
   function mark(file, scriptId, lineOf) {
@@ -72,7 +72,10 @@ function watch(session) {
   function parsed(script) {
     const name = script.url.startsWith('file:') ? fileURLToPath(script.url) : script.url.replace(/\?.*/, '');
     if (!path.isAbsolute(name)) return;
-    if (name.endsWith('/jest-circus/runner.js')) appendFileSync(path.join(__dirname, 'indexed'), '.');
+    if (indexing && name.includes('/jest-circus/')) {
+      indexing = false;
+      appendFileSync(path.join(__dirname, 'indexed'), '.');
+    }
     const own = identify(name);
     const installed = name.includes('/node_modules/');
     if (own) loaded.add(name);

@@ -32,7 +32,7 @@ def content(path: str) -> bytes:
 def emit(kind: str, index: int = -1, detail: str = "") -> None:
     try:
         descriptor = _open(os.path.join(HERE, "events"), os.O_WRONLY | os.O_APPEND)
-        _write(descriptor, os.fsencode(f"{kind} {index} {_getpid()} {detail}\0"))
+        _write(descriptor, os.fsencode(f"{kind} {index} {detail}\0"))
         _close(descriptor)
     except OSError:
         pass  # the run is over
