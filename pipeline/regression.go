@@ -42,7 +42,7 @@ func regress(ctx context.Context, t *trial) error {
 	}
 	var flaky []string
 	if c.Failed() && !o.Stopped() && !o.EndedEarly {
-		clean, again, err := pardon(ctx, t, c)
+		clean, again, err := pardon(ctx, t, o, c)
 		if err != nil {
 			return err
 		}
@@ -59,6 +59,10 @@ func regress(ctx context.Context, t *trial) error {
 		t.Tests = c.Changes(o, flaky)
 	}
 	return checkBlame(ctx, t, c, ended)
+}
+
+func disturbed(o *judge.Observation) bool {
+	return reach.Disturbed(o.Report.Output + o.Stdout + o.Stderr)
 }
 
 // stopWatching follows a run that failed when watched and passed when not, and so may have ended before it loaded the change.
@@ -100,9 +104,9 @@ func recordRegression(t *trial, o *judge.Observation, c judge.Comparison) {
 // pardon reruns a failure, and returns a clean run of the whole command if one
 // comes. Tests that keep failing alone confirm the failure. Passing alone
 // proves nothing, since the failure may depend on the tests before them.
-func pardon(ctx context.Context, t *trial, c judge.Comparison) (*judge.Observation, judge.Comparison, error) {
+func pardon(ctx context.Context, t *trial, o *judge.Observation, c judge.Comparison) (*judge.Observation, judge.Comparison, error) {
 	reruns := t.lab.settings.Retries
-	if reach.Marked(t.Reach) {
+	if disturbed(o) {
 		reruns = max(reruns, 1) // reruns are not watched, and the markers must not be what fails a change
 	}
 	failing, alone, err := failAlone(ctx, t, firstOf(c.Names(judge.NowFailed), rerunTests), reruns)

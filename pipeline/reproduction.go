@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/patchwinnow/winnow/internal/judge"
-	"github.com/patchwinnow/winnow/internal/reach"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -55,7 +54,7 @@ func reproduce(ctx context.Context, t *trial, p *reproduction) (result verdict.R
 		}
 	}
 	o, err := t.observe(ctx, p.probe, a)
-	if err == nil && a.watch != nil && reach.Disturbed(o.Report.Output+o.Stdout+o.Stderr) && !o.Succeeded() {
+	if err == nil && a.watch != nil && disturbed(o) && !o.Succeeded() {
 		o, err = t.observe(ctx, p.probe, attempt{only: a.only, stage: stageRetries})
 	}
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/shell"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // goNotes ends a marked file. Its blanks are the file's index, what loading it amounts to, and the nonce.
@@ -54,6 +55,8 @@ var golang = language{
 				target = filepath.Join(w.View, f.Path)
 			} else {
 				replace[filepath.Join(w.Dir, f.Path)] = target
+				// The compiler's errors must name the real file.
+				marked = fmt.Appendf(nil, "//line %s:1:1\n%s", filepath.Join(w.Dir, f.Path), textio.Decode(marked))
 			}
 			if err := os.WriteFile(target, marked, 0o644); err != nil {
 				return err

@@ -137,13 +137,6 @@ func Merge(runs ...*verdict.Reach) *verdict.Reach {
 	return &verdict.Reach{Status: best.Status, Reason: best.Reason, Files: files}
 }
 
-// Marked reports whether the code may have run with markers in it.
-func Marked(r *verdict.Reach) bool {
-	return r != nil && slices.ContainsFunc(r.Files, func(f verdict.FileReach) bool {
-		return languageOf(f.Path) == &golang || languageOf(f.Path) != nil && f.Status != verdict.ReachUnseen
-	})
-}
-
 // Disturbed reports whether output complains of a marker, as a compiler of Python functions would.
 func Disturbed(output string) bool { return strings.Contains(output, "_winnow") }
 

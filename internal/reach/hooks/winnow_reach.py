@@ -85,7 +85,7 @@ class Changed:
         except (OSError, ValueError, EOFError):
             key = None
         if key != (path, source):
-            tree = compile(source, path, "exec", 0x400, dont_inherit=True)  # ast.PyCF_ONLY_AST
+            tree: Any = compile(source, path, "exec", 0x400, dont_inherit=True)  # ast.PyCF_ONLY_AST
             Marking(self).block(tree.body, self.lines)
             code = compile(tree, path, "exec", dont_inherit=True)
             descriptor = _open(f"{cache}.{_getpid()}", os.O_WRONLY | os.O_CREAT, 0o644)
@@ -107,7 +107,7 @@ class Marking:
     def block(self, body: "list[Any]", lines: "list[int]", entered: bool = False) -> None:
         """Marks the statements that hold lines, and with entered the first. A statement ends where the next starts."""
         starts = [min([node.lineno] + [d.lineno for d in getattr(node, "decorator_list", ())]) for node in body]
-        marked = []
+        marked: list[Any] = []
         for node, start, end in zip(body, starts, starts[1:] + [sys.maxsize]):
             own = [line for line in lines if start <= line < max(end, start + 1)]
             if self.must_lead(node) and not marked or type(node).__name__ == "ImportFrom" and node.module == "__future__":
