@@ -35,6 +35,8 @@ type module struct {
 	path   string
 	repo   *git.Repo
 	commit string
+
+	filters git.Filters
 }
 
 func openBase(ctx context.Context, s store, repo *git.Repo, commit string) (*base, error) {
@@ -57,12 +59,12 @@ func (b *base) checkOut(ctx context.Context, repo *git.Repo, commit string) erro
 	if err != nil {
 		return err
 	}
-	// Git neither rewrites files whose attributes changed nor removes a submodule.
+	// Git neither rewrites files whose attributes or filters changed nor removes a submodule.
 	// So the clone is reused only while these stay the same.
 	local, _ := os.ReadFile(filepath.Join(repo.CommonDir, "info", "attributes")) // most repositories have none
 	recipe := fmt.Appendf(nil, "%d %q %q", len(commit), attributes, local)
-	for _, m := range b.modules[1:] {
-		recipe = fmt.Appendf(recipe, " %q", m.path)
+	for _, m := range b.modules {
+		recipe = fmt.Appendf(recipe, " %q %q", m.path, m.filters.Config())
 	}
 	record := b.slot.path(recordName)
 	previous, _ := os.ReadFile(record)
@@ -77,7 +79,7 @@ func (b *base) checkOut(ctx context.Context, repo *git.Repo, commit string) erro
 		}
 	}
 	for _, m := range b.modules {
-		if err := m.repo.CloneInto(ctx, filepath.Join(b.dir, m.path), m.commit); err != nil {
+		if err := m.repo.CloneInto(ctx, filepath.Join(b.dir, m.path), m.commit, m.filters); err != nil {
 			return err
 		}
 	}
@@ -91,13 +93,15 @@ func (b *base) checkOut(ctx context.Context, repo *git.Repo, commit string) erro
 var convertingAttribute = lazy.Regexp(`\s(eol=crlf|ident|filter=|working-tree-encoding=)`)
 
 // plan adds m and its submodules to b.modules, and returns their .gitattributes files.
-func (b *base) plan(ctx context.Context, m module) ([]git.Pin, error) {
+func (b *base) plan(ctx context.Context, m module) (attributes []git.Pin, err error) {
+	if m.filters, err = m.repo.Filters(ctx); err != nil {
+		return nil, err
+	}
 	b.modules = append(b.modules, m)
 	submodules, files, err := m.repo.Pins(ctx, m.commit)
 	if err != nil {
 		return nil, err
 	}
-	var attributes []git.Pin
 	for _, f := range files {
 		b.signs[path.Base(f.Path)], b.signs[path.Ext(f.Path)] = true, true
 		if path.Base(f.Path) == ".gitattributes" {
@@ -158,7 +162,8 @@ func (b *base) outdateBuilds(ctx context.Context) error {
 	// Until the index has the new times, `git diff-index` calls those files changed.
 	for _, m := range b.modules {
 		if err == nil {
-			_, err = git.Run(ctx, filepath.Join(b.dir, m.path), "update-index", "-q", "--refresh")
+			refresh := []string{"update-index", "-q", "--refresh"}
+			_, err = git.Call{Dir: filepath.Join(b.dir, m.path), Args: refresh, Env: m.filters.Env()}.Run(ctx)
 		}
 	}
 	return err
@@ -183,7 +188,10 @@ func (b *base) convert(ctx context.Context, files []File) ([]File, error) {
 			b.converts.Store(f.Path, converts)
 		}
 		if converts.(bool) {
-			if files[i].Content, err = git.Convert(ctx, b.dir, b.slot.path(runName), f.Path, f.Content); err != nil {
+			files[i].Content, err = b.modules[0].filters.Convert(ctx, b.dir, b.slot.path(runName), f.Path, f.Content)
+			if _, refused := errors.AsType[*git.Error](err); refused { // which must not stop the other candidates
+				return nil, fmt.Errorf("%w: %s: %w", ErrBadPath, f.Path, err)
+			} else if err != nil {
 				return nil, err
 			}
 		}

@@ -64,7 +64,10 @@ func (r *checkout) code(c *wire.Coder) {
 
 func gitEnvironment() string {
 	var values []string
-	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES"} {
+	for _, name := range []string{
+		"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM",
+		"GIT_CEILING_DIRECTORIES",
+	} {
 		values = append(values, os.Getenv(name))
 	}
 	return strings.Join(values, "\x00")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -42,7 +41,7 @@ func (r *Repo) ObjectDir() string { return filepath.Join(r.CommonDir, "objects")
 // CloneInto makes dir a clone of r with commit checked out. The clone borrows
 // r's objects and has its names for that commit's history, but no remote. If
 // dir is such a clone already, only the files that differ are written.
-func (r *Repo) CloneInto(ctx context.Context, dir, commit string) error {
+func (r *Repo) CloneInto(ctx context.Context, dir, commit string, filters Filters) error {
 	refs, err := r.pastRefs(ctx, commit, filepath.Join(dir, ".git"))
 	if err != nil {
 		return err
@@ -56,7 +55,7 @@ func (r *Repo) CloneInto(ctx context.Context, dir, commit string) error {
 		files[name] = string(content)
 	}
 	files["objects/info/alternates"] = r.alternates(files["objects/info/alternates"])
-	files["config"] = borrowerConfig + r.userSection(ctx)
+	files["config"] = borrowerConfig + r.userSection(ctx) + filters.Config()
 	if len(commit) == 64 {
 		files["config"] += "[core]\n\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = sha256\n"
 	}
@@ -83,7 +82,7 @@ func (r *Repo) CloneInto(ctx context.Context, dir, commit string) error {
 	}
 	_, err = Call{
 		Dir: dir, Args: []string{"read-tree", "--reset", "-u", commit},
-		Env: []string{"GIT_DIR=.git", "GIT_LFS_SKIP_DOWNLOAD_ERRORS=1"},
+		Env: append(filters.Env(), "GIT_DIR=.git"),
 	}.Run(ctx)
 	return err
 }
@@ -106,12 +105,10 @@ func (r *Repo) alternates(own string) string {
 
 // userSection is r's own identity, so that committing works in the clone as it does in r.
 func (r *Repo) userSection(ctx context.Context) string {
-	out, _ := Run(ctx, r.Root, "config", "--local", "-z", "--get-regexp", `^user\.(name|email)$`) // fails if there is none
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	identity, _ := r.settings(ctx, `^user\.(name|email)$`, "--local") // a clone is of use without one
 	var section strings.Builder
-	for _, record := range SplitRecords(out) {
-		key, value, _ := strings.Cut(record, "\n")
-		fmt.Fprintf(&section, "[user]\n\t%s = \"%s\"\n", strings.TrimPrefix(key, "user."), escape.Replace(value))
+	for _, s := range identity {
+		section.WriteString(s.asText())
 	}
 	return section.String()
 }
@@ -128,6 +125,9 @@ type Pin struct {
 
 // Pins lists the submodules and the regular files of a commit.
 func (r *Repo) Pins(ctx context.Context, commit string) (submodules, files []Pin, err error) {
+	if err := r.fetchMissing(ctx, commit); err != nil {
+		return nil, nil, err
+	}
 	out, err := Run(ctx, r.Root, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
 	for _, record := range SplitRecords(out) {
 		header, path, _ := strings.Cut(record, "\t")
@@ -193,8 +193,8 @@ func Converts(ctx context.Context, dir, path string) (bool, error) {
 
 // Convert returns what a checkout would write at path for a blob with content.
 // The blob goes to the folder objects, not to the repository at dir.
-func Convert(ctx context.Context, dir, objects, path string, content []byte) ([]byte, error) {
-	env := []string{"GIT_OBJECT_DIRECTORY=" + objects, "GIT_LFS_SKIP_DOWNLOAD_ERRORS=1"}
+func (f Filters) Convert(ctx context.Context, dir, objects, path string, content []byte) ([]byte, error) {
+	env := append(f.Env(), "GIT_OBJECT_DIRECTORY="+objects)
 	id, err := Call{Dir: dir, Env: env, Args: []string{"hash-object", "-w", "--no-filters", "--stdin"}, Stdin: bytes.NewReader(content)}.Run(ctx)
 	if err != nil {
 		return nil, err

@@ -152,7 +152,8 @@ func (c *Checkout) configure(ctx context.Context, r *Repo) error {
 	excludes := UserExcludes()
 	userFolder := filepath.Dir(excludes)
 	sources := []string{
-		"/etc/gitconfig", filepath.Join(userFolder, "config"), cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig")),
+		cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"),
+		filepath.Join(userFolder, "config"), cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig")),
 		filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree"),
 	}
 	c.FileMode, c.Symlinks = true, true
@@ -164,7 +165,7 @@ func (c *Checkout) configure(ctx context.Context, r *Repo) error {
 		origin = locate(r.Root, origin)
 		sources = append(sources, origin)
 		key, value, hasValue := strings.Cut(fields[1], "\n")
-		enabled := !hasValue || !slices.Contains([]string{"false", "no", "off", "0", ""}, strings.ToLower(value))
+		enabled := !hasValue || isTrue(value)
 		switch key {
 		case "core.excludesfile":
 			excludes = locate(r.Root, value)
@@ -185,6 +186,10 @@ func (c *Checkout) configure(ctx context.Context, r *Repo) error {
 	c.Sources = append(c.Sources, slices.Compact(sources)...)
 	c.Excludes = []string{excludes, filepath.Join(r.CommonDir, "info", "exclude")}
 	return nil
+}
+
+func isTrue(value string) bool {
+	return !slices.Contains([]string{"false", "no", "off", "0", ""}, strings.ToLower(value))
 }
 
 // headSources lists the files that decide which commit HEAD is.

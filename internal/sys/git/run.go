@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -74,7 +75,7 @@ func (c Call) Run(ctx context.Context) ([]byte, error) {
 }
 
 func (c Call) command(ctx context.Context) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", slices.Concat(hardening, c.Args)...)
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(hardening, safeDirectories(), c.Args)...)
 	cmd.Dir = c.Dir
 	cmd.Env = append(cleanEnvironment(), c.Env...)
 	cmd.Stdin = c.Stdin
@@ -92,7 +93,35 @@ func cleanEnvironment() []string {
 	return append(env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0")
 }
 
-var keptVariables = []string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES"}
+var keptVariables = []string{
+	"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES",
+	"GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_SSL_CAINFO", // for a partial clone's fetches
+}
+
+var safeOptions sync.Map // the variables that configure git, to what safeDirectories made of them
+
+// safeDirectories is the options that repeat the environment's safe.directory settings. Its other settings
+// stay dropped, since they could outrank those of Sealed. Git reads them for us, in all of their forms.
+func safeDirectories() (options []string) {
+	if os.Getenv("GIT_CONFIG_COUNT") == "" && os.Getenv("GIT_CONFIG_PARAMETERS") == "" {
+		return nil
+	}
+	given := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(entry, "GIT_CONFIG_") })
+	key := strings.Join(given, "\x00")
+	if known, ok := safeOptions.Load(key); ok {
+		return known.([]string)
+	}
+	cmd := exec.Command("git", "config", "-z", "--show-scope", "--get-all", "safe.directory")
+	cmd.Dir, cmd.Env = "/", append(cleanEnvironment(), given...)
+	out, _ := cmd.Output() // fails if there is none
+	for fields := strings.Split(string(out), "\x00"); len(fields) > 1; fields = fields[2:] {
+		if fields[0] == "command" {
+			options = append(options, "-c", "safe.directory="+fields[1])
+		}
+	}
+	safeOptions.Store(key, options)
+	return options
+}
 
 // Identity is the environment for committing as name, whatever the user has configured.
 func Identity(name string) []string {

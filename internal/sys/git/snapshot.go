@@ -31,6 +31,9 @@ type Snapshot struct {
 
 // Snapshot lists a commit. The caller closes the result.
 func (r *Repo) Snapshot(ctx context.Context, commit string) (*Snapshot, error) {
+	if err := r.fetchMissing(ctx, commit); err != nil {
+		return nil, err
+	}
 	out, err := r.Run(ctx, "ls-tree", "-r", "-t", "-l", "-z", "--full-tree", commit)
 	if err != nil {
 		return nil, err
