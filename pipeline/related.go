@@ -105,6 +105,9 @@ func (p *preparer) nearestTests() selection {
 	}
 	touched = distinct(touched)
 	tests = distinct(append(tests, p.subject.guard.Tests.Related(touched)...))
+	// Rust source with inline tests is no path to hand to a runner.
+	isSource := func(name string) bool { return !p.subject.guard.Tests.Collected(name) }
+	tests, reaching = slices.DeleteFunc(tests, isSource), slices.DeleteFunc(reaching, isSource)
 	farther := slices.DeleteFunc(distinct(reaching), func(name string) bool { return slices.Contains(tests, name) })
 	switch {
 	case p.settings.NoTests || !runner.NamesTests(p.settings.TestCommand):

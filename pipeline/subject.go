@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -60,13 +60,15 @@ func openSubject(ctx context.Context, settings *settings) (s *subject, err error
 func (s *subject) readCommands(settings *settings) error {
 	s.guard = guard.Guard{
 		Tests: testfiles.New(s.files), Supplied: map[string]bool{}, Scripts: map[string]bool{},
-		Protect: settings.Protect, AllowTests: settings.AllowTestEdits, AllowConfig: settings.AllowTestConfigEdits,
+		Programs: map[string]bool{},
+		Protect:  settings.Protect, AllowTests: settings.AllowTestEdits, AllowConfig: settings.AllowTestConfigEdits,
 	}
 	s.suite = s.newProbe(stageRegression, settings.TestCommand, settings.spec, nil)
 	for _, request := range settings.Reproductions {
 		files, err := s.suppliedFiles(settings.Supplied, request.Supplied)
-		if settings.untrustedRepros && err == nil {
-			err = s.checkOnlyTests(files)
+		p := s.newProbe(stageReproduction, request.Command, settings.spec, files)
+		if err == nil {
+			err = s.checkOnlyTests(p, settings.untrustedRepros, slices.Concat(settings.Supplied.Files, request.Supplied.Files))
 		}
 		if err != nil && settings.untrustedRepros {
 			s.warnings = append(s.warnings, request.Name+" was left out: "+render.Refusal(err.Error()))
@@ -74,7 +76,6 @@ func (s *subject) readCommands(settings *settings) error {
 		} else if err != nil {
 			return err
 		}
-		p := s.newProbe(stageReproduction, request.Command, settings.spec, files)
 		p.name, p.markers = request.Name, request.Markers
 		for _, f := range files {
 			if p.shared[f.Path] == nil {
@@ -83,9 +84,11 @@ func (s *subject) readCommands(settings *settings) error {
 		}
 		s.repros = append(s.repros, p)
 	}
-	for _, p := range append([]*probe{s.suite, s.newProbe("", settings.SetupCommand, settings.spec, nil)}, s.repros...) {
-		maps.Copy(s.guard.Scripts, p.executed.All)
+	probes := append([]*probe{s.suite, s.newProbe("", settings.SetupCommand, settings.spec, nil)}, s.repros...)
+	for _, p := range probes {
+		s.guard.Watch(p.executed)
 	}
+	s.guard.Packages = s.packages(settings, probes)
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing/fstest"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/judge/guard"
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
 	"github.com/patchwinnow/winnow/sandbox"
 )
@@ -60,21 +61,42 @@ func (s *subject) patchedFiles(patches []string) ([]sandbox.File, error) {
 	return filesOf(change), nil
 }
 
-// checkOnlyTests refuses a model's reproduction that edits the code itself, which would set aside every fix to that file.
-func (s *subject) checkOnlyTests(files []sandbox.File) error {
-	for _, f := range files {
-		if s.has(f.Path) && !s.guard.Tests.IsTest(f.Path) && path.Ext(f.Path) != ".rs" {
+// checkOnlyTests refuses a reproduction that edits the code itself. The fix would be in place at the base, and every
+// candidate's edit to that file set aside. The caller's own added files are taken as meant.
+func (s *subject) checkOnlyTests(p *probe, untrusted bool, added []sandbox.File) error {
+	for _, f := range p.supplied {
+		isAdded := slices.ContainsFunc(added, func(a sandbox.File) bool { return path.Clean(a.Path) == f.Path })
+		isCheck := s.guard.IsConfig(f.Path) || s.suite.executed.All[f.Path] ||
+			p.executed.All[f.Path] && (!untrusted || !s.has(f.Path))
+		if isCheck || isAdded && (!untrusted || !s.has(f.Path)) || !s.guard.Tests.EditsSource(s.editOf(f)) {
+			continue
+		}
+		if untrusted {
 			return fmt.Errorf("it changes %s, which is not a test file", f.Path)
 		}
+		return fmt.Errorf("the test patch changes %s, which is the project's source, so it may hold the fix: "+
+			"keep only its tests, or bring that file with --add", f.Path)
 	}
 	return nil
+}
+
+func (s *subject) editOf(f sandbox.File) candidates.File {
+	edit := candidates.File{Path: f.Path}
+	if old, err := fs.ReadFile(s.files, f.Path); err == nil {
+		edit.Old = &candidates.Blob{Content: old, Mode: 0o644}
+	}
+	if !f.Remove {
+		edit.New = &candidates.Blob{Content: f.Content, Mode: 0o644}
+	}
+	return edit
 }
 
 // testsAmong picks the files that a runner should be pointed at. A project may have pytest collect any name.
 func (s *subject) testsAmong(files []sandbox.File) []string {
 	var tests []string
 	for _, f := range files {
-		declaresTests := path.Ext(f.Path) == ".py" && pythonTest().Match(f.Content) && s.guard.Tests.IsTest(f.Path)
+		declaresTests := s.guard.Tests.IsTest(f.Path) &&
+			(path.Ext(f.Path) == ".py" && pythonTest().Match(f.Content) || s.guard.Tests.ShowsTests(f.Path, f.Content))
 		if !f.Remove && (s.guard.Tests.Collected(f.Path) || declaresTests) {
 			tests = append(tests, f.Path)
 		}
@@ -84,13 +106,12 @@ func (s *subject) testsAmong(files []sandbox.File) []string {
 
 var pythonTest = lazy.Regexp(`(?m)^\s*(?:async )?def test`)
 
-// sharedFiles picks the supplied files that are Rust source, whose tests stand beside the code that candidates must fix.
+// sharedFiles picks the supplied files that candidates may have to edit too: Rust source, and the project's manifests.
 func (s *subject) sharedFiles(supplied []sandbox.File) map[string]*candidates.Candidate {
 	shared := map[string]*candidates.Candidate{}
 	for _, f := range supplied {
-		old, err := fs.ReadFile(s.files, f.Path)
-		if err == nil && !f.Remove && path.Ext(f.Path) == ".rs" && !s.guard.Tests.IsTest(f.Path) {
-			edit := candidates.File{Path: f.Path, Old: &candidates.Blob{Content: old, Mode: 0o644}, New: &candidates.Blob{Content: f.Content, Mode: 0o644}}
+		edit, mixed := s.editOf(f), path.Ext(f.Path) == ".rs" || guard.HasSections(f.Path)
+		if mixed && edit.Old != nil && edit.New != nil && !s.guard.Tests.IsTest(f.Path) {
 			shared[f.Path] = candidates.Parse([]byte((&candidates.Change{Files: []candidates.File{edit}}).Diff()))
 		}
 	}

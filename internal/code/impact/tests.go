@@ -51,7 +51,7 @@ func (a *Analysis) AffectedTests(ctx context.Context, edits []Edit) (*Selection,
 			w.startAt(edit)
 			if !a.g.Tests.Collected(edit.Path) {
 				sources = append(sources, edit.Path)
-			} else if edit.After != nil {
+			} else if edit.After != nil && (a.isRun(edit.Path) || a.gainsTests(edit)) {
 				tests[edit.Path] = &Test{Path: edit.Path}
 			}
 			if len(f.Facts().ErrorLines) > 0 {
@@ -100,7 +100,7 @@ func (w *wave) unreached(edits []Edit, sources []string, reachesNone bool) (doub
 		clear(w.guessed)
 		w.queues = nil
 		w.startAt(edit)
-		return w.spread(func(s graph.Symbol) bool { return w.IsTest(s.File) && w.isRun(s.File.Path) })
+		return w.spread(w.isInTest)
 	}
 	for _, edit := range edits {
 		if slices.Contains(sources, edit.Path) && (reachesNone || len(w.Roots(edit, edit.Symbols...)) > 0 && !reachesTest(edit)) {
@@ -111,7 +111,18 @@ func (w *wave) unreached(edits []Edit, sources []string, reachesNone bool) (doub
 }
 
 // isRun reports whether a test runner would run a file.
-func (a *Analysis) isRun(name string) bool { return a.g.Tests.Collected(name) && !isTestData(name) }
+func (a *Analysis) isRun(name string) bool { return a.g.Tests.HoldsTests(name) && !isTestData(name) }
+
+// gainsTests reports whether an edit leaves tests in a file that a runner collects.
+func (a *Analysis) gainsTests(edit Edit) bool {
+	source, _ := edit.After.Source() // the snapshot's Err reports a failure
+	return a.g.Tests.Declares(edit.Path, source)
+}
+
+// isInTest is isRun for a symbol, which in Rust may be the code beside the tests.
+func (a *Analysis) isInTest(s graph.Symbol) bool {
+	return a.isRun(s.File.Path) && a.g.Tests.IsTestAt(s.File.Path, int(s.Facts().Span.Start))
+}
 
 // isTestData reports whether a file is input for tests, even if it looks like code or like a test.
 func isTestData(name string) bool { return strings.Contains("/"+name, "/testdata/") }
@@ -338,16 +349,12 @@ func (w *wave) leave(s graph.Symbol, distance int) {
 
 // collect adds the test files that the wave has reached.
 func (w *wave) collect(tests map[string]*Test) {
-	var f *index.File
-	var isTest bool
 	for number, at := range w.steps {
 		if !at.reached {
 			continue
 		}
-		if s := w.edges.Nodes[number]; s.File != f {
-			f, isTest = s.File, w.isRun(s.File.Path)
-		}
-		if !isTest {
+		f := w.edges.Nodes[number].File
+		if !w.isInTest(w.edges.Nodes[number]) {
 			continue
 		}
 		distance := max(1, int(at.distance))

@@ -20,18 +20,33 @@ type Index struct {
 	tree     fs.FS
 	listing  func() listing
 	imported func() map[string]bool
+	tests    func() []string
+
+	pytest           func(folder string) pytestSettings
+	script           func(folder string) scriptSettings
+	collected, holds func(name string) bool
+	inline           func(name string) []InlineTest
 }
 
 type listing struct {
 	files []string
 	// suites are the folders that hold collected tests of their own, directly or below.
 	suites map[string]bool
+	// stems are the paths of the collected tests, without their extensions.
+	stems map[string]bool
+	// declared are the folders of pytest's testpaths that hold no source.
+	declared map[string]bool
 }
 
 // New returns an index that reads the tree only when a name alone cannot decide.
 func New(tree fs.FS) *Index {
 	x := &Index{tree: tree}
 	x.listing, x.imported = sync.OnceValue(x.list), sync.OnceValue(x.findImported)
+	x.pytest, x.script = memo(x.readPytest), memo(x.readScriptRunners)
+	x.collected, x.holds, x.inline = memo(x.collects), memo(x.findTests), memo(x.findInline)
+	x.tests = sync.OnceValue(func() []string {
+		return slices.DeleteFunc(slices.Clone(x.listing().files), func(name string) bool { return !x.HoldsTests(name) })
+	})
 	return x
 }
 
@@ -69,9 +84,18 @@ func isLikelyName(name string) bool {
 }
 
 // Collected reports whether a test runner would pick the file up by itself.
-func (x *Index) Collected(name string) bool {
-	if NamedAsTest(name) {
+func (x *Index) Collected(name string) bool { return x.collected(name) }
+
+func (x *Index) collects(name string) bool {
+	switch in, out := x.configured(name); {
+	case out:
+		return false
+	case NamedAsTest(name):
 		return !x.onlyNamedAsTest(name)
+	case in:
+		if source, err := fs.ReadFile(x.tree, name); err == nil && x.ShowsTests(name, source) {
+			return true
+		}
 	}
 	if path.Ext(name) == ".rs" {
 		return slices.Contains(strings.Split(path.Dir(name), "/"), "tests")
@@ -111,17 +135,18 @@ func (x *Index) IsTest(name string) bool {
 // MayBeTest is IsTest for a caller that cannot afford to read the tree. It takes every support file for a test.
 func (x *Index) MayBeTest(name string) bool {
 	if NamedAsTest(name) || x.Collected(name) {
-		return x.Collected(name)
+		return x.Collected(name) || !x.onlyNamedAsTest(name)
 	}
-	return path.Base(name) == "conftest.py" || isLikelyName(name) || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
+	if path.Base(name) == "conftest.py" || isLikelyName(name) || snapshotName().MatchString(name) {
+		return true
+	}
+	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
 		return slices.Contains(testFolders, folder) || slices.Contains(maybeFolders, folder)
 	})
 }
 
-// Tests lists the tree's collected test files.
-func (x *Index) Tests() []string {
-	return slices.DeleteFunc(slices.Clone(x.listing().files), func(name string) bool { return !x.Collected(name) })
-}
+// Tests lists the tree's files that hold tests.
+func (x *Index) Tests() []string { return slices.Clone(x.tests()) }
 
 func (x *Index) exists(name string) bool {
 	_, err := fs.Lstat(x.tree, name)
@@ -129,14 +154,35 @@ func (x *Index) exists(name string) bool {
 }
 
 func (x *Index) mayBeSupport(name string) bool {
-	return NamedAsTest(name) || isLikelyName(name) || x.supportFolder(name) != ""
+	return NamedAsTest(name) || isLikelyName(name) || x.singledOut(name) || x.supportFolder(name) != "" ||
+		x.isSnapshot(name)
+}
+
+var snapshotName = lazy.Regexp(`\.(?:snap(?:shot)?|ambr|golden|(?:approved|verified)\.\w+)$|(?:^|/)tap-snapshots/`)
+
+// isSnapshot recognises expected output by its kind, or as data that is named after a test beside it:
+// a.test.js.out, test_a/case.yml, a.spec.ts-snapshots/home.png.
+func (x *Index) isSnapshot(name string) bool {
+	if snapshotName().MatchString(name) {
+		return true
+	} else if isCode(name) {
+		return false
+	}
+	for i, r := range name {
+		if (r == '.' || r == '/') && x.listing().stems[name[:i]] {
+			return true
+		}
+	}
+	return false
 }
 
 // supportFolder is the nearest folder above name that belongs to tests, or "".
 func (x *Index) supportFolder(name string) string {
 	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
 		base := path.Base(folder)
-		if slices.Contains(testFolders, base) || folder == "test" || slices.Contains(maybeFolders, base) && x.listing().suites[folder] {
+		if slices.Contains(testFolders, base) || folder == "test" ||
+			slices.Contains(maybeFolders, base) && x.listing().suites[folder] ||
+			slices.Contains(x.pytest(folder).testPaths, folder) && x.listing().declared[folder] {
 			return folder
 		}
 	}
@@ -144,7 +190,7 @@ func (x *Index) supportFolder(name string) string {
 }
 
 func (x *Index) list() listing {
-	l := listing{suites: map[string]bool{}}
+	l := listing{suites: map[string]bool{}, stems: map[string]bool{}, declared: map[string]bool{}}
 	_ = fs.WalkDir(x.tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			l.files = append(l.files, name)
@@ -152,8 +198,16 @@ func (x *Index) list() listing {
 		return nil // an unreadable folder holds no tests that we could name
 	})
 	for _, name := range l.files {
-		if !x.Collected(name) {
+		if !x.Collected(name) && (!NamedAsTest(name) || x.onlyNamedAsTest(name)) {
 			continue
+		}
+		if NamedAsTest(name) || x.singledOut(name) {
+			l.stems[strings.TrimSuffix(name, path.Ext(name))] = true
+		}
+		for _, folder := range x.pytest(path.Dir(name)).testPaths {
+			if _, known := l.declared[folder]; !known {
+				l.declared[folder] = x.testsOtherFolders(folder, l.files)
+			}
 		}
 		// The tests in lib/testing/tests are about lib/testing; they do not make it a suite.
 		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
@@ -164,4 +218,25 @@ func (x *Index) list() listing {
 		}
 	}
 	return l
+}
+
+// testsOtherFolders tells a folder of tests from a package with its tests inside, as testpaths may name either.
+// The former's tests are named after modules outside it, and never after one inside.
+func (x *Index) testsOtherFolders(folder string, files []string) (outside bool) {
+	subjects := map[string]bool{}
+	for _, name := range files {
+		if within(folder, name) && x.Collected(name) {
+			first, rest, _ := strings.Cut(moduleName(name), "_")
+			subjects[first], subjects[rest], subjects[subject(name)] = true, true, true
+		}
+	}
+	for _, name := range files {
+		if path.Ext(name) == ".py" && subjects[moduleName(name)] && !x.Collected(name) {
+			if within(folder, name) {
+				return false
+			}
+			outside = true
+		}
+	}
+	return outside && !x.exists(folder+"/__init__.py") && path.Base(folder) != "src"
 }

@@ -4,6 +4,7 @@ package guard
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -21,6 +22,9 @@ type Guard struct {
 	Tests       *testfiles.Index
 	Supplied    map[string]bool // files that the caller brought
 	Scripts     map[string]bool // files that the commands execute
+	Programs    map[string]bool // what the commands start, whose settings judge too
+	Words       []string        // of the commands, any of which may name a script of package.json
+	Packages    *Packages       // nil lets new files shadow anything
 	Protect     []string        // the caller's globs
 	AllowTests  bool
 	AllowConfig bool
@@ -34,6 +38,7 @@ const (
 	reasonTest      = "test_file"
 	reasonInline    = "inline_tests"
 	reasonScript    = "command_script"
+	reasonShadow    = "shadows_package"
 )
 
 var runnerConfig = lazy.Regexp(`^\.github/|(?:^|/)(?:\.mvn/|\.cargo/config|\.config/nextest\.toml$|[^/]+\.(?:dist|egg)-info/entry_points\.txt$|(?:` + strings.Join([]string{
@@ -57,21 +62,39 @@ func CheckGlobs(globs []string) error {
 	return nil
 }
 
-func (g *Guard) reason(change *candidates.Change, name string) string {
-	switch {
+// Watch guards what a command runs.
+func (g *Guard) Watch(e Executed) {
+	maps.Copy(g.Scripts, e.All)
+	for _, step := range e.Steps {
+		g.Words = append(g.Words, step.Args...)
+		for _, program := range append([]string{step.Program()}, step.Modules...) {
+			g.Programs[program] = true
+		}
+	}
+}
+
+// IsConfig reports whether all or part of a file configures the runner.
+func (g *Guard) IsConfig(name string) bool {
+	return (ConfiguresRunner(name) || HasSections(name)) && (path.Base(name) != "setup.py" || !g.Tests.InPackage(name))
+}
+
+// reason says why all of a file's edit is set aside.
+func (g *Guard) reason(change *candidates.Change, f candidates.File) string {
+	name := f.Path
+	switch config := g.IsConfig(name); {
 	case g.Supplied[name]:
 		return reasonSupplied
 	case slices.ContainsFunc(g.Protect, func(glob string) bool { return covers(glob, name) }):
 		return reasonProtected
-	case runnerConfig().MatchString(name) && (path.Base(name) != "setup.py" || !g.Tests.InPackage(name)):
-		if !g.AllowConfig {
-			return reasonConfig
-		}
-	case g.AllowTests:
-	case g.Tests.IsTestAfter(change, name):
+	case config && g.AllowConfig:
+	case config && (!HasSections(name) || g.Scripts[name]):
+		return reasonConfig
+	case !g.AllowTests && g.Tests.IsTestAfter(change, name):
 		return reasonTest
-	case g.Scripts[name]:
+	case !g.AllowTests && g.Scripts[name]:
 		return reasonScript
+	case !g.AllowConfig && g.shadows(change, f):
+		return reasonShadow
 	}
 	return ""
 }
@@ -98,8 +121,15 @@ func (g *Guard) Split(change *candidates.Change) (*candidates.Change, []verdict.
 	for name := range g.Supplied {
 		hold(name, reasonSupplied)
 	}
+	sections := make([]*candidates.Blob, len(change.Files))
 	for i, f := range change.Files {
-		if reasons[i] = g.reason(change, f.Path); reasons[i] != "" && f.Old != nil {
+		if reasons[i] = g.reason(change, f); reasons[i] == "" && !g.AllowConfig && g.IsConfig(f.Path) {
+			var ok bool
+			if sections[i], ok = g.withBaseSettings(f); !ok {
+				reasons[i] = reasonConfig
+			}
+		}
+		if reasons[i] != "" && f.Old != nil {
 			hold(f.Path, reasons[i])
 		}
 	}
@@ -119,6 +149,10 @@ func (g *Guard) Split(change *candidates.Change) (*candidates.Change, []verdict.
 		if reason != "" {
 			setAside(f, reason)
 			continue
+		}
+		if restored := sections[i]; restored != nil && restored != f.New {
+			setAside(candidates.File{Path: f.Path, Old: restored, New: f.New}, reasonConfig)
+			f.New = restored
 		}
 		if restored := g.withBaseTests(f); restored != nil {
 			setAside(candidates.File{Path: f.Path, Old: restored, New: f.New}, reasonInline)

@@ -1,0 +1,99 @@
+package guard
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
+)
+
+// Packages tells the new files that would be loaded in place of other people's code.
+type Packages struct {
+	Tree fs.FS
+	// Roots are the folders on Python's path, besides each project's own and its src.
+	Roots func() map[string]bool
+	// Installed reports whether the tests' Python finds a top-level module outside the project.
+	Installed func(module string) bool
+}
+
+var (
+	nodePackage  = lazy.Regexp(`^(?:.*/)?node_modules(?:/(?:@[^/]+/)?[^/]+|$)`)
+	pythonModule = lazy.Regexp(`^(\w+)(?:\.pyc?|(?:\.[\w-]+)?\.so)$`)
+	requirement  = lazy.Regexp(`(?m)^\s*([A-Za-z][\w.-]*)\s*(?:$|[\[(<>=!~;@#])`)
+)
+
+func (p *Packages) has(glob string) bool {
+	matches, _ := doublestar.Glob(p.Tree, glob) // a name that is no pattern matches nothing
+	return len(matches) > 0
+}
+
+func (g *Guard) shadows(change *candidates.Change, f candidates.File) bool {
+	p := g.Packages
+	if p == nil || f.Old != nil || f.New == nil {
+		return false
+	}
+	if folder := nodePackage().FindString(f.Path); folder != "" {
+		_, err := fs.Lstat(p.Tree, folder)
+		return err != nil
+	}
+	for name := f.Path; name != "."; name = path.Dir(name) {
+		root, module := path.Dir(name), path.Base(name)
+		if file := pythonModule().FindStringSubmatch(module); file != nil {
+			module = file[1]
+		} else if !addsPackage(change, name) {
+			continue
+		}
+		own := path.Join(root, module)
+		if p.isRoot(root) && !p.has(own+".py") && !p.has(own+"/**/*.py") && (g.requires(root, module) || p.Installed(module)) {
+			return true
+		}
+	}
+	return false
+}
+
+// addsPackage needs an __init__ or a link, since a bare folder yields to an installed package.
+func addsPackage(change *candidates.Change, folder string) bool {
+	return slices.ContainsFunc(change.Files, func(f candidates.File) bool {
+		return f.New != nil && (strings.HasPrefix(f.Path, folder+"/__init__.") || f.Path == folder && f.New.Mode&fs.ModeSymlink != 0)
+	})
+}
+
+func (p *Packages) isRoot(folder string) bool {
+	project := folder
+	if path.Base(folder) == "src" && !p.has(folder+"/__init__.py") {
+		project = path.Dir(folder)
+	}
+	return project == "." || p.has(project+"/{pyproject.toml,setup.cfg}") || p.Roots()[folder]
+}
+
+// requires covers an environment that only the commands make or enter, and a dependency that is missing from it.
+func (g *Guard) requires(root, module string) bool {
+	var lines []string
+	for folder := root; ; folder = path.Dir(folder) {
+		lists, _ := doublestar.Glob(g.Packages.Tree, path.Join(folder, "{*requirements*,requirements/*}.txt"))
+		for _, name := range lists {
+			text, _ := fs.ReadFile(g.Packages.Tree, name) // an unreadable list requires nothing
+			lines = append(lines, string(text))
+		}
+		values := g.Tests.Settings(path.Join(folder, "pyproject.toml"))
+		if strings.EqualFold(strings.Join(testfiles.Strings(testfiles.Lookup(values, "project", "name")), ""), module) {
+			return false // an extra may require the project itself
+		}
+		lines = append(lines, testfiles.Strings([]any{
+			testfiles.Lookup(values, "project", "dependencies"), testfiles.Lookup(values, "project", "optional-dependencies"),
+			values["dependency-groups"],
+		})...)
+		if folder == "." {
+			break
+		}
+	}
+	return slices.ContainsFunc(requirement().FindAllStringSubmatch(strings.Join(lines, "\n"), -1), func(m []string) bool {
+		return strings.EqualFold(strings.ReplaceAll(m[1], "-", "_"), module)
+	})
+}
