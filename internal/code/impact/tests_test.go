@@ -124,3 +124,42 @@ func TestAffectedTests(t *testing.T) {
 		equal(t, c.why, c.want, got)
 	}
 }
+
+func TestOnlyFilesThatHoldTestsAreAffected(t *testing.T) {
+	a := analyse(t, `
+-- Cargo.toml --
+[package]
+name = "x"
+-- src/lib.rs --
+mod rate;
+mod other;
+pub fn total() -> u8 { rate::rate() }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    #[test]
+    fn is_one() { assert_eq!(total(), 1); }
+}
+-- src/other.rs --
+pub fn twice() -> u8 { crate::rate::rate() * 2 }
+#[test]
+fn unrelated() {}
+-- src/rate.rs --
+pub fn rate() -> u8 { 1 }
+-- web/core.ts --
+export const price = () => 1;
+-- web/__tests__/kit.ts --
+import { price } from "../core";
+export const setUp = () => price();
+-- web/__tests__/flow.ts --
+import { setUp } from "./kit";
+test("runs", () => { setUp(); });
+`)
+	for name, want := range map[string]string{"src/rate.rs": "src/lib.rs", "web/core.ts": "web/__tests__/flow.ts"} {
+		selection, err := a.AffectedTests(t.Context(), a.edit(t, name, "1", "2"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		equal(t, name, want, selection.Nearest(9))
+	}
+}

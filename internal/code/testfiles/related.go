@@ -33,6 +33,8 @@ func (x *Index) relatedTo(source string, all []string) []string {
 	keep := func(tests []string, wanted func(string) bool) []string {
 		return slices.DeleteFunc(slices.Clone(tests), func(test string) bool { return !wanted(test) })
 	}
+	// Inline tests go with their own file only.
+	all = keep(all, func(test string) bool { return test == source || x.Collected(test) })
 	if path.Ext(source) == ".go" {
 		return keep(all, func(test string) bool { return path.Dir(test) == path.Dir(source) })
 	}
