@@ -40,10 +40,11 @@ func TestAWidePatternLeavesSourceAlone(t *testing.T) {
 
 func TestJavaScriptSettingsNameTheTests(t *testing.T) {
 	for name, text := range map[string]string{
-		"package.json":     `{"jest": {"testMatch": ["<rootDir>/src/**/?(*.)+(check|qa).[jt]s?(x)"]}}`,
-		"jest.config.js":   `module.exports = {testRegex: '\\.check\\.js$'}`,
-		"vitest.config.ts": `export default defineConfig({test: {include: ['**/*.check.{js,ts}'], coverage: {include: ['src/**']}}})`,
-		".mocharc.yml":     "spec: src/*.check.js",
+		"package.json":   `{"jest": {"testMatch": ["<rootDir>/src/**/?(*.)+(check|qa).[jt]s?(x)"]}}`,
+		"jest.config.js": `module.exports = {testRegex: '\\.check\\.js$'}`,
+		"vitest.config.ts": `export default defineConfig({test: {include: ['**/*.check.{js,ts}'],
+			coverage: {include: ['src/**']}}})`,
+		".mocharc.yml": "spec: src/*.check.js",
 	} {
 		index := indexOf(map[string]string{
 			name: text, "src/a.check.js": "it('a', f)", "src/a.js": "test(1)", "src/__tests__/kit.js": "export const a = 1",
@@ -67,10 +68,11 @@ func TestSnapshotsBesideTests(t *testing.T) {
 }
 
 func TestEditsSource(t *testing.T) {
-	const code, tests = "fn a() -> u8 { 1 }\n", "#[cfg(test)]\nuse x::y;\n// Why.\n#[cfg(test)]\nmod t { #[test] fn b() {} }\n"
+	const code = "fn a() -> u8 { 1 }\n"
+	const tests = "#[cfg(test)]\nuse x::y;\n// Why.\n#[cfg(test)]\nmod t { #[test] fn b() {} }\n"
 	files := map[string]string{
-		"m.py": "import missing\nopen('rates.csv')", "rates.csv": "", "samples/in.csv": "", "pkg/a.py": "", "src/lib.rs": code,
-		"fixtures/sample.py": "", "go.mod": "",
+		"m.py": "import missing\nopen('rates.csv')", "rates.csv": "", "samples/in.csv": "",
+		"pkg/a.py": "", "src/lib.rs": code, "fixtures/sample.py": "", "go.mod": "",
 	}
 	index := indexOf(files)
 	for _, c := range []struct {

@@ -55,6 +55,7 @@ func withoutTests(name string, source []byte) []string {
 // sourceUses reports whether code outside the tests imports a module, or names a file of data.
 func (x *Index) sourceUses(target string) bool {
 	word, names := path.Base(target), x.moduleNames(target)
+	isTarget := func(module string) bool { return slices.Contains(names, module) }
 	if isCode(target) {
 		word = moduleName(target)
 	}
@@ -64,6 +65,6 @@ func (x *Index) sourceUses(target string) bool {
 		}
 		source, _ := fs.ReadFile(x.tree, name) // an unreadable file uses nothing
 		return bytes.Contains(source, []byte(word)) && (!isCode(target) ||
-			slices.ContainsFunc(importsOf(name, source, true), func(module string) bool { return slices.Contains(names, module) }))
+			slices.ContainsFunc(importsOf(name, source, true), isTarget))
 	})
 }

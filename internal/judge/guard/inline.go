@@ -40,5 +40,6 @@ func (g *Guard) withBaseTests(f candidates.File) *candidates.Blob {
 }
 
 func inlineTests(name string, source []byte) []testfiles.InlineTest {
-	return slices.DeleteFunc(testfiles.InlineTests(name, source), func(t testfiles.InlineTest) bool { return t.Name == "" })
+	tests := testfiles.InlineTests(name, source)
+	return slices.DeleteFunc(tests, func(t testfiles.InlineTest) bool { return t.Name == "" })
 }

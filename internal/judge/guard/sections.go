@@ -23,12 +23,14 @@ const iniSections = `DEFAULT|(?:tool:)?pytest|coverage:[^/]*|tox(?::[^/]*)?|(?:t
 // runnerKeys matches, in each file that a runner shares with the project, the runner's keys joined by slashes.
 var runnerKeys = map[string]func(string) bool{
 	"pyproject.toml": keys(`tool/(?:pytest[^/]*|coverage|tox|nox|nose2?|inline-snapshot|poe|taskipy|hatch/envs|` +
-		`(?:pdm|rye)/scripts|pixi/(?:.*/)?tasks|setuptools/dynamic/entry-points)|.*/(?:pytest11|tox)`),
+		`(?:pdm|rye)/scripts|pixi/(?:.*/)?tasks|setuptools/dynamic/entry-points)|` +
+		`.*/(?:entry-?points|plugins)/(?:pytest11|tox)`),
 	"setup.cfg": keys(iniSections + `|aliases|test|(?i:options/(?:entry.points|test.(?:suite|loader|runner)|cmdclass))|` +
 		`options\.entry.points/(?:pytest11|tox)`),
 	"tox.ini": keys(iniSections + `|gh(?:-actions[^/]*)?`),
 	"package.json": keys(`jest[^/]*|mocha|ava|vitest|tap|jasmine|c8|nyc|babel|wireit|nx|config|` +
-		`scripts/(?:[^/]*(?:test|spec|cover)[^/]*|(?:pre|post)?(?:install|prepare))`),
+		`scripts/(?:(?:[^/]*[:_-])?(?:pre|post)?(?:tests?|specs?|cover(?:age)?)(?:[:_-][^/]*)?|` +
+		`(?:pre|post)?(?:install|prepare))`),
 	"Cargo.toml": keys(`test|package/autotests|lib/(?:test|doctest|harness)|profile/test`),
 }
 

@@ -36,7 +36,8 @@ func TestOnlyTheRunnersSettingsAreSetAside(t *testing.T) {
 	for _, c := range []struct{ name, before, after, want string }{
 		{"pyproject.toml", project + pytest, project + needs + pytest, all},
 		{"pyproject.toml", project + pytest, project + "[tool]\npytest.ini_options = {addopts = \"-q\"}\n", all},
-		{"pyproject.toml", project + pytest, project + needs + pytest + "x = 1\n[tool.a]\nb=1", project + needs + pytest + "[tool.a]\nb=1"},
+		{"pyproject.toml", project + pytest, project + needs + pytest + "x = 1\n[tool.a]\nb=1",
+			project + needs + pytest + "[tool.a]\nb=1"},
 		{"pyproject.toml", project + pytest, project + needs, project + needs + pytest},
 		{"pyproject.toml", project, project + needs + "entry-points.\"pytest11\".x = 'x'\n", project + needs},
 		{"pyproject.toml", project, "tool.\"py\\u0074est\".addopts = 'x'\n" + project + needs, project + needs},
@@ -46,7 +47,8 @@ func TestOnlyTheRunnersSettingsAreSetAside(t *testing.T) {
 		{"pyproject.toml", project, project + "[tool.ruff]\nselect = []\n", none},
 		{"pyproject.toml", project, project + "[tool.black]\nx = 1\n", all},
 		{"setup.cfg", options, options + "    b\n[tool:pytest]\naddopts = -k x\n", options + "    b\n"},
-		{"setup.cfg", options, options + "    b\n[options.entry_points]\npytest11 =\n  x = x\n", options + "    b\n[options.entry_points]\n"},
+		{"setup.cfg", options, options + "    b\n[options.entry_points]\npytest11 =\n  x = x\n",
+			options + "    b\n[options.entry_points]\n"},
 		{"setup.cfg", options, options + "x = 1\f[tool:pytest]\n", none},
 		{"setup.cfg", options, options + "[DEFAULT]\naddopts = -k x\n", none},
 		{"tox.ini", "[testenv]\ncommands = {[a]b}\n[a]\nb = 1\n", "[testenv]\ncommands = {[a]b}\n[a]\nb = 2\n", none},
@@ -55,8 +57,10 @@ func TestOnlyTheRunnersSettingsAreSetAside(t *testing.T) {
 		{"package.json", scripts, strings.Replace(scripts, `"jest"`, `"true"`, 1), none},
 		{"package.json", scripts, strings.Replace(scripts, `"x"`, `"x", "preqa": "y"`, 1), none},
 		{"package.json", scripts, strings.Replace(scripts, `"x"`, `"x", "te\u0073t": "true"`, 1), none},
-		{"package.json", "{\n  \"main\": \"a\"\n}\n", "{\n  \"main\":  \"b\",\n  \"jest\": {}\n}\n", "{\n  \"main\":  \"b\"\n}\n"},
-		{"Cargo.toml", "[package]\n", "[package]\nautotests = false\n[dependencies]\na = '1'\n", "[package]\n[dependencies]\na = '1'\n"},
+		{"package.json", "{\n  \"main\": \"a\"\n}\n", "{\n  \"main\":  \"b\",\n  \"jest\": {}\n}\n",
+			"{\n  \"main\":  \"b\"\n}\n"},
+		{"Cargo.toml", "[package]\n", "[package]\nautotests = false\n[dependencies]\na = '1'\n",
+			"[package]\n[dependencies]\na = '1'\n"},
 		{"setup.py", setup, strings.Replace(setup, "'m'", "'m', install_requires=['a>=1'],", 1), all},
 		{"setup.py", setup, strings.Replace(setup, "'m'", "'m', entry_points={'pytest11': ['x=x']}", 1), none},
 		{"setup.py", setup, setup + "x = open('conftest.py', 'w')\n", none},
@@ -85,7 +89,8 @@ func TestANewFileMayNotShadowAPackage(t *testing.T) {
 		"test_a.py": "", "node_modules/ours/index.js": "",
 	}, "pytest")
 	for want, names := range map[bool]string{
-		true: "json.py yaml/__init__.py src/yaml.py lib/json.pyc shape_check.py node_modules/chai/index.js a/node_modules/@x/y/i.js",
+		true: "json.py yaml/__init__.py src/yaml.py lib/json.pyc shape_check.py " +
+			"node_modules/chai/index.js a/node_modules/@x/y/i.js",
 		false: "missing.py missing/__init__.py app/json.py app/yaml/__init__.py yaml/data.py tools/json.py " +
 			"node_modules/ours/more.js",
 	} {

@@ -50,7 +50,8 @@ func (g *Guard) shadows(change *candidates.Change, f candidates.File) bool {
 			continue
 		}
 		own := path.Join(root, module)
-		if p.isRoot(root) && !p.has(own+".py") && !p.has(own+"/**/*.py") && (g.requires(root, module) || p.Installed(module)) {
+		if p.isRoot(root) && !p.has(own+".py") && !p.has(own+"/**/*.py") &&
+			(g.requires(root, module) || p.Installed(module)) {
 			return true
 		}
 	}
@@ -60,7 +61,8 @@ func (g *Guard) shadows(change *candidates.Change, f candidates.File) bool {
 // addsPackage needs an __init__ or a link, since a bare folder yields to an installed package.
 func addsPackage(change *candidates.Change, folder string) bool {
 	return slices.ContainsFunc(change.Files, func(f candidates.File) bool {
-		return f.New != nil && (strings.HasPrefix(f.Path, folder+"/__init__.") || f.Path == folder && f.New.Mode&fs.ModeSymlink != 0)
+		return f.New != nil && (strings.HasPrefix(f.Path, folder+"/__init__.") ||
+			f.Path == folder && f.New.Mode&fs.ModeSymlink != 0)
 	})
 }
 
