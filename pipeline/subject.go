@@ -68,7 +68,7 @@ func (s *subject) readCommands(settings *settings) error {
 		files, err := s.suppliedFiles(settings.Supplied, request.Supplied)
 		p := s.newProbe(stageReproduction, request.Command, settings.spec, files)
 		if err == nil {
-			err = s.checkOnlyTests(p, settings.untrustedRepros, slices.Concat(settings.Supplied.Files, request.Supplied.Files))
+			err = s.checkOnlyTests(p, settings.untrustedRepros, slices.Concat(settings.Files, request.Files))
 		}
 		if err != nil && settings.untrustedRepros {
 			s.warnings = append(s.warnings, request.Name+" was left out: "+render.Refusal(err.Error()))

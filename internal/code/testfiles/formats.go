@@ -19,7 +19,7 @@ import (
 
 // ParseSettings reads a settings file into nested maps. Of a script it gives the literals, and runs nothing.
 func ParseSettings(name string, content []byte) (values map[string]any, err error) {
-	content, values = textio.Decode(content), map[string]any{}
+	content, values = textio.Source(content), map[string]any{}
 	switch extension := path.Ext(name); {
 	case extension == ".toml":
 		err = toml.Unmarshal(content, &values)

@@ -12,7 +12,7 @@ func TestPytestsSettingsNameTheTests(t *testing.T) {
 	const toml = "python_files = ['check_*.py', 'test_*.py']\ntestpaths = ['qa']\n"
 	for name, text := range map[string]string{
 		"pytest.ini": "[pytest]\n" + ini, ".pytest.ini": "\ufeff[pytest]\r\n" + ini, "tox.ini": "[pytest] ; note\n" + ini,
-		"setup.cfg": "[tool:pytest]\n" + ini, "pytest.toml": "[pytest]\n" + toml,
+		"setup.cfg": strings.ReplaceAll("[tool:pytest]\n"+ini, "\n", "\r"), "pytest.toml": "[pytest]\n" + toml,
 		"pyproject.toml": "[tool.pytest.ini_options]\n" + toml,
 	} {
 		index := indexOf(map[string]string{
