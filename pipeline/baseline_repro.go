@@ -51,7 +51,8 @@ func (p *reproduction) check(ctx context.Context, lab *lab, b *baseline) error {
 		return err
 	}
 	p.atBase = o.Duration
-	p.Classify(o, func(name string) bool { return runner.NamesAny(name, p.Files, lab.subject.guard.Tests.Tests()) })
+	p.Classify(o, func(name string) bool { return runner.NamesAny(name, p.Files, lab.subject.guard.Tests.Tests()) },
+		func(message string) string { return runner.LackedPackage(message, lab.subject.files, p.Files) })
 	if p.Verdict != verdict.Reproduces {
 		b.warn("%s does not count: %s", p.Name, p.Detail)
 	} else if err = p.excuse(ctx, lab, b); len(p.Excused) > 0 {

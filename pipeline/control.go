@@ -68,7 +68,7 @@ func excuse(ctx context.Context, lab *lab, p *probe, expected judge.Expectation,
 		} else if o.OutOfTime {
 			return reasonOutOfTime, nil
 		}
-		now := expected.Compare(o)
+		now := expected.Replayed(o, o).Compare(o)
 		shared := distinct(now.Names())
 		own := func(name string) bool { _, found := slices.BinarySearch(shared, name); return !found }
 		if !now.Failed() || !o.Stopped() && slices.ContainsFunc(c.Names(), own) {
@@ -81,21 +81,20 @@ func excuse(ctx context.Context, lab *lab, p *probe, expected judge.Expectation,
 	}
 }
 
-// compare holds an observation against the baseline. A test whose name changes
-// from run to run, such as one with an address in it, is missing at the base too.
+// compare holds an observation against the baseline. The tests that a task cache replays are missing at the base too.
 func (b *baseline) compare(ctx context.Context, lab *lab, o *judge.Observation) (judge.Comparison, error) {
 	c := b.expected.Compare(o)
+	if c.OnlyMissing() && len(b.expected.Unstarted(o)) > 0 {
+		control, err := lab.controlSince(ctx, b.suite, time.Time{}, nil)
+		if err != nil {
+			return c, err
+		}
+		c = b.expected.Replayed(o, control).Compare(o)
+	}
 	if !c.Failed() && b.expected.Red() {
 		return b.askTheBase(ctx, lab, c, b.expected.NovelFailures(o))
 	}
-	if !c.OnlyRenames() {
-		return c, nil
-	}
-	control, err := lab.controlSince(ctx, b.suite, time.Time{}, nil)
-	if err != nil {
-		return c, err
-	}
-	return b.expected.CompareSteady(o, control), nil
+	return c, nil
 }
 
 // askTheBase judges failing tests that the baseline never reached, because a red test or a broken file stopped it first.

@@ -144,7 +144,8 @@ func (s *sandboxes) observe(ctx context.Context, p *probe, a attempt) (o *judge.
 	defer func() { err = cmp.Or(err, tree.Release()) }()
 	capture, err := runner.Start(runner.Options{
 		Script: p.command, Env: s.settings.env, Spec: p.spec, Fresh: a.fresh, Only: a.only, Listen: len(a.watch) > 0,
-		Tree: tree.FS(), Dir: tree.Dir(), Scratch: tree.Scratch(),
+		Lenient: p.stage != "grade", // a benchmark's harness is not
+		Tree:    tree.FS(), Dir: tree.Dir(), Scratch: tree.Scratch(),
 	})
 	if err != nil {
 		return nil, err

@@ -117,7 +117,7 @@ func (g *grader) gradeOf(o *judge.Observation) grade {
 	if o.ExitCode != 0 && len(o.Report.Tests) > 0 && !judge.Expect(o.Tests(), false).Red() {
 		return grade{Reason: "the tests " + o.Ending() + " though none failed"}
 	}
-	status := g.answers.Grade(o.Report.Tests, g.sources(o))
+	status := g.answers.Grade(o.Report.Verbatim, g.sources(o))
 	if len(o.Report.Tests) == 0 && status.Resolved() { // a fail_only instance would pass on silence
 		return grade{Reason: "no test ran"}
 	}

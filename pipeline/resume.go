@@ -15,11 +15,15 @@ const (
 	settingUnfilled = "commands as given"
 )
 
+// settingIDs holds the version of the tests' ids. A baseline with other ids cannot judge this run's results.
+const settingIDs = "test ids"
+
 // describe records all that the verdicts will depend on, and refuses to resume the file of another job.
 func (l *ledger) describe(b *baseline) error {
 	now := l.settings.fingerprint(onVerdicts, l.file.Run.Base)
 	now[settingSuite], now[settingRepros] = b.suite.command, digestOfRepros(b.probes())
 	now[settingUnfilled] = digest([]string{l.subject.suite.command, digestOfRepros(l.subject.repros)})
+	now[settingIDs] = "2"
 	l.file.Run.TestCmd, l.file.Run.Settings = b.suite.command, now
 
 	j := l.journal
@@ -39,12 +43,15 @@ func (l *ledger) describe(b *baseline) error {
 		otherTests := (name == settingSuite || name == settingRepros) && before[settingUnfilled] == now[settingUnfilled]
 		switch {
 		case name == settingTimeout || name == settingUnfilled:
-		case otherTests || l.settings.startOver:
+		case otherTests || name == settingIDs || l.settings.startOver:
 			j.earlier = nil // every candidate must face the same tests
 		default:
 			return fmt.Errorf("cannot resume %s: it was made with another %s (%q, now %q); "+
 				"use another file, or leave out --resume to overwrite it", j.path, name, before[name], now[name])
 		}
+	}
+	if before[settingIDs] == "" {
+		j.earlier = nil
 	}
 	return nil
 }

@@ -1,5 +1,18 @@
 package verdict
 
+import (
+	"slices"
+	"strings"
+)
+
+// ReasonUnbuilt begins the reason of a candidate that a compiler refused.
+const ReasonUnbuilt = "it does not build: "
+
+func (c *Candidate) unbuilt() bool {
+	return strings.HasPrefix(c.Reason, ReasonUnbuilt) || c.Regression != Passed &&
+		slices.ContainsFunc(c.Reproductions, func(r ReproResult) bool { return strings.HasPrefix(r.Reason, ReasonUnbuilt) })
+}
+
 // Funnel counts the candidates that came through each stage.
 type Funnel struct {
 	Candidates int `json:"candidates"`
@@ -19,7 +32,7 @@ func (f *File) Funnel() Funnel {
 		if c.Apply.Status != ApplyOK {
 			continue
 		}
-		if funnel.Applied++; c.Key() == "" || Rejection(c.Findings, f.Run.LintFailOn) != "" {
+		if funnel.Applied++; c.Key() == "" || c.unbuilt() || Rejection(c.Findings, f.Run.LintFailOn) != "" {
 			continue
 		}
 		funnel.Changed++

@@ -1,8 +1,11 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/verdict"
@@ -10,8 +13,8 @@ import (
 
 // Expectation is what a command did at the base, as the yardstick for what it does after a patch.
 type Expectation struct {
-	Tests                 *verdict.Tests // nil when only the exit status speaks
-	failed, flaky, broken map[string]bool
+	Tests                          *verdict.Tests // nil when only the exit status speaks
+	failed, skipped, flaky, broken map[string]bool
 	// exitedZero can hold with failing tests too, when a later step of the command decides its status.
 	exitedZero bool
 }
@@ -21,7 +24,9 @@ func Expect(tests *verdict.Tests, exitedZero bool) Expectation {
 	if tests == nil {
 		return Expectation{}
 	}
-	return Expectation{tests, setOf(tests.Failed), setOf(tests.Flaky), setOf(tests.Broken), exitedZero}
+	return Expectation{
+		tests, setOf(tests.Failed), setOf(tests.Skipped), setOf(tests.Flaky), setOf(tests.Broken), exitedZero,
+	}
 }
 
 // Red reports whether anything failed at the base.
@@ -37,6 +42,7 @@ type Comparison struct {
 	Regressed    []verdict.Regressed
 	NewlyPassing []string
 	Fault        string // a failure of the command that no regressed test accounts for
+	cause        string // why something no longer builds or loads, which says more than the tests that went with it
 }
 
 // Compare judges an observation. Both the tests and the exit status must agree that nothing broke.
@@ -52,29 +58,109 @@ func (e Expectation) Compare(o *Observation) (c Comparison) {
 			c.Regressed = append(c.Regressed, verdict.Regressed{Test: name, Now: NowBroken})
 		}
 	}
+	c.cause = causeOf(o, c.Names())
+	renamed, spoiled := e.renames(o)
+	c.Regressed = append(c.Regressed, Failing(spoiled)...)
 	// The lists in a verdict are cut short, so the most telling entries go first.
 	for _, now := range []string{NowFailed, NowSkipped, NowMissing} {
 		for _, name := range o.Among(e.Tests.Passed, now) {
-			c.Regressed = append(c.Regressed, verdict.Regressed{Test: name, Now: now})
+			if !renamed[name] {
+				c.Regressed = append(c.Regressed, verdict.Regressed{Test: name, Now: now})
+			}
 		}
 	}
-	c.NewlyPassing = slices.DeleteFunc(o.Named(runner.Passed), func(name string) bool { return e.passed(name) || e.flaky[name] })
+	c.NewlyPassing = slices.DeleteFunc(o.Named(runner.Passed, runner.XPassed), func(name string) bool {
+		return e.passed(name) || e.flaky[name] || e.failed[name] && o.fateOf(name) != NowPassed
+	})
 	if len(c.Regressed) == 0 {
 		c.Fault = e.unexplained(o)
 	}
 	return c
 }
 
-// CompareSteady is Compare without the tests whose names changed in a control run at the base too.
-func (e Expectation) CompareSteady(o, control *Observation) Comparison {
-	steady := *e.Tests
-	steady.Passed = control.Among(steady.Passed, NowPassed)
-	if !e.Compare(control).all(NowMissing) || control.Report.Cut || len(steady.Passed) == 0 {
-		return e.Compare(o)
+func causeOf(o *Observation, broken []string) string {
+	for _, name := range broken {
+		if o.Report.Unbuilt[name] {
+			return verdict.ReasonUnbuilt + o.explained([]string{name})[0]
+		}
 	}
-	c := Expect(&steady, false).Compare(o)
-	c.NewlyPassing = slices.DeleteFunc(c.NewlyPassing, func(name string) bool { return !e.failed[name] })
-	return c
+	if !slices.ContainsFunc(broken, func(name string) bool { return o.Report.Errors[name] != "" }) {
+		return ""
+	}
+	return "it breaks " + List(o.explained(broken))
+}
+
+// renames pairs the parameters of a test that are gone with those that are new. They were renamed if none
+// is lost and they do no worse than before. If they do worse, the new ones that fail are spoiled.
+func (e Expectation) renames(o *Observation) (renamed map[string]bool, spoiled []string) {
+	gone, came := map[string][]string{}, map[string][]string{}
+	for _, name := range o.Among(slices.Concat(e.Tests.Passed, e.Tests.Failed, e.Tests.Skipped), NowMissing) {
+		if family := runner.Family(name); family != "" {
+			gone[family] = append(gone[family], name)
+		}
+	}
+	if len(gone) == 0 {
+		return nil, nil
+	}
+	for name := range o.Report.Tests {
+		if !e.passed(name) && !e.failed[name] && !e.skipped[name] && !e.flaky[name] {
+			came[runner.Family(name)] = append(came[runner.Family(name)], name)
+		}
+	}
+	renamed = map[string]bool{}
+	for family, old := range gone {
+		now := came[family]
+		failing := o.Among(now, NowFailed)
+		green := count(old, e.passed)
+		if green > 0 && len(failing) > count(old, func(name string) bool { return e.failed[name] }) {
+			spoiled = append(spoiled, failing...)
+		} else if len(now) >= len(old) && len(o.Among(now, NowPassed)) >= green {
+			maps.Copy(renamed, setOf(old))
+		}
+	}
+	slices.Sort(spoiled)
+	return renamed, spoiled
+}
+
+func count(names []string, counts func(string) bool) int {
+	return len(names) - len(slices.DeleteFunc(slices.Clone(names), counts))
+}
+
+// Unstarted lists the tests that passed at the base and of whose file or package a run says nothing,
+// as when a task runner replays its cache.
+func (e Expectation) Unstarted(o *Observation) []string {
+	if e.Tests == nil || o.Stopped() || o.Report.Cut && !e.Tests.Cut {
+		return nil
+	}
+	heard := map[string]bool{}
+	for name := range o.Report.Tests {
+		heard[homeOf(name)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(e.Tests.Passed), func(name string) bool { return heard[homeOf(name)] })
+}
+
+// homeOf is the file, package or class in a test's id.
+func homeOf(name string) string {
+	if home, _, found := strings.Cut(name, "::"); found {
+		return home
+	}
+	name, _, _ = strings.Cut(name, " [")
+	return name[:strings.LastIndexByte(name, '.')+1]
+}
+
+// Replayed is the expectation without the tests that the command starts neither in a run nor in a control
+// at the base, though it ends as well as it did. A cache stands in for those, and no patch has removed them.
+func (e Expectation) Replayed(o, control *Observation) Expectation {
+	asBefore := control.Succeeded() || !e.exitedZero && len(control.Named(runner.Failed)) > 0
+	if !asBefore || !e.Compare(control).OnlyMissing() {
+		return e
+	}
+	here, there := setOf(e.Unstarted(o)), setOf(e.Unstarted(control))
+	tests := *e.Tests
+	replayed := func(name string) bool { return here[name] && there[name] }
+	tests.Passed = slices.DeleteFunc(slices.Clone(tests.Passed), replayed)
+	e.Tests = &tests
+	return e
 }
 
 // NovelFailures are failing tests that did not run at the base.
@@ -101,13 +187,9 @@ func (e Expectation) unexplained(o *Observation) string {
 // Failed reports whether anything broke.
 func (c Comparison) Failed() bool { return len(c.Regressed) > 0 || c.Fault != "" }
 
-// OnlyRenames reports whether tests went missing, as many others appeared, and nothing else happened.
-func (c Comparison) OnlyRenames() bool {
-	return c.all(NowMissing) && len(c.NewlyPassing) >= len(c.Regressed)
-}
-
-func (c Comparison) all(now string) bool {
-	return len(c.Regressed) > 0 && len(c.Names(now)) == len(c.Regressed)
+// OnlyMissing reports whether tests went missing, and nothing else happened.
+func (c Comparison) OnlyMissing() bool {
+	return len(c.Regressed) > 0 && len(c.Names(NowMissing)) == len(c.Regressed)
 }
 
 // Names lists the regressed tests that met one of some fates, or all of them.
@@ -122,8 +204,8 @@ func (c Comparison) Names(fates ...string) (names []string) {
 
 // Reason says what broke.
 func (c Comparison) Reason() string {
-	if len(c.Regressed) == 0 {
-		return c.Fault
+	if len(c.Regressed) == 0 || c.cause != "" {
+		return cmp.Or(c.cause, c.Fault)
 	}
 	parts := make([]string, len(c.Regressed))
 	for i, regressed := range c.Regressed {

@@ -161,9 +161,21 @@ func (o *Observation) Tests() *verdict.Tests {
 		return nil
 	}
 	return &verdict.Tests{
-		Runner: o.Report.Runner, Passed: o.Named(runner.Passed), Failed: o.Named(runner.Failed, runner.Unknown),
+		Runner: o.Report.Runner, Passed: o.Named(runner.Passed),
+		Failed:  o.Named(runner.Failed, runner.XPassed, runner.Unknown),
 		Skipped: o.Named(runner.Skipped, runner.XFailed), Broken: o.Report.Broken, Cut: o.Report.Cut,
 	}
+}
+
+// explained follows each entry of Report.Broken with the reason for it, if there is one.
+func (o *Observation) explained(broken []string) []string {
+	texts := slices.Clone(broken)
+	for i, name := range broken {
+		if why := o.Report.Errors[name]; why != "" {
+			texts[i] += ": " + why
+		}
+	}
+	return texts
 }
 
 // Rounded gives seconds as files hold them.

@@ -14,12 +14,25 @@ import (
 type Reproduction verdict.Reproduction
 
 // Classify records a run at the base. isThere tells a test file that fails to load because of the bug
-// from one that does not exist.
-func (r *Reproduction) Classify(o *Observation, isThere func(name string) bool) {
+// from one that does not exist. lacked returns the package that an error misses, unless it is the repository's.
+func (r *Reproduction) Classify(o *Observation, isThere func(name string) bool, lacked func(message string) string) {
 	if r.Run = o.Record(); !r.Markers {
 		r.Tests = o.Tests()
 	}
 	r.Verdict, r.Detail = r.classify(o, isThere)
+	if r.Verdict != verdict.Reproduces || len(o.Named(runner.Failed)) > 0 || o.Markers.only(markerReproduced) {
+		return
+	}
+	errors := slices.Sorted(maps.Values(o.Report.Errors))
+	if o.Silent() { // a plain script
+		errors = []string{o.Stderr}
+	}
+	for _, message := range errors {
+		if name := lacked(message); name != "" {
+			r.Verdict, r.Detail = verdict.ReproUnrunnable, "the environment lacks "+name+": "+r.Detail
+			return
+		}
+	}
 }
 
 // nothingToRun is what Python, sh, npm and make say when the command names something that is not there.
@@ -39,14 +52,17 @@ func (r *Reproduction) classify(o *Observation, isThere func(string) bool) (verd
 	case r.Markers && o.Markers.only(markerReproduced):
 		return verdict.Reproduces, `at the base it prints "Issue reproduced"`
 	case r.Markers && o.Markers.only(0):
-		return verdict.ReproUnrunnable, atBase + " and printed no marker"
+		return verdict.ReproUnrunnable, atBase + " and printed no marker" + render.LastLine(o.Stderr)
 	case r.Markers:
 		return verdict.DoesNotReproduce, `at the base it prints another marker than "Issue reproduced"`
 	case len(failing) > 0:
 		return verdict.Reproduces, "at the base it fails " + List(failing)
 	case slices.ContainsFunc(o.Report.Broken, isThere):
-		return verdict.Reproduces, "at the base it cannot load " + List(o.Report.Broken)
+		return verdict.Reproduces, "at the base it cannot load " + List(o.explained(o.Report.Broken))
 	case o.Report.Runner != "" && len(o.Named(runner.Passed)) == 0 && !o.TimedOut:
+		if len(o.Report.Errors) > 0 {
+			atBase += ", could not load " + List(o.explained(o.Report.Broken))
+		}
 		return verdict.ReproUnrunnable, atBase + " and ran no test; tests that are not in the base come with --add or --test-patch"
 	case !o.Succeeded():
 		return verdict.Reproduces, atBase
@@ -114,16 +130,27 @@ func (r *Reproduction) judgeTests(o *Observation, suite Expectation, narrowed bo
 	// Where a file did not load at the base, its tests have no names yet, so all that fail count.
 	failing := slices.DeleteFunc(slices.Concat(o.Named(runner.Failed), o.Report.Broken), ignored)
 	unloaded := slices.ContainsFunc(base.Broken, func(name string) bool { return !r.excuses(name) })
-	switch unfixed := o.Among(r.Targets(), NowFailed, NowSkipped, NowMissing); {
+	switch unfixed := r.unfixed(o); {
+	case c.cause != "":
+		return c.cause
 	case len(unfixed) > 0:
 		return "still not passing: " + List(unfixed)
 	case narrowed:
 	case len(c.Regressed) > 0 || len(failing) == 0 && c.Fault != "":
 		return c.Reason()
 	case len(failing) > 0:
-		return "failing: " + List(failing)
+		return "failing: " + List(o.explained(failing))
 	case unloaded && len(c.NewlyPassing) == 0 || len(o.Named(runner.Passed)) == 0:
 		return "the tests that did not load at the base did not run"
 	}
 	return ""
+}
+
+// unfixed lists the targets that pass neither under their own names nor under new ones.
+func (r *Reproduction) unfixed(o *Observation) []string {
+	wanted := *r.Tests
+	wanted.Passed, wanted.Failed = distinct(slices.Concat(wanted.Passed, r.Targets())), r.Excused
+	renamed, _ := Expect(&wanted, false).renames(o)
+	unfixed := o.Among(r.Targets(), NowFailed, NowSkipped, NowMissing)
+	return slices.DeleteFunc(unfixed, func(name string) bool { return renamed[name] })
 }

@@ -35,11 +35,12 @@ func writeWithHeadings(text *strings.Builder, lines []string, start, end int) {
 	}
 }
 
-var testQualifiers = lazy.Regexp(`^.*(?:::| > )|^[\w.]+\.`)
+var testQualifiers = lazy.Regexp(`^.*(?:::| > )|^[\w./-]+\.`)
 
 func (r *Rewritten) names(test string) bool {
 	text := r.text.String()
 	unparameterised, _, _ := strings.Cut(test, "[")
+	unparameterised, _, _ = strings.Cut(strings.TrimSpace(unparameterised), "<#")
 	name, _, _ := strings.Cut(testQualifiers().ReplaceAllString(unparameterised, ""), "/")
 	return strings.Contains(text, name) && regexp.MustCompile(`(?:^|\W)`+regexp.QuoteMeta(strings.ToValidUTF8(name, ""))+`(?:\W|$)`).MatchString(text)
 }

@@ -91,7 +91,9 @@ func (runs Runs) Problem() string {
 	switch tests := runs.Tests(); {
 	case tests == nil || len(tests.Passed) > 0:
 		return ""
-	case len(tests.Failed)+len(tests.Broken) > 0:
+	case len(tests.Broken) > 0:
+		return "no test passes at the base, which cannot load " + List(runs.Shown().explained(tests.Broken))
+	case len(tests.Failed) > 0:
 		return "no test passes at the base, so none could show a regression; a test of the bug itself belongs in --repro-cmd"
 	}
 	return "the test command ran no test that passes at the base; if its exit status alone should judge, pass --report none"
@@ -107,7 +109,7 @@ func (runs Runs) Summary() string {
 	for _, group := range []struct {
 		names []string
 		what  string
-	}{{tests.Failed, "failed there"}, {tests.Broken, "did not load"}, {tests.Flaky, "flaked"}} {
+	}{{tests.Failed, "failed there"}, {runs.Shown().explained(tests.Broken), "did not load"}, {tests.Flaky, "flaked"}} {
 		if len(group.names) > 0 {
 			text = append(text, fmt.Sprintf("%d %s and cannot judge (%s)", len(group.names), group.what, List(group.names)))
 		}

@@ -29,6 +29,8 @@ type Options struct {
 	// Listen has Python and Node load the hooks that lie beside the file named by $WINNOW_REACH, whatever Spec says.
 	Listen bool
 	Fresh  bool // defeat result caches
+	// Lenient keeps an expected failure that passes from failing its runner, and so from stopping what follows.
+	Lenient bool
 	// Only asks for just these tests, or a small superset. Judge such a run by its Tests:
 	// a coverage floor, say, makes its exit status meaningless.
 	Only []string

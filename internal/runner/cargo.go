@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +27,25 @@ func (cargo) Match(step shell.Step) Match {
 func (r cargo) Attach(s *Setup) {
 	s.noteStreams()
 	s.intercept(r, "cargo")
-	s.readers = append(s.readers, newCargoReader(s.results))
+	s.readers = append(s.readers, &unpiped{newCargoReader(s.results), filepath.Join(s.hooks, recordingsFolder, "direct")})
+	s.results.recorded[r.Name()] = newCargoReader(s.results)
+}
+
+// unpiped ignores stdout until the shim has made a file to say that cargo writes there.
+// What comes out of a pipe may be only a part, and the recording has it all.
+type unpiped struct {
+	lineReader
+	awaited string
+}
+
+func (u *unpiped) line(text string) {
+	if u.awaited != "" {
+		if _, err := os.Stat(u.awaited); err != nil {
+			return
+		}
+		u.awaited = ""
+	}
+	u.lineReader.line(text)
 }
 
 // Narrow selects by name. A doctest's first word is its file.
@@ -41,6 +61,7 @@ type cargoReader struct {
 	target   string               // the test binary, as it appears in ids
 	seen     map[string]int       // how often each target was announced
 	run      *cargoRun
+	refusal  string // the compiler's first error since the last crate that failed
 }
 
 type doctest struct {
@@ -88,7 +109,10 @@ func (c *cargoReader) line(text string) {
 		}
 		c.announce(binary + "(" + source + ")")
 	} else if m := cargoUnbuilt().FindStringSubmatch(text); m != nil {
-		c.results.addBroken(m[1])
+		c.results.addUnbuilt(m[1], c.refusal)
+		c.refusal = ""
+	} else if strings.HasPrefix(text, "error") && !strings.Contains(text, " failed") || strings.HasPrefix(text, "error[") {
+		c.refusal = cmp.Or(c.refusal, text)
 	} else if c.target != "" && cargoStart().MatchString(text) {
 		c.run = &cargoRun{tests: map[string]Outcome{}}
 	}
@@ -154,7 +178,7 @@ func (c *cargoReader) close(totals ...string) {
 	}
 	for i, o := range []Outcome{Passed, Failed, Skipped} {
 		if strconv.Itoa(counts[o]) != totals[i] {
-			c.results.addBroken(c.target)
+			c.results.addBroken(c.target, "its results do not add up to its totals")
 			maps.DeleteFunc(tests, func(_ string, o Outcome) bool { return o != Failed })
 		}
 	}

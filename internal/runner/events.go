@@ -4,28 +4,40 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"sync"
 )
 
 // eventsFile is where the hooks append, one JSON object a line.
 const eventsFile = "events.jsonl"
+
+// recordingsFolder is where the shim copies output that something else reads.
+const recordingsFolder = "recordings"
 
 // An event is a hook's message. Its kinds are:
 //
 //	begin, end   a run of Runner; one that never ends was cut
 //	foreign      the run is of tests outside the tree
 //	seen         Runner's results are on stdout
+//	recorded     Runner's results are in the file ID of the recordings
 //	declined     Runner ran without instrumenting
 //	start        test ID began, and has failed unless an outcome follows
 //	an outcome   test ID ended
-//	broken       ID could not be collected or set up
+//	broken       ID could not be collected or set up, because of Error
 type event struct {
-	Run    int // tells apart the processes that write at once
-	Runner string
-	Kind   string
-	ID     string
+	Run     int // tells apart the processes that write at once
+	Runner  string
+	Kind    string
+	ID      string
+	Folder  string // where ID starts from: "", or a path from the root that ends in a slash
+	Source  string // the test's file, if ID may not tell it from another's
+	Subtest string
+	Once    bool // the test has no other event, so another of its ID is another test
+	Error   string
 }
 
 type runningTest struct {
@@ -37,8 +49,10 @@ type eventReader struct {
 	results  *results
 	expected map[string]bool
 	declined map[string]bool
-	open     map[int]string // run to runner
-	running  map[runningTest]bool
+	open     map[int]string         // run to runner
+	running  map[runningTest]string // to the runner's own name
+	repeats  map[runningTest]int
+	hooks    string
 }
 
 // readEvents adds the hooks' results to r, and returns the runners that they declined.
@@ -49,7 +63,10 @@ func readEvents(name string, r *results, expected map[string]bool) map[string]bo
 		return nil
 	}
 	defer file.Close()
-	reader := eventReader{r, expected, map[string]bool{}, map[int]string{}, map[runningTest]bool{}}
+	reader := eventReader{
+		results: r, expected: expected, declined: map[string]bool{}, open: map[int]string{},
+		running: map[runningTest]string{}, repeats: map[runningTest]int{}, hooks: filepath.Dir(name),
+	}
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, 16*maxLine)
 	for lines.Scan() {
@@ -63,8 +80,8 @@ func readEvents(name string, r *results, expected map[string]bool) map[string]bo
 	for _, runner := range reader.open {
 		r.runners[runner], r.cut = true, true
 	}
-	for test := range reader.running {
-		r.add(test.id, Failed)
+	for test, name := range reader.running {
+		r.addAs(test.id, name, Failed)
 	}
 	r.cut = r.cut || lines.Err() != nil
 	return reader.declined
@@ -74,6 +91,9 @@ func (r *eventReader) handle(e event) {
 	switch e.Kind {
 	case "seen":
 		r.results.runners[e.Runner] = true
+	case "recorded":
+		r.results.runners[e.Runner] = true
+		r.readRecording(e)
 	case "declined":
 		r.declined[e.Runner] = true
 	case "begin":
@@ -94,13 +114,47 @@ func (r *eventReader) handle(e event) {
 			delete(r.open, e.Run)
 		}
 	case "start":
-		r.running[runningTest{e.Run, e.ID}] = true
+		r.running[runningTest{e.Run, r.identify(e)}] = e.ID
 	case "broken":
-		r.results.addBroken(e.ID)
+		r.results.addBroken(e.Folder+e.ID, e.Error)
 	default:
 		if o := slices.Index(outcomeNames[:], e.Kind); o > 0 {
-			r.results.add(e.ID, Outcome(o))
-			delete(r.running, runningTest{e.Run, e.ID})
+			id := r.identify(e)
+			r.results.addAs(id, e.ID, Outcome(o))
+			delete(r.running, runningTest{e.Run, id})
 		}
+	}
+}
+
+func (r *eventReader) identify(e event) string {
+	name := e.Folder + e.ID
+	if !e.Once && e.Subtest == "" {
+		return r.results.identify(testKey{name, e.Source})
+	}
+	if e.Subtest != "" {
+		name = r.results.identify(testKey{name, e.Source}) + " [" + e.Subtest + "]"
+	}
+	if !r.results.admit(name) {
+		return ""
+	}
+	test := runningTest{e.Run, steady(r.results.stable(name), r.results.started)}
+	r.repeats[test]++
+	return numbered(test.id, r.repeats[test])
+}
+
+func (r *eventReader) readRecording(e event) {
+	reader := r.results.recorded[e.Runner]
+	file, err := os.OpenInRoot(filepath.Join(r.hooks, recordingsFolder), e.ID)
+	if err != nil {
+		r.results.cut = true
+		return
+	}
+	defer file.Close()
+	if reader != nil {
+		lines := lineWriter{mu: new(sync.Mutex), line: reader.line}
+		size, err := io.Copy(&lines, io.LimitReader(file, maxReportBytes))
+		lines.flush()
+		reader.end()
+		r.results.cut = r.results.cut || err != nil || size == maxReportBytes
 	}
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"encoding/json"
 	"path"
 	"strings"
@@ -21,6 +22,7 @@ func (r goTest) Attach(s *Setup) {
 	r.Refresh(s)
 	reader := newGoReader(s.results)
 	s.readers, s.results.output[r.Name()] = append(s.readers, reader), &reader.output
+	s.results.recorded[r.Name()] = newGoReader(s.results)
 }
 
 func (r goTest) Refresh(s *Setup) {
@@ -45,16 +47,19 @@ type goReader struct {
 	results  *results
 	packages map[string]*goPackage // those that have not ended
 	output   tail
+	refusals map[string]string // the compiler's first complaint, by what it was building
 }
 
 type goPackage struct {
 	running map[string]int
-	failed  bool // a test did
+	failed  bool   // a test did
+	first   string // line that it printed outside any test
+	unbuilt bool
 	closed  bool // the test binary printed its last word
 }
 
 type goEvent struct {
-	Action, Package, Test, Output, FailedBuild string
+	Action, Package, Test, Output, ImportPath, FailedBuild string
 }
 
 var (
@@ -66,7 +71,7 @@ var (
 )
 
 func newGoReader(r *results) *goReader {
-	return &goReader{results: r, packages: map[string]*goPackage{}}
+	return &goReader{results: r, packages: map[string]*goPackage{}, refusals: map[string]string{}}
 }
 
 func (g *goReader) line(text string) {
@@ -76,13 +81,17 @@ func (g *goReader) line(text string) {
 	if !strings.HasPrefix(text[at:], "{") || json.Unmarshal([]byte(text[at:]), &e) != nil || e.Action == "" {
 		g.output.add(text + "\n")
 		if m := goBuildFailure().FindStringSubmatch(text); m != nil {
-			g.results.addBroken(m[1])
+			g.results.addUnbuilt(m[1], "")
 		}
 		return
 	}
 	g.output.add(text[:at])
 	if bare := strings.TrimLeft(e.Output, " "); !strings.HasPrefix(bare, "=== ") && !strings.HasPrefix(bare, "--- PASS: ") {
 		g.output.add(e.Output)
+	}
+	complains := e.Action == "build-output" && !strings.HasPrefix(e.Output, "# ")
+	if complains && g.refusals[e.ImportPath] == "" && g.results.admit(e.Output) {
+		g.refusals[e.ImportPath] = e.Output
 	}
 	if e.Package == "" {
 		return
@@ -120,8 +129,12 @@ func (g *goReader) packageEvent(p *goPackage, e goEvent) {
 	p.closed = p.closed || e.Output == "PASS\n" || e.Output == "FAIL\n"
 	o, ended := goOutcomes[e.Action]
 	unbuilt := e.FailedBuild != "" || goBuildFailure().MatchString(e.Output)
-	if unbuilt || o == Failed && !p.failed && len(p.running) == 0 {
-		g.results.addBroken(e.Package)
+	p.first = cmp.Or(p.first, e.Output)
+	if unbuilt {
+		p.unbuilt = true
+		g.results.addUnbuilt(e.Package, g.refusals[e.FailedBuild])
+	} else if o == Failed && !p.unbuilt && !p.failed && len(p.running) == 0 {
+		g.results.addBroken(e.Package, p.first)
 	}
 	// With -cover, a package that has no tests passes without running a binary.
 	p.closed = p.closed || unbuilt || o == Skipped || strings.HasPrefix(e.Output, "\t"+e.Package+"\t")

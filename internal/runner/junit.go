@@ -2,10 +2,14 @@ package runner
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
+	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -56,14 +60,15 @@ func (f *reportFiles) list() map[string]fileStamp {
 
 func (f *reportFiles) end() {
 	r := f.results
-	for name, stamp := range f.list() {
-		if old, existed := f.before[name]; existed && old == stamp {
+	stamps := f.list()
+	for _, name := range slices.Sorted(maps.Keys(stamps)) { // tests of one name are numbered in this order
+		if old, existed := f.before[name]; existed && old == stamps[name] {
 			continue
 		}
 		r.runners[f.runner] = true
-		if f.readFile(name, r) != nil {
+		if err := f.readFile(name, r); err != nil {
 			r.cut = true
-			r.addBroken(name)
+			r.addBroken(name, err.Error())
 		}
 	}
 }
@@ -74,7 +79,7 @@ func (f *reportFiles) readFile(name string, r *results) error {
 		return err
 	}
 	defer file.Close()
-	return readJUnit(io.LimitReader(file, maxReportBytes), r)
+	return readJUnit(io.LimitReader(file, maxReportBytes), path.Dir(name), r)
 }
 
 type junitCase struct {
@@ -89,9 +94,10 @@ type junitCase struct {
 type junitNote struct {
 	Type    string `xml:"type,attr"`
 	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
 }
 
-func readJUnit(in io.Reader, r *results) error {
+func readJUnit(in io.Reader, folder string, r *results) error {
 	in = transform.NewReader(in, unicode.BOMOverride(transform.Nop))
 	decoder := xml.NewDecoder(legalXML(in))
 	decoder.Strict = false
@@ -117,7 +123,7 @@ func readJUnit(in io.Reader, r *results) error {
 				if err := decoder.DecodeElement(&c, &token); err != nil {
 					return err
 				}
-				c.record(suites, r)
+				c.record(suites, folder, r)
 			}
 		case xml.EndElement:
 			if token.Name.Local == "testsuite" && len(suites) > 0 {
@@ -136,27 +142,28 @@ func attribute(element xml.StartElement, name string) string {
 	return ""
 }
 
-func (c junitCase) record(suites []string, r *results) {
+func (c junitCase) record(suites []string, folder string, r *results) {
 	class := c.Class
 	if class == "" {
 		class = strings.Join(suites, ".")
 	}
 	failed := c.Failure != nil || c.Error != nil
 	id := strings.TrimPrefix(class+"::"+c.Name, "::")
+	add := func(o Outcome) { r.addAs(r.identify(testKey{id, folder}), id, o) }
 	switch {
 	case c.Error != nil && c.Error.Message == "collection failure": // pytest
-		r.addBroken(c.Name)
+		r.addBroken(c.Name, c.Error.Text)
 	case failed && (c.Name == "" || c.Name == "initializationError"): // Surefire and Gradle, for a class's set-up
-		r.addBroken(class)
+		r.addBroken(class, cmp.Or(c.Error, c.Failure).Message)
 	case c.Name == "":
 	case failed:
-		r.add(id, Failed)
+		add(Failed)
 	case c.Skipped != nil && c.Skipped.Type == "pytest.xfail":
-		r.add(id, XFailed)
+		add(XFailed)
 	case c.Skipped != nil || c.Status == "notrun" || c.Status == "disabled":
-		r.add(id, Skipped)
+		add(Skipped)
 	default:
-		r.add(id, Passed)
+		add(Passed)
 	}
 }
 

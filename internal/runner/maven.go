@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/shell"
@@ -20,7 +21,7 @@ func (maven) Match(step shell.Step) Match {
 
 func (r maven) Attach(s *Setup) {
 	s.readReports(r.Name(), "**/{surefire,failsafe}-reports/TEST-*.xml")
-	s.readers = append(s.readers, mavenReader{s.results})
+	s.readers = append(s.readers, &mavenReader{results: s.results})
 }
 
 var (
@@ -40,21 +41,27 @@ func (r maven) Narrow(s *Setup) {
 func (maven) IsSummary(line string) bool { return mavenSummary().MatchString(line) }
 
 // A mavenReader notes what Surefire's reports cannot say.
-type mavenReader struct{ results *results }
+type mavenReader struct {
+	results *results
+	refusal string // the compiler's first error
+}
 
 var mavenUnbuilt = lazy.Regexp(`Failed to execute goal \S*maven-compiler-plugin\S* .* on project (\S+):`)
 
-func (m mavenReader) line(text string) {
+func (m *mavenReader) line(text string) {
 	if !strings.Contains(text, "ERROR") {
 		return
 	}
 	text = textio.WithoutTerminalCodes(text)
 	if project := mavenUnbuilt().FindStringSubmatch(text); project != nil {
 		m.results.runners[maven{}.Name()] = true
-		m.results.addBroken(project[1])
+		m.results.addUnbuilt(project[1], cmp.Or(m.refusal, text))
+		m.refusal = ""
+	} else if strings.Contains(text, ".java:[") {
+		m.refusal = cmp.Or(m.refusal, strings.TrimPrefix(text, "[ERROR] "))
 	} else if strings.Contains(text, "The forked VM terminated without") {
 		m.results.runners[maven{}.Name()], m.results.cut = true, true
 	}
 }
 
-func (mavenReader) end() {}
+func (*mavenReader) end() {}

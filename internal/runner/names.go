@@ -75,7 +75,7 @@ func NamesAny(broken string, supplied, tests []string) bool {
 func (r Report) Files() (files []string) {
 	for _, runner := range runners {
 		if l, ok := runner.(locator); ok && hasAny(strings.Split(r.Runner, "+"), runner.Name()) {
-			for id := range r.Tests {
+			for id := range r.Verbatim {
 				files = append(files, l.Files(id)...)
 			}
 		}

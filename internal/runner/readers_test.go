@@ -65,7 +65,7 @@ func FuzzTextReaders(f *testing.F) {
 	f.Add([]byte(`<testsuite name="s"><testcase name="a"><failure/></testcase></testsuite>`), uint8(0))
 	f.Fuzz(func(t *testing.T, input []byte, size uint8) {
 		junit := newResults("")
-		_ = readJUnit(bytes.NewReader(input), junit)
+		_ = readJUnit(bytes.NewReader(input), "", junit)
 		reports := []Report{junit.report()}
 		for format := range textReaders {
 			report := readText(format, input, int(size)+1)

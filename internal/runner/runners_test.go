@@ -166,6 +166,8 @@ func (p *project) play(t *testing.T, paragraph string) string {
 			var err error
 			o.Spec, err = ParseSpec(spec)
 			must(t, err)
+		} else if line == "> lenient" {
+			o.Lenient = true
 		} else if line == "> fresh" {
 			o.Fresh = true
 		} else if !strings.HasPrefix(line, "#") {
@@ -194,7 +196,7 @@ func (p *project) play(t *testing.T, paragraph string) string {
 	if left, _ := os.ReadDir(p.scratch); len(left) > 0 {
 		t.Errorf("%s left %v in the scratch folder", o.Script, left)
 	}
-	if *update && o.Only == nil && !o.Fresh {
+	if *update && o.Only == nil && !o.Fresh && !o.Lenient {
 		if plain := p.run(t, o.Script, o.Env, io.Discard, io.Discard); plain != status {
 			t.Errorf("%s exits %d, but %d when instrumented", o.Script, plain, status)
 		}
@@ -220,7 +222,7 @@ func describe(r Report) []string {
 		lines = append(lines, "cut")
 	}
 	for _, name := range r.Broken {
-		lines = append(lines, "broken "+name)
+		lines = append(lines, strings.TrimSuffix("broken "+name+": "+r.Errors[name], ": "))
 	}
 	for _, id := range slices.Sorted(maps.Keys(r.Tests)) {
 		lines = append(lines, r.Tests[id].String()+" "+id)

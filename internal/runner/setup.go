@@ -52,7 +52,10 @@ func (s *Setup) instrument() error {
 		return fmt.Errorf("instrumenting the test command: %w", s.err)
 	}
 	s.before("export " + markerVariable + "=" + shell.Quote(s.hooks))
-	settings := map[string]any{"root": strings.TrimRight(s.Dir, "/"), "only": append([]string{}, s.Only...)}
+	only, stems := selection(s.Only)
+	settings := map[string]any{
+		"root": strings.TrimRight(s.Dir, "/"), "only": only, "stems": stems, "lenient": s.Lenient,
+	}
 	encoded, _ := json.Marshal(settings) // strings always encode
 	flag := map[bool]string{true: "yes"}
 	s.files = map[string]string{eventsFile: "", "settings.json": string(encoded), "settings.sh": fmt.Sprintf(
@@ -139,7 +142,7 @@ func (s *Setup) wanted(id *regexp.Regexp) (names []string) {
 // anyOf turns names into a pattern, overwriting them.
 func anyOf(names []string) string {
 	for i, name := range names {
-		names[i] = regexp.QuoteMeta(name)
+		names[i] = patternOf(name)
 	}
 	return "^(" + strings.Join(names, "|") + ")$"
 }
@@ -192,7 +195,9 @@ func (s *Setup) write() error {
 			return err
 		}
 	}
-	return errors.Join(os.Chmod(s.hooks, 0o755), os.Chmod(filepath.Join(s.hooks, eventsFile), 0o666))
+	copies := filepath.Join(s.hooks, recordingsFolder)
+	return errors.Join(os.Chmod(s.hooks, 0o755), os.Chmod(filepath.Join(s.hooks, eventsFile), 0o666),
+		os.Mkdir(copies, 0o755), os.Chmod(copies, 0o777))
 }
 
 // writeExecutable holds off forks while the file is open: a child that inherited

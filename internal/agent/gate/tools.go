@@ -88,8 +88,8 @@ func (j *job) tests(ctx context.Context, line string) (Result, error) {
 		end.output = report.Output + string(stderr.data)
 	}
 	result := j.byExit(end, nil)
-	for _, id := range slices.Sorted(maps.Keys(report.Tests)) {
-		if report.Tests[id] == runner.Failed && !end.ok() {
+	for _, id := range slices.Sorted(maps.Keys(report.Verbatim)) {
+		if report.Verbatim[id] == runner.Failed && !end.ok() {
 			file, _, _ := strings.Cut(id, "::")
 			if !strings.HasSuffix(file, ".py") {
 				file = ""

@@ -18,7 +18,22 @@ without() {
 	w_value=${w_value%:}
 }
 
-note() { printf '{"kind":"%s","runner":"%s"}\n' "$1" "$2" >>"$w_hooks/events.jsonl"; }
+note() { printf '{"kind":"%s","runner":"%s","id":"%s"}\n' "$1" "$2" "$3" >>"$w_hooks/events.jsonl"; }
+
+# record RUNNER ARGUMENTS... runs the function w_run, copies its output for us, and exits as it did.
+# Whatever reads the output gets it through tools/RUNNER.awk, which restores the form that it expects.
+record() {
+	w_runner=$1 w_copy=$(mktemp "$w_hooks/recordings/XXXXXX")
+	shift
+	chmod a+r "$w_copy"
+	note recorded "$w_runner" "${w_copy##*/}"
+	# shellcheck disable=SC2086 # w_form is several words
+	{ w_run "$@"; echo $? >"$w_copy.status"; } | tee "$w_copy" | LC_ALL=C awk $w_form -f "$w_hooks/tools/$w_runner.awk"
+	read -r w_status <"$w_copy.status"
+	exit "${w_status:-1}"
+}
+
+can_record() { command -v awk && command -v tee && command -v mktemp; } >/dev/null
 
 # Is descriptor 8 that stream of the whole command? If not, something else reads it and may rely on its form.
 is_stream() { [ -n "$1" ] && [ "$(ls -diL /dev/fd/8 2>/dev/null)" = "$1" ]; }

@@ -1,7 +1,7 @@
 // A node:test reporter. It prints nothing.
 'use strict';
 const path = require('path');
-const { begin, emit, fileId, testId } = require('./session.cjs');
+const { begin, emit, fileId, messageOf, testId } = require('./session.cjs');
 
 begin('node:test');
 
@@ -14,7 +14,12 @@ function outcome(passed, { skip, todo }) {
 module.exports = async function* (events) {
   const titles = [];
   let file; // of the top-level test: a subtest may be declared in a helper
+  const stderr = {}; // its end, by file: only there does a file say why it crashed
   for await (const { type, data } of events) {
+    if (type === 'test:stderr') {
+      const name = path.resolve(data.file || '');
+      stderr[name] = `${stderr[name] || ''}\n${data.message}`.slice(-4000);
+    }
     if (type === 'test:start') {
       titles.length = data.nesting;
       titles.push(data.name);
@@ -25,11 +30,11 @@ module.exports = async function* (events) {
     const id = testId(file, [...titles.slice(0, data.nesting), data.name]);
     if (data.nesting === 0 && path.resolve(data.name) === path.resolve(file)) {
       // The file itself is reported if it crashed, or if it is a plain script with no tests.
-      emit(passed ? 'passed' : 'broken', fileId(file));
+      emit(passed ? 'passed' : 'broken', fileId(file), { error: stderr[path.resolve(file)] });
     } else if (data.details?.type !== 'suite') {
       emit(outcome(passed, data), id);
     } else if (!passed && data.details.error?.failureType !== 'subtestsFailed') {
-      emit('broken', id);
+      emit('broken', id, { error: messageOf(data.details.error?.cause || data.details.error) });
     }
   }
   emit('end');

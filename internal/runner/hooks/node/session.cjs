@@ -4,13 +4,14 @@ const fs = require('fs');
 const path = require('path');
 
 const hooks = path.dirname(__dirname);
-const { root, only } = JSON.parse(fs.readFileSync(path.join(hooks, 'settings.json'), 'utf8'));
+const { root, only, lenient } = JSON.parse(fs.readFileSync(path.join(hooks, 'settings.json'), 'utf8'));
 const realRoot = fs.realpathSync(root || '.');
 const { appendFileSync } = fs; // tests may mock it later
 const separator = ' > ';
 
-function emit(kind, id, runner) {
-  appendFileSync(path.join(hooks, 'events.jsonl'), JSON.stringify({ run: process.pid, runner, kind, id }) + '\n');
+function emit(kind, id, details) {
+  const event = { run: process.pid, kind, id, once: true, ...details };
+  appendFileSync(path.join(hooks, 'events.jsonl'), JSON.stringify(event) + '\n');
 }
 
 // Hides the hooks from the runner's workers, and from any runner that its tests start.
@@ -24,7 +25,7 @@ function begin(runner) {
   const options = (process.env.NODE_OPTIONS || '').split(preload).join(watching ? preload : '').trim();
   if (options) process.env.NODE_OPTIONS = options;
   else delete process.env.NODE_OPTIONS;
-  emit('begin', '', runner);
+  emit('begin', '', { runner });
 }
 
 function fileId(file) {
@@ -36,17 +37,20 @@ function testId(file, titles) {
   return titles.length ? `${fileId(file)}::${titles.join(separator)}` : fileId(file);
 }
 
+const messageOf = (error) => String(error?.message || error?.stack || error || '').slice(0, 4000);
 const escape = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+const loosen = (pattern) => pattern.replace(/<(address|time|temp|#\d+)>/g, '.*');
 const distinct = (items) => [...new Set(items)];
 
 // The wanted tests as absolute files and a pattern for their last titles, or null for all tests.
 function selection() {
   if (!only.length) return null;
   const titles = only.map((id) => id.slice(id.indexOf('::') + 2).split(separator).pop());
+  const patterns = distinct(titles).map((title) => loosen(escape(title.split('<root>').join(root))));
   return {
     files: distinct(only.map((id) => path.resolve(realRoot, id.split('::')[0]))),
-    pattern: `(?:^| )(?:${distinct(titles).map((title) => escape(title.split('<root>').join(root))).join('|')})$`,
+    pattern: `(?:^| )(?:${patterns.join('|')})$`,
   };
 }
 
-module.exports = { begin, emit, escape, fileId, selection, testId };
+module.exports = { begin, emit, escape, fileId, lenient, messageOf, selection, testId };

@@ -9,13 +9,25 @@ go_test() {
 	*) return ;;
 	esac
 	unset WINNOW_CAPTURE
+	w_form= w_asked= w_piped=
+	case " $GOFLAGS " in *" -json "*) w_asked=json ;; *" -v "*) w_asked=verbose ;; esac
 	for w_argument; do
 		case $w_argument in
+		-json | --json | -json=true) w_asked=json ;;
+		-v | --v | -v=true | -test.v | -bench | -bench=*) w_asked=${w_asked:-verbose} ;;
+		. | all | [!-]*/*) w_form="-v listed=1" ;;
 		-args | --args | --) break ;;
 		-c | -n | -h | -list | -list=* | -json=false) note declined go; return ;;
 		esac
 	done
-	if [ "$w_report" ] && is_stream "$WINNOW_STDOUT" 8>&1; then note seen go; else note declined go; w_report=; fi
+	if [ "$w_report" ] && is_stream "$WINNOW_STDOUT" 8>&1; then
+		note seen go
+	elif [ "$w_report" ] && can_record; then
+		w_piped=yes w_form="$w_form -v form=$w_asked"
+	else
+		note declined go
+		w_report=
+	fi
 
 	# The last of a repeated flag wins: ours go first, but the filter goes last.
 	w_placed=
@@ -29,6 +41,8 @@ go_test() {
 		[ $w_count != 0 ] || set -- "$@" ${w_report:+-json} ${w_fresh:+-count=1}
 	done
 	[ "$w_placed" ] || set -- "$@" ${w_narrowed:+"-run=$w_go_filter"}
-	exec "$w_tool" "$@"
+	[ "$w_piped" ] || exec "$w_tool" "$@"
+	record go "$@"
 }
+w_run() { "$w_tool" "$@"; }
 go_test "$@"

@@ -6,10 +6,13 @@ from typing import Any
 
 import pluggy
 
-from .session import Session, wrap
+from .session import Session, label, wrap
 
 hookimpl = pluggy.HookimplMarker("pytest")
 NO_TESTS_COLLECTED = 5
+MAX_ERROR = 4000
+# All that pytest says of an expected failure that passed, under its own mark and under unittest's.
+UNEXPECTED = ("[XPASS(strict)]", "Unexpected success", "Failed: Unexpected success")
 
 
 def patch_config(module: Any) -> None:
@@ -46,12 +49,15 @@ class Reporter:
         outcome = yield
         if outcome.excinfo:
             self.session.cut = True
-            path = getattr(outcome.excinfo[1], "path", None)
+            error = outcome.excinfo[1]
+            path = getattr(error, "path", None)
             if path:
-                self.session.emit("broken", os.path.relpath(str(path)))
+                cause = getattr(error, "cause", None) or getattr(error, "excinfo", (None, error))[1]
+                self.session.emit("broken", os.path.relpath(str(path)), error=f"{type(cause).__name__}: {cause}")
 
     def pytest_sessionstart(self, session: Any) -> None:
         config = session.config
+        self.session.enter(str(getattr(config, "rootpath", None) or config.rootdir))
         self.grouped = getattr(config.option, "dist", "") == "loadgroup"
         paths = [str(arg).partition("::")[0] for arg in config.args]
         if paths and all(self.session.is_foreign(path) for path in paths):
@@ -59,19 +65,29 @@ class Reporter:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
-            self.session.emit("broken", report.nodeid or ".")
+            self.session.emit("broken", report.nodeid or ".", error=str(report.longrepr)[-MAX_ERROR:])
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.session.emit("start", self.test_id(nodeid))
 
-    @hookimpl(tryfirst=True)
-    def pytest_runtest_logreport(self, report: Any) -> None:
+    @hookimpl(hookwrapper=True)
+    def pytest_runtest_logreport(self, report: Any) -> "Iterator[None]":
+        self.record(report)  # before any other plugin counts it
+        yield
+
+    def record(self, report: Any) -> None:
         test = self.test_id(report.nodeid)
-        if report.failed:
+        if hasattr(report, "context"):
+            self.session.emit(report.outcome, test, subtest=label(report.context.msg, report.context.kwargs))
+        elif report.failed and str(report.longrepr).lstrip("E ").startswith(UNEXPECTED):
+            self.outcomes[test] = "xpassed"
+            if self.session.lenient:
+                report.outcome, report.longrepr = "passed", None
+        elif report.failed:
             self.outcomes[test] = "failed"
             self.session.emit("failed", test)
-        elif hasattr(report, "context") or self.outcomes.get(test) == "failed":
-            pass  # a subtest speaks for its parent only by failing
+        elif self.outcomes.get(test) == "failed":
+            pass
         elif report.skipped:
             self.outcomes[test] = "xfailed" if hasattr(report, "wasxfail") else "skipped"
         elif report.passed and report.when == "call":

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from .session import Session, wrap
+from .session import Session, label, wrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ OUTCOMES = {
     "addError": "failed",
     "addSkip": "skipped",
     "addExpectedFailure": "xfailed",
-    "addUnexpectedSuccess": "failed",
+    "addUnexpectedSuccess": "xpassed",
 }
 
 
@@ -66,7 +66,7 @@ def run_observed(method: "Any", runner: "Any", test: "Any") -> "Any":
 
     def make_result(make: "Any") -> "Any":
         result = make()
-        observe(session, result)
+        observe(session, result, parallel=hasattr(test, "subsuites"))
         return result
 
     if session.only:
@@ -82,35 +82,55 @@ def run_observed(method: "Any", runner: "Any", test: "Any") -> "Any":
         del runner._makeResult
 
 
-def observe(session: Session, result: "Any") -> None:
+def observe(session: Session, result: "Any", parallel: bool) -> None:
+    divided = set()  # the tests that have subtests
+
+    def report(kind: str, test: "Any", detail: "Any" = None) -> None:
+        stand_in = type(test).__name__
+        if stand_in == "_SubTest" and not parallel:  # django's workers pass on only those that fail
+            message = None if type(test._message) is object else test._message
+            divided.add(id(test.test_case))
+            emit(session, kind, test.test_case, subtest=label(message, test.params))
+        elif stand_in not in ("_FailedTest", "_ErrorHolder", "ModuleSkipped"):
+            emit(session, kind, test.test_case if stand_in == "_SubTest" else test)
+        elif kind == "failed":
+            # A module that did not import, or "setUpClass (module.Class)".
+            name = getattr(test, "_testMethodName", None) or test.id()
+            error = f"{detail[0].__name__}: {detail[1]}" if isinstance(detail, tuple) else ""
+            session.emit("broken", name.rpartition("(")[2].rstrip(")"), error=error)
+
     def listen(name: str, kind: str) -> None:
         def record(method: "Any", test: "Any", *args: "Any", **kwargs: "Any") -> "Any":
-            report(session, kind, test)
+            report(kind, test, *args[:1])
+            if kind == "xpassed" and session.lenient:
+                return result.addSuccess(test)
             return method(test, *args, **kwargs)
 
         wrap(result, name, record)
 
     def record_subtest(method: "Any", test: "Any", subtest: "Any", err: "Any") -> "Any":
-        if err is not None:
-            report(session, "failed", test)
+        if err is not None or not parallel:
+            report("passed" if err is None else "failed", test if parallel else subtest)
         return method(test, subtest, err)
+
+    def stop(method: "Any", test: "Any") -> "Any":
+        # After a red subtest unittest says nothing of the rest of the test, unless that fails, which outweighs this.
+        if id(test) in divided:
+            divided.remove(id(test))
+            report("passed", test)
+        return method(test)
 
     for name, kind in OUTCOMES.items():
         listen(name, kind)
+    wrap(result, "stopTest", stop)
     if hasattr(result, "addSubTest"):
         wrap(result, "addSubTest", record_subtest)
 
 
-def report(session: Session, kind: str, test: "Any") -> None:
-    stand_in = type(test).__name__
-    if stand_in == "_SubTest":
-        session.emit(kind, test_id(test.test_case))
-    elif stand_in not in ("_FailedTest", "_ErrorHolder", "ModuleSkipped"):
-        session.emit(kind, test_id(test))
-    elif kind == "failed":
-        # A module that did not import, or "setUpClass (module.Class)".
-        name = getattr(test, "_testMethodName", None) or test.id()
-        session.emit("broken", name.rpartition("(")[2].rstrip(")"))
+def emit(session: Session, kind: str, test: "Any", **details: str) -> None:
+    # Discovery from two folders gives their modules the same names.
+    source = getattr(sys.modules.get(type(test).__module__), "__file__", "")
+    session.emit(kind, test_id(test), source=str(source), **details)
 
 
 def test_id(test: "Any") -> str:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+MAX_LABEL = 200
 MARKER = "WINNOW_CAPTURE"
 PYTHON_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 HOOKS = os.path.dirname(PYTHON_FOLDER)
@@ -43,9 +44,17 @@ class Session:
         self.runner = runner
         self.root: str = settings["root"]
         self.only = frozenset(settings["only"])
+        self.stems = tuple(settings["stems"])
+        self.lenient: bool = settings["lenient"]
         self.cut = False
+        self.enter(os.getcwd())
         self._hide()
         self.emit("begin")
+
+    def enter(self, folder: str) -> None:
+        """Says where the runner's names start from. Outside the tree, no folder is the same on every run."""
+        inside = os.path.relpath(os.path.realpath(folder), os.path.realpath(self.root or os.curdir))
+        self.folder = "" if inside.split(os.sep)[0] in (os.curdir, os.pardir) else inside + "/"
 
     def _hide(self) -> None:
         self._hidden = {}
@@ -67,11 +76,13 @@ class Session:
         os.environ.update(self._hidden)
         sys.meta_path.insert(0, FINDER)
 
-    def emit(self, kind: str, test: str = "") -> None:
+    def emit(self, kind: str, test: str = "", **details: str) -> None:
         open_file, write, close, getpid = self._calls
         if getpid() != self._pid:
             return  # a forked child; its parent reports
-        line = f'{{"run":{self._pid},"runner":"{self.runner}","kind":"{kind}","id":{self._quote(test)}}}\n'
+        details.update(runner=self.runner, kind=kind, id=test, folder=self.folder)
+        fields = ",".join(f'"{name}":{self._quote(value)}' for name, value in details.items())
+        line = f'{{"run":{self._pid},{fields}}}\n'
         try:
             # Opened each time, since tests close and count descriptors.
             descriptor = open_file(self._events, self._flags)
@@ -83,9 +94,10 @@ class Session:
             self.cut = True
 
     def wants(self, test: str) -> bool:
+        test = self.folder + test
         if self.root:
             test = test.replace(self.root, "<root>")
-        return not self.only or test in self.only
+        return not self.only or test in self.only or test.startswith(self.stems)
 
     def only_files(self) -> "frozenset[str]":
         return frozenset(test.partition("::")[0] for test in self.only)
@@ -96,6 +108,17 @@ class Session:
         if os.path.commonpath([root, os.path.realpath(path)]) != root:
             return True
         return os.path.isfile(path) and os.path.getmtime(path) > os.path.getmtime(SETTINGS)
+
+
+def label(message: object, parameters: "Any") -> str:
+    """Names a subtest."""
+    parts = [] if message is None else [str(message)]
+    for name, value in sorted(parameters.items()):
+        try:
+            parts.append(f"{name}={value!r}")
+        except Exception:  # noqa: BLE001
+            parts.append(name)  # the runner shows only the values of those that fail
+    return ", ".join(parts)[:MAX_LABEL] or "subtest"
 
 
 def wrap(owner: "Any", name: str, around: "Callable[..., Any]") -> None:
