@@ -166,10 +166,8 @@ func (p *project) play(t *testing.T, paragraph string) string {
 			var err error
 			o.Spec, err = ParseSpec(spec)
 			must(t, err)
-		} else if line == "> lenient" {
-			o.Lenient = true
-		} else if line == "> fresh" {
-			o.Fresh = true
+		} else if line == "> fresh" || line == "> lenient" {
+			o.Fresh, o.Lenient = o.Fresh || line == "> fresh", o.Lenient || line == "> lenient"
 		} else if !strings.HasPrefix(line, "#") {
 			continue
 		}

@@ -31,31 +31,34 @@ form == "json" || !/^\{"/ { print; next }
 	else if (action == "start") order[started++] = package
 	else if (action == "output") output()
 	else if (test == "" && action ~ /^(pass|fail|skip)$/) end_package()
-	else if (action == "fail" && !form) fail_test()
-	else if (action == "pass" || action == "skip") delete logs[key]
+	else if (action == "run") running[key] = 1
+	else if (action ~ /^(pass|fail|skip)$/) end_test()
 }
 
 function output() {
 	if (test == "") last[package] = text
-	if (form || test == "") shown[package] = shown[package] text
-	else if (text ~ /^ *--- FAIL: /) heading[key] = substr(text, index(text, "-"))
-	else if (text ~ /^(=== |[ ]*--- )/) return
-	else if (text ~ /^    / || key in heading) logs[key] = logs[key] text
-	else shown[package] = shown[package] text
+	if (test != "" && text ~ /^ *--- (PASS|FAIL|SKIP): / && index(text, ": " test " (")) heading[key] = text
+	else if (form || test == "") shown[package] = shown[package] text
+	else if (text ~ /^    /) logs[key] = logs[key] text
+	else if (text !~ /^=== /) shown[package] = shown[package] text
 }
 
-# A failure comes before its log, and a subtest is indented below its test.
-function fail_test(parent) {
-	text = heading[key] logs[key]
-	delete heading[key]; delete logs[key]
-	parent = test
-	if (!sub(/\/.*/, "", parent)) { shown[package] = shown[package] text; return }
-	gsub(/[^\n]*\n/, "    &", text)
-	logs[package, parent] = logs[package, parent] text
+# A result comes before its log, and a subtest's is indented below its test's.
+function end_test(parent) {
+	text = form || action == "fail" ? heading[key] logs[key] : ""
+	delete heading[key]; delete logs[key]; delete running[key]
+	for (parent = test; sub(/\/[^\/]*$/, "", parent);) {
+		if (!((package, parent) in running)) continue
+		gsub(/[^\n]*\n/, "    &", text)
+		logs[package, parent] = logs[package, parent] text
+		return
+	}
+	shown[package] = shown[package] text
 }
 
 # Packages are printed whole, in the order in which they were named.
-function end_package() {
+function end_package(crashed) {
+	for (crashed in logs) if (index(crashed, key) == 1) shown[package] = logs[crashed] shown[package]
 	if (!form && listed && action != "fail") shown[package] = last[package]
 	ended[package] = 1
 	if (!started) flush(package)
