@@ -23,8 +23,8 @@ func TestJUnitReports(t *testing.T) {
 		"repeated id":     {suite(`<testcase name="a"><error/></testcase><testcase name="a"/>`), "failed s::a"},
 		"passed on retry": {suite(`<testcase classname="C" name="a"><flakyFailure/></testcase>`), "passed C::a"},
 		"not run":         {suite(`<testcase name="a" status="notrun"/><testcase name="b"><skipped type="pytest.xfail"/></testcase>`), "skipped s::a, xfailed s::b"},
-		"truncated":       {`<testsuite name="s"><testcase name="a"/><testcase name="b">`, "cut, broken out/r.xml, passed s::a"},
-		"empty":           {"", "cut, broken out/r.xml"},
+		"truncated":       {`<testsuite name="s"><testcase name="a"/><testcase name="b">`, "cut, broken out/r.xml: XML syntax error on line 1: unexpected EOF, passed s::a"},
+		"empty":           {"", "cut, broken out/r.xml: EOF"},
 	} {
 		tree := fstest.MapFS{"out/stale.xml": {Data: []byte(suite(`<testcase name="stale"/>`))}}
 		got, err := Start(Options{Script: "true", Tree: tree, Spec: Spec{formatJUnit, "**/*.xml"}})
