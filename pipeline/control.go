@@ -45,7 +45,7 @@ func (l *lab) controlSince(ctx context.Context, p *probe, since time.Time, tests
 	c.asking.Unlock()
 	started := time.Now()
 	o, err := l.observe(ctx, p, attempt{only: tests, fresh: true, stage: stageControl})
-	if err == nil {
+	if err == nil && !o.OutOfTime {
 		c.started, c.only, c.last = started, tests, o
 	}
 	return o, err

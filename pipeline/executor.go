@@ -160,7 +160,7 @@ func (s *sandboxes) observe(ctx context.Context, p *probe, a attempt) (o *judge.
 	var watch *reach.Watch
 	if len(a.watch) > 0 {
 		if watch, err = reach.Start(reach.Options{
-			Files: a.watch, Nonce: a.nonce, Script: command.Script, Steps: p.executed.Steps, Runners: capture.Events(),
+			Files: a.watch, Nonce: a.nonce, Script: command.Script, Steps: p.executed.Steps, Checks: p.executed.All, Runners: capture.Events(),
 			Dir: tree.Dir(), View: tree.View(), Scratch: tree.Scratch(),
 		}); err != nil {
 			return nil, err

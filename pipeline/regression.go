@@ -51,7 +51,9 @@ func regress(ctx context.Context, t *trial) error {
 				flaky = []string{wholeCommand}
 			}
 			o, c = clean, again
-			stopWatching(t)
+			if err := watchAgain(ctx, t); err != nil {
+				return err
+			}
 		}
 	}
 	recordRegression(t, o, c)
@@ -65,11 +67,17 @@ func disturbed(o *judge.Observation) bool {
 	return reach.Disturbed(o.Report.Output + o.Stdout + o.Stderr)
 }
 
-// stopWatching follows a run that failed when watched and passed when not, and so may have ended before it loaded the change.
-func stopWatching(t *trial) {
-	if t.watched = nil; t.Reach != nil && t.Reach.Status == verdict.ReachUnseen && reach.Copied(t.Reach) == nil {
-		t.Reach = &verdict.Reach{Status: verdict.ReachUnknown, Reason: "the tests passed only on a rerun, which is not watched"}
+// watchAgain follows a run that failed when watched and passed when not. It may have ended before it loaded the change.
+func watchAgain(ctx context.Context, t *trial) error {
+	if t.Reach == nil || t.Reach.Status != verdict.ReachUnseen || reach.Copied(t.Reach) != nil {
+		t.watched = nil
+		return nil
 	}
+	o, err := t.observe(ctx, t.base.suite, attempt{watch: t.watched, stage: stageRetries})
+	if err == nil && t.Reach.Status == verdict.ReachUnseen && t.base.expected.Compare(o).Failed() {
+		t.watched, t.Reach = nil, &verdict.Reach{Status: verdict.ReachUnknown, Reason: "the tests pass only when they are not watched"}
+	}
+	return err
 }
 
 // checkBlame withholds a failure that the base now shares.

@@ -43,10 +43,7 @@ func setReproductions(v *verdict.Candidate, results []verdict.ReproResult) {
 }
 
 func reproduce(ctx context.Context, t *trial, p *reproduction) (result verdict.ReproResult, err error) {
-	var a attempt
-	if t.Reach == nil || t.Reach.Status != verdict.ReachExecuted || p.Tests == nil {
-		a.watch = t.watched
-	}
+	a := attempt{watch: t.watched}
 	// A model's reproduction is usually one test added to a large file, whose other tests are the suite's business.
 	if tests := p.Tests; t.lab.settings.untrustedRepros && tests != nil && len(tests.Broken) == 0 && len(tests.Failed) <= rerunTests {
 		if a.only, err = p.narrowed(ctx, t.lab); err != nil {

@@ -79,7 +79,9 @@ func (s *scheduler) testAll(ctx context.Context, pending []*change) error {
 func (s *scheduler) try(ctx context.Context, c *change, bugFirst bool) (verdict.Candidate, error) {
 	t := s.newTrial(c)
 	if deadline := s.lab.deadline; !deadline.IsZero() && time.Now().After(deadline) {
-		t.withhold(reasonOutOfTime)
+		if t.Regression == verdict.NotEvaluated {
+			t.Reason = reasonOutOfTime
+		}
 		t.BudgetTruncated = true
 		return t.Candidate, nil
 	}

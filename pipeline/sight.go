@@ -16,8 +16,8 @@ import (
 // share stands even so, unless it came of loading two versions of the code.
 var sightStage = stage{
 	needed: func(t *trial) bool {
-		judged := t.Regression == verdict.Passed || reproduced(&t.Candidate)
-		return reach.Blindness(t.Reach) != "" && (judged || t.Regression != verdict.NotEvaluated && reach.Copied(t.Reach) != nil)
+		judged := t.Regression != verdict.NotEvaluated || reproduced(&t.Candidate)
+		return reach.Blindness(t.Reach) != "" && (t.Regression == verdict.Passed || judged && reach.Copied(t.Reach) != nil)
 	},
 	run: func(_ context.Context, t *trial) error {
 		t.withhold(reach.Blindness(t.Reach))
@@ -46,7 +46,7 @@ func watched(judged *candidates.Change, edits []verdict.FileEdit) (files []reach
 	}
 	var others []reach.File
 	for _, f := range judged.Files {
-		file := reach.File{Path: f.Path, Old: content(f.Old), New: content(f.New), Code: !aside[f.Path] && reach.IsProgram(f.Path)}
+		file := reach.File{Path: f.Path, Old: content(f.Old), New: content(f.New), Code: !aside[f.Path] && f.New != nil && reach.IsProgram(f.Path)}
 		if file.Code {
 			files = append(files, file)
 		} else {
@@ -64,10 +64,10 @@ func (t *trial) checkExit(ctx context.Context, p *probe, o *judge.Observation) e
 	}
 	unchanged := slices.DeleteFunc(slices.Clone(t.watched), func(f reach.File) bool { return f.Old == nil })
 	for i := range unchanged {
-		unchanged[i].New = unchanged[i].Old
+		unchanged[i].Old, unchanged[i].New = nil, unchanged[i].Old // every line is then watched
 	}
 	control, err := t.lab.observe(ctx, p, attempt{watch: unchanged, stage: stageControl})
-	o.EndedEarly = err == nil && control.Exit == ""
+	o.EndedEarly = err == nil && control.Exit == "" && !control.Stopped()
 	return err
 }
 

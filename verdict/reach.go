@@ -22,7 +22,7 @@ type Reach struct {
 // FileReach is the reach of one changed file.
 type FileReach struct {
 	Path       string      `json:"path"`
-	Code       bool        `json:"code"` // not data, a document, a test or scratch
+	Code       bool        `json:"code"` // not data, a document, a test, scratch or deleted
 	Status     ReachStatus `json:"status"`
 	Reason     string      `json:"reason,omitempty"`
 	LoadedFrom string      `json:"loaded_from,omitempty"` // another copy, which the tests loaded in its place

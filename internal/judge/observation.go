@@ -25,7 +25,7 @@ type Observation struct {
 	// OutOfTime means that the run's own time limit stopped the command or kept it from starting.
 	OutOfTime bool
 
-	// What a watched run showed; see reach.Result.
+	// What a watched run showed; see reach.Watch.Finish.
 	Reach      *verdict.Reach
 	Exit       string
 	EndedEarly bool // by Exit, which the base does not do

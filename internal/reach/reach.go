@@ -41,8 +41,9 @@ type Options struct {
 	Scratch   string
 	// Nonce keeps a cached result from standing in for the run. Runs with one nonce share their builds.
 	Nonce   string
-	Steps   []shell.Step // what the command runs
-	Runners string       // a file that test runners write from their start to their end, or ""
+	Steps   []shell.Step    // what the command runs
+	Checks  map[string]bool // the scripts that hold its checks
+	Runners string          // a file that test runners write from their start to their end, or ""
 }
 
 // language is a runtime that can be heard from inside.
@@ -182,8 +183,8 @@ func (f *watched) wasRead() bool { return f.read.before || f.read.during || f.re
 // readByTests is any read where no runner said when the tests ran.
 func (w *Watch) readByTests(f *watched) bool { return f.read.during || !w.running && f.read.before }
 
-// Finish comes after the command. exit is the changed code that ended a process whose main script had not
-// finished, or "".
+// Finish comes after the command. exit is the changed code that ended one of its scripts, with status 0, before
+// that had finished; or "".
 func (w *Watch) Finish() (_ *verdict.Reach, exit string) {
 	if w.stop != nil {
 		w.stop()
@@ -202,5 +203,5 @@ func (w *Watch) Finish() (_ *verdict.Reach, exit string) {
 		reason := fmt.Sprintf("only the first %d files of a change are watched", mostFiles)
 		reach.Files = append(reach.Files, verdict.FileReach{Path: rest[0].Path, Code: rest[0].Code, Status: verdict.ReachUnknown, Reason: reason})
 	}
-	return Merge(reach), strings.TrimPrefix(heard.first("exit", anyFile), w.Dir+"/")
+	return Merge(reach), w.earlyExit(heard)
 }

@@ -43,6 +43,7 @@ func observe(t *testing.T, script, changed string, files map[string]string) (*ve
 	}
 	watch, err := reach.Start(reach.Options{
 		Files: []reach.File{file}, Script: capture.Script, Runners: capture.Events(), Dir: dir, View: dir, Scratch: t.TempDir(), Nonce: dir,
+		Checks: map[string]bool{"check.py": true},
 	})
 	if err != nil {
 		t.Fatal(err)

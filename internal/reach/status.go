@@ -20,7 +20,7 @@ import (
 //	copy              another version of the file was loaded, from the path in the detail
 //	generated         a script was loaded that the command had written
 //	library           a compiled library was loaded; the detail is its time in milliseconds and its path
-//	exit              changed code ended the process
+//	exit              changed code ended the process; the detail is the main script, if any, a tab and the place
 type eventKey struct {
 	kind string
 	file int
@@ -72,7 +72,7 @@ func (w *Watch) statusOf(f *watched, heard events) (verdict.ReachStatus, string)
 // copyOf is the path from which tests got an unchanged version of a file, or "".
 func (w *Watch) copyOf(f *watched, heard events) string {
 	if f.isNative() {
-		return w.prebuilt(heard)
+		return w.prebuilt(f, heard)
 	}
 	// A tool in the command, such as a formatter, may use a released version of the very project.
 	if !heard.has("loaded", f.index) || w.running && !f.read.during && !f.read.after {
@@ -81,29 +81,42 @@ func (w *Watch) copyOf(f *watched, heard events) string {
 	return ""
 }
 
-// prebuilt finds a library of the project's that was loaded, unless the command also built one.
-func (w *Watch) prebuilt(heard events) (found string) {
+// earlyExit leaves out the project's own programs, which tests start and which may end as they please.
+func (w *Watch) earlyExit(heard events) string {
+	for _, detail := range heard[eventKey{"exit", anyFile}] {
+		script, place, _ := strings.Cut(detail, "\t")
+		if script == "" || w.Checks[strings.TrimPrefix(script, w.Dir+"/")] {
+			return strings.TrimPrefix(place, w.Dir+"/")
+		}
+	}
+	return ""
+}
+
+// prebuilt finds a library of the project's that was loaded, unless the command read the file and built one.
+func (w *Watch) prebuilt(f *watched, heard events) (found string) {
 	for _, detail := range heard[eventKey{"library", anyFile}] {
 		written, library, _ := strings.Cut(detail, " ")
 		name, inTree := strings.CutPrefix(library, w.Dir+"/")
 		if _, installed, ok := strings.Cut(library, "-packages/"); ok {
 			top, _, _ := strings.Cut(installed, "/")
-			inTree = w.holds(top+"/__init__.py") || w.holds("*/"+top+"/__init__.py")
+			inTree = w.holdsPackage(top)
 		} else if strings.Contains(name, "node_modules/") {
 			inTree = false
 		}
-		if at, _ := strconv.ParseInt(written, 10, 64); inTree && at >= w.started.UnixMilli() {
-			return ""
-		} else if inTree {
+		switch at, _ := strconv.ParseInt(written, 10, 64); {
+		case inTree && at < w.started.UnixMilli():
 			found = library
+		case inTree && f.wasRead():
+			return ""
 		}
 	}
 	return found
 }
 
-func (w *Watch) holds(pattern string) bool {
-	matches, _ := fs.Glob(os.DirFS(w.View), pattern)
-	return matches != nil
+// holdsPackage reports whether the tree has a top-level Python package of a name, in its root or a folder such as src.
+func (w *Watch) holdsPackage(name string) bool {
+	nested, _ := fs.Glob(os.DirFS(w.View), "*/"+name+"/__init__.py")
+	return slices.ContainsFunc(append(nested, name+"/__init__.py"), func(file string) bool { return w.moduleOf(file) == name })
 }
 
 // strength orders the statuses by how much they show.
@@ -142,7 +155,7 @@ func Disturbed(output string) bool { return strings.Contains(output, "_winnow") 
 
 // Copied is a changed file of code that the tests loaded from another copy, or nil.
 func Copied(r *verdict.Reach) *verdict.FileReach {
-	if at := slices.IndexFunc(r.Files, func(f verdict.FileReach) bool { return f.LoadedFrom != "" && f.Code }); at >= 0 {
+	if at := slices.IndexFunc(r.Files, func(f verdict.FileReach) bool { return f.LoadedFrom != "" }); at >= 0 {
 		return &r.Files[at]
 	}
 	return nil

@@ -23,6 +23,7 @@ const isKept = (file, side, name) => attempt(() => {
 });
 const isFresh = (name) => statSync(name).mtimeMs >= settings.started;
 const loaded = new Set();
+const main = process.argv[1] ?? '';
 
 // Finds the changed file that a source is, and notes one that is its unchanged copy.
 function identify(name) {
@@ -116,7 +117,7 @@ function watchExit() {
   const { exit } = process;
   process.exit = function (...args) {
     const caller = String(new Error().stack).split('\n').find((line) => [...loaded].some((name) => line.includes(name + ':')));
-    if (caller && !loaded.has(process.argv[1])) emit('exit', -1, caller.replace(/^.*?(\/.*:\d+):\d+\)?$/, '$1'));
+    if (caller && !args[0] && !loaded.has(main)) emit('exit', -1, `${main}\t${caller.replace(/^.*?(\/.*:\d+):\d+\)?$/, '$1')}`);
     return exit.apply(this, args);
   };
 }
@@ -128,11 +129,12 @@ function noteLibraries() {
 }
 
 attempt(() => {
-  if (/\/(npm|npx|yarn|pnpm)(-cli)?(\.c?js)?$/.test(process.argv[1] ?? '')) return;
+  if (/\/(npm|npx|yarn|pnpm)(-cli)?(\.c?js)?$/.test(main)) return;
   if (settings.native) process.on('exit', () => attempt(noteLibraries));
   const seen = readFileSync(events, 'latin1');
-  if (settings.files.every((file) => seen.includes(`executed ${file.index} `))) return;
   watchExit();
+  for (const file of settings.files) loaded.add(file.path);
+  if (settings.files.every((file) => seen.includes(`executed ${file.index} `))) return;
   const session = new (require('inspector').Session)();
   session.connect();
   watch(session);

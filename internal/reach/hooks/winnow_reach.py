@@ -180,6 +180,8 @@ def watch_exits(path: str) -> None:
 def noting(end: "Any", at_once: bool) -> "Any":
     def noted(*args: "Any") -> "Any":
         exiting()
+        if args and args[0]:
+            Exit.early = ""  # a failing status hides nothing
         if at_once and Exit.early and _getpid() == PID:
             emit("exit", -1, Exit.early)
         return end(*args)
@@ -197,7 +199,8 @@ def exiting() -> None:
         elif frame.f_code.co_filename in Exit.watched:
             changed = changed or f"{frame.f_code.co_filename}:{frame.f_lineno}"
         frame = frame.f_back
-    Exit.early = changed if unfinished else ""
+    script = Exit.script.f_code.co_filename if Exit.script else ""
+    Exit.early = f"{os.path.realpath(script) if os.path.exists(script) else ''}\t{changed}" if unfinished and changed else ""
 
 
 def only_returns(frame: "FrameType", start: int) -> bool:
