@@ -156,3 +156,19 @@ func plainPython(t *testing.T) string {
 	}
 	return strings.TrimSpace(string(out))
 }
+
+func TestGosTestCacheDoesNotHideAProgramThatATestStarts(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "go")
+	files := map[string]string{
+		"go.mod": "module m\n", "tool.sh": "exit 0\n",
+		"m_test.go": "package m\nimport (\"os/exec\"; \"testing\")\nfunc TestTool(t *testing.T) { if exec.Command(\"sh\", \"tool.sh\").Run() != nil { t.Fail() } }\n",
+	}
+	file := mustValidate(t, Request{
+		Repo: testkit.Repo(t, files), TestCommand: "go test -vet=off ./...", Options: Options{CacheDir: t.TempDir(), PassEnv: []string{"GOCACHE"}},
+		Candidates: []candidates.Entry{candidates.NewEntry("breaks", rewrite("tool.sh", files, "0", "1"))},
+	})
+	if got := file.Candidates[0]; got.Regression != verdict.Failed {
+		t.Errorf("it is %s: %s", got.Regression, got.Reason)
+	}
+}

@@ -110,10 +110,8 @@ func markGo(source []byte, lines []int, index int, nonce string) []byte {
 		case *ast.BlockStmt:
 			list = node.List
 		case *ast.CaseClause:
-			claim(node, node.Colon+1)
 			list = node.Body
 		case *ast.CommClause:
-			claim(node, node.Colon+1)
 			list = node.Body
 		}
 		for _, statement := range list {

@@ -117,7 +117,7 @@ func Start(o Options) (w *Watch, err error) {
 		}
 		w.files, w.native = append(w.files, f), w.native || f.isNative()
 	}
-	err = errors.Join(w.write("events", nil), w.write("indexed", nil))
+	err = errors.Join(w.write("events", nil), w.write("indexed", nil), w.write("reported", nil))
 	for _, l := range languages {
 		if byLanguage[l] != nil || w.native && l != &golang {
 			err = errors.Join(err, l.attach(w, byLanguage[l]))
@@ -167,6 +167,11 @@ func (w *Watch) listen() {
 			f.read.before, f.read.during, f.read.after = f.wasRead(), false, false
 		}
 	}}
+	written[filepath.Join(w.dir, "reported")] = func() {
+		for _, f := range w.files {
+			f.read.before, f.read.after = f.read.before || f.read.after, false
+		}
+	}
 	if w.Runners != "" {
 		written[w.Runners] = func() {
 			w.running = true

@@ -77,6 +77,7 @@ func TestOnlyAChangedStatementThatRunsIsExecuted(t *testing.T) {
 		{node, "exports.f = (x) => {\n-  x += 1;\n  return x;\n};\n", true},
 		{golang, "func f(x int) {\n\tswitch x {\n+\tcase 1:\n\t\tprintln()\n\t}\n}\n", true},
 		{golang, "func f(x int) {\n\tif x > 1 {\n+\t\tprintln()\n\t}\n}\n", false},
+		{golang, "func f(x int) {\n\tswitch {\n+\tcase x > 6:\n\t\tprintln()\n\t}\n}\n", true},
 		{golang, "+var n = 1\n\nfunc f(int) {}\n", true},
 	} {
 		t.Run("", func(t *testing.T) {
@@ -114,6 +115,7 @@ func TestWaysOfLoading(t *testing.T) {
 		"by a test's child": {"python3 -m unittest", "m.py", map[string]string{"m.py": module + "f()\n", "test_m.py": test + "subprocess.run([sys.executable, 'm.py'])\n"}, verdict.ReachExecuted, ""},
 		"out of hearing":    {"python3 -m unittest", "m.py", map[string]string{"m.py": module, "test_m.py": test + "subprocess.run([sys.executable, '-I', 'm.py'])\n"}, verdict.ReachUnknown, ""},
 		"by linters only":   {"cat m.py && python3 -m unittest && cat m.py", "m.py", map[string]string{"m.py": module, "test_m.py": test + "pass\n"}, verdict.ReachUnseen, ""},
+		"by a report":       {"python3 -m unittest", "m.py", map[string]string{"m.py": module, "test_m.py": test + "pass\ndef tearDownModule(): open('m.py').close()\n"}, verdict.ReachUnseen, ""},
 		"installed anew":    {"mkdir site && cp m.py site && cd site && python3 -c 'import m; m.f()'", "m.py", map[string]string{"m.py": module}, verdict.ReachExecuted, ""},
 		"an older release":  {"cd site && python3 -c 'import p.m'", "p/m.py", map[string]string{"p/m.py": module, "p/__init__.py": "", "site/p/m.py": "old = 1\n"}, verdict.ReachUnseen, "site/p/m.py"},
 		"a namesake":        {"python3 -c 'import shlex'", "tools/shlex.py", map[string]string{"tools/shlex.py": module}, verdict.ReachUnseen, ""},

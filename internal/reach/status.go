@@ -18,7 +18,7 @@ import (
 //	python, node      a hook is listening
 //	loaded, executed  the file was, or a changed statement of it
 //	copy              another version of the file was loaded, from the path in the detail
-//	generated         a script was loaded that the command had written
+//	generated         a script was loaded that the command had written, without a source map
 //	library           a compiled library was loaded; the detail is its time in milliseconds and its path
 //	exit              changed code ended the process; the detail is the main script, if any, a tab and the place
 type eventKey struct {
@@ -63,6 +63,8 @@ func (w *Watch) statusOf(f *watched, heard events) (verdict.ReachStatus, string)
 		return verdict.ReachLoaded, "it was read; lines are not measured in this kind of file"
 	case f.language != nil && f.language.unobserved(w, f, heard):
 		return verdict.ReachUnknown, "it was read, but not by a loader that winnow can hear"
+	case f.language == &golang:
+		return verdict.ReachUnseen, "it is in no program that the tests ran"
 	case f.wasRead():
 		return verdict.ReachUnseen, "it was read, as by a linter, but no test loaded it"
 	}

@@ -18,6 +18,7 @@ var runners = []Runner{
 	nodeTest{},
 	vitest{},
 	jest{},
+	mocha{},
 }
 
 // A Runner is a program that runs tests. Its values must be comparable.

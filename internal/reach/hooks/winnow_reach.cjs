@@ -80,7 +80,7 @@ function watch(session) {
     const own = identify(name);
     const installed = name.includes('/node_modules/');
     if (own) loaded.add(name);
-    else if (!installed && name.startsWith(settings.root) && isFresh(name)) emit('generated');
+    else if (!installed && !script.sourceMapURL && name.startsWith(settings.root) && isFresh(name)) emit('generated');
     // An inline map is a test runner's own, and leads back to the script itself.
     const built = !own && !installed && script.sourceMapURL && (!script.sourceMapURL.startsWith('data:') || isFresh(name));
     const source = (own || built) && script.sourceMapURL && attempt(() => sourceMap(script, name));

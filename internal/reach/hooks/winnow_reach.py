@@ -38,6 +38,12 @@ def emit(kind: str, index: int = -1, detail: str = "") -> None:
         pass  # the run is over
 
 
+def tests_ended() -> None:
+    """What was read since the last test, as for a coverage report, was not read by a test."""
+    with open(os.path.join(HERE, "reported"), "a") as signal:
+        signal.write(".")
+
+
 class Hits(dict):  # type: ignore[type-arg]
     """A marker looks its file up here, which costs next to nothing after the first time."""
 

@@ -9,6 +9,8 @@ go_test() {
 	*) return ;;
 	esac
 	unset WINNOW_CAPTURE
+	# Go's test cache knows nothing of the programs that a test starts, but it does note a look at PATH.
+	PATH=$PATH:$w_hooks/none
 	w_form= w_asked= w_piped=
 	case " $GOFLAGS " in *" -json "*) w_asked=json ;; *" -v "*) w_asked=verbose ;; esac
 	for w_argument; do

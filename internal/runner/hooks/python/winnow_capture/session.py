@@ -70,6 +70,8 @@ class Session:
             sys.meta_path.remove(FINDER)
 
     def end(self) -> None:
+        if "winnow_reach" in sys.modules:
+            sys.modules["winnow_reach"].tests_ended()
         if not self.cut:
             self.emit("end")
         Session.current = None
