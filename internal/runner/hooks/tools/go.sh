@@ -37,6 +37,8 @@ go_test() {
 		shift
 		case $w_placed$w_argument in
 		-args | --args | --) w_placed=yes; set -- "$@" ${w_narrowed:+"-run=$w_go_filter"} ;;
+		# -json implies it, and beside it a test's own text would be read as results.
+		-v | --v | -v=true | -test.v) [ -z "$w_report" ] || continue ;;
 		esac
 		set -- "$@" "$w_argument"
 		w_count=$((w_count - 1))
