@@ -203,6 +203,8 @@ type SetAside struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
 	Diff   string `json:"diff,omitempty"`
+	// Partial says that the file's other edits were judged.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // MaxListedTests bounds each list of tests in a candidate's verdict.
@@ -243,6 +245,7 @@ const (
 	RoleTest    Role = "test"
 	RoleDocs    Role = "docs"
 	RoleScratch Role = "scratch" // a new file that nothing else refers to
+	RoleLock    Role = "lock"    // what a package manager wrote down; the manifest speaks for it
 )
 
 // FileEdit is one file's change in normalised tokens.

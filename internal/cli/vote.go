@@ -85,7 +85,11 @@ func printWinner(cmd *cobra.Command, winner *verdict.Candidate, ranking verdict.
 	if len(winner.SetAside) > 0 {
 		remark(cmd, "left out, as when it was tested: its edits to %s", render.Some(render.SetAsidePaths(winner.SetAside), 5))
 	}
-	return answer(cmd, false, nil, winner.Diff)
+	diff, scratch := winner.WithoutScratch()
+	if len(scratch) > 0 {
+		remark(cmd, "left out, as nothing in the patch uses them: the new files %s", render.Some(scratch, 5))
+	}
+	return answer(cmd, false, nil, diff)
 }
 
 func readVerdicts(cmd *cobra.Command, path string) (*verdict.File, error) {

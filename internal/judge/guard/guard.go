@@ -135,8 +135,9 @@ func (g *Guard) Split(change *candidates.Change) (*candidates.Change, []verdict.
 	}
 	var kept []candidates.File
 	var aside []verdict.SetAside
-	setAside := func(f candidates.File, reason string) {
-		aside = append(aside, verdict.SetAside{Path: f.Path, Reason: reason, Diff: change.With([]candidates.File{f}).Diff()})
+	setAside := func(f candidates.File, reason string, partial bool) {
+		diff := change.With([]candidates.File{f}).Diff()
+		aside = append(aside, verdict.SetAside{Path: f.Path, Reason: reason, Diff: diff, Partial: partial})
 	}
 	for i, f := range change.Files {
 		reason := reasons[i]
@@ -147,16 +148,17 @@ func (g *Guard) Split(change *candidates.Change) (*candidates.Change, []verdict.
 			}
 		}
 		if reason != "" {
-			setAside(f, reason)
+			setAside(f, reason, false)
 			continue
 		}
 		if restored := sections[i]; restored != nil && restored != f.New {
-			setAside(candidates.File{Path: f.Path, Old: restored, New: f.New}, reasonConfig)
+			setAside(candidates.File{Path: f.Path, Old: restored, New: f.New}, reasonConfig, true)
 			f.New = restored
 		}
 		if restored := g.withBaseTests(f); restored != nil {
-			setAside(candidates.File{Path: f.Path, Old: restored, New: f.New}, reasonInline)
-			if f.New = restored; restored.Mode == f.Old.Mode && slices.Equal(restored.Content, f.Old.Content) {
+			partial := restored.Mode != f.Old.Mode || !slices.Equal(restored.Content, f.Old.Content)
+			setAside(candidates.File{Path: f.Path, Old: restored, New: f.New}, reasonInline, partial)
+			if f.New = restored; !partial {
 				continue
 			}
 		}

@@ -102,11 +102,18 @@ func Shortfall(c *verdict.Candidate, strategy verdict.Strategy) string {
 	return "it changes only docs or scratch files"
 }
 
-// SetAsidePaths lists the paths of edits that were set aside.
+// SetAsidePaths names what was set aside: a path, or the part of one whose other edits were judged.
 func SetAsidePaths(aside []verdict.SetAside) []string {
 	paths := make([]string, len(aside))
 	for i, edit := range aside {
-		paths[i] = edit.Path
+		switch {
+		case edit.Reason == "inline_tests":
+			paths[i] = "the tests in " + edit.Path
+		case edit.Partial:
+			paths[i] = "the test settings in " + edit.Path
+		default:
+			paths[i] = edit.Path
+		}
 	}
 	return paths
 }
