@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/harness"
 	"github.com/patchwinnow/winnow/internal/sys/atomicfile"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/verdict"
@@ -87,8 +88,8 @@ type scope struct {
 // instanceResult is one instance's share of the totals.
 type instanceResult struct {
 	row          verdict.Instance
-	pick, labels spooled                     // its lines of all_preds.jsonl and labels.jsonl
-	outcomes     map[string]swebench.Outcome // by candidate
+	pick, labels spooled                    // its lines of all_preds.jsonl and labels.jsonl
+	outcomes     map[string]harness.Outcome // by candidate
 }
 
 // totals are the files that cover all of a folder's instances.
@@ -102,12 +103,12 @@ type totals struct {
 func (t *totals) write(summary verdict.Summary) (*verdict.Summary, error) {
 	summary.FormatVersion, summary.Instances = verdict.FormatVersion, []verdict.Instance{}
 	var picks, labels []io.Reader
-	reports := map[string]*swebench.RunReport{}
+	reports := map[string]*harness.Totals{}
 	for _, result := range t.results {
 		summary.Instances = append(summary.Instances, result.row)
 		picks, labels = append(picks, t.spool.open(result.pick)), append(labels, t.spool.open(result.labels))
 		for candidate, outcome := range result.outcomes {
-			reports[candidate] = cmp.Or(reports[candidate], &swebench.RunReport{})
+			reports[candidate] = cmp.Or(reports[candidate], &harness.Totals{})
 			reports[candidate].Add(result.row.ID, outcome)
 		}
 	}

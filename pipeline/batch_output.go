@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/harness"
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -39,7 +39,7 @@ func (b *batch) pick(j *job, file *verdict.File, result *instanceResult) (err er
 // reportGrades writes SWE-bench's report for each candidate. file is nil for an instance that failed.
 func (b *batch) reportGrades(j *job, file *verdict.File, result *instanceResult) (err error) {
 	row := &result.row
-	result.outcomes = map[string]swebench.Outcome{}
+	result.outcomes = map[string]harness.Outcome{}
 	all := &grades{Error: row.Error}
 	if file != nil {
 		if all, err = readGrades(filepath.Join(b.Out, gradesPath(row.ID))); err != nil {
@@ -49,7 +49,7 @@ func (b *batch) reportGrades(j *job, file *verdict.File, result *instanceResult)
 	row.Grading = &verdict.Grading{Error: all.Error, Warning: all.Warning}
 	var labels []any
 	for i, p := range j.Predictions {
-		outcome := swebench.Outcome{Empty: strings.TrimSpace(p.Patch) == "" && p.Fault == ""}
+		outcome := harness.Outcome{Empty: strings.TrimSpace(p.Patch) == "" && p.Fault == ""}
 		if all.Error != "" && !outcome.Empty {
 			outcome.Infra, outcome.Reason = true, all.Error
 		} else if !outcome.Empty {
@@ -57,7 +57,7 @@ func (b *batch) reportGrades(j *job, file *verdict.File, result *instanceResult)
 		}
 		report := reportPath(b.RunID, p.ID, row.ID)
 		if err = removeFile(filepath.Join(b.Out, report)); err == nil && outcome.Result != nil {
-			err = writeJSON(filepath.Join(b.Out, report), map[string]*swebench.Result{row.ID: outcome.Result})
+			err = writeJSON(filepath.Join(b.Out, report), map[string]*harness.Result{row.ID: outcome.Result})
 			outcome.Result.TestsStatus = nil // the totals do not need its long lists
 		}
 		if err != nil {
@@ -77,16 +77,16 @@ func (b *batch) reportGrades(j *job, file *verdict.File, result *instanceResult)
 	return err
 }
 
-func (g *grades) outcomeOf(c *verdict.Candidate) swebench.Outcome {
+func (g *grades) outcomeOf(c *verdict.Candidate) harness.Outcome {
 	if c.Apply.Status != verdict.ApplyOK {
-		return swebench.Outcome{Reason: "the patch did not apply: " + render.Refusal(c.Apply.Reasons...)}
+		return harness.Outcome{Reason: "the patch did not apply: " + render.Refusal(c.Apply.Reasons...)}
 	}
 	result := g.Base
 	if c.ExecutionGroup != "" {
 		result = g.Changes[candidates.ExecutionKey(c.ExecutionGroup)]
 	}
 	if result.Status == nil {
-		return swebench.Outcome{Reason: result.Reason}
+		return harness.Outcome{Reason: result.Reason}
 	}
-	return swebench.Outcome{Result: &swebench.Result{PatchExists: true, Applied: true, Resolved: result.Status.Resolved(), TestsStatus: result.Status}}
+	return harness.Outcome{Result: &harness.Result{PatchExists: true, Applied: true, Resolved: result.Status.Resolved(), TestsStatus: result.Status}}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/harness"
 	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/runner"
@@ -33,8 +34,8 @@ type grades struct {
 }
 
 type grade struct {
-	Status *swebench.Status `json:"tests_status,omitempty"`
-	Reason string           `json:"reason,omitempty"` // why there is no Status
+	Status *harness.Status `json:"tests_status,omitempty"`
+	Reason string          `json:"reason,omitempty"` // why there is no Status
 }
 
 func readGrades(path string) (*grades, error) {

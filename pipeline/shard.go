@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/harness"
 	"github.com/patchwinnow/winnow/internal/sys/version"
 )
 
@@ -51,8 +51,8 @@ type shardFile struct {
 	Shard    Shard       `json:"shard"`
 	Settings fingerprint `json:"settings"` // what all shards must share
 	scope
-	Pools    []string                               `json:"pools"`              // the instances of all shards
-	Outcomes map[string]map[string]swebench.Outcome `json:"outcomes,omitempty"` // by instance and candidate
+	Pools    []string                              `json:"pools"`              // the instances of all shards
+	Outcomes map[string]map[string]harness.Outcome `json:"outcomes,omitempty"` // by instance and candidate
 }
 
 func readShardFile(dir string) (*shardFile, error) {
@@ -78,7 +78,7 @@ func (b *batch) writeShard() error {
 	if err != nil {
 		return err
 	}
-	file := shardFile{Shard: b.Shard, Settings: settings, scope: b.totals.scope, Outcomes: map[string]map[string]swebench.Outcome{}}
+	file := shardFile{Shard: b.Shard, Settings: settings, scope: b.totals.scope, Outcomes: map[string]map[string]harness.Outcome{}}
 	for _, pool := range b.input.pools {
 		file.Pools = append(file.Pools, pool.id)
 	}

@@ -4,37 +4,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/harness"
 	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
-
-// Split is the tests of one list that count as successes and as failures.
-type Split struct {
-	Success []string `json:"success"`
-	Failure []string `json:"failure"`
-}
-
-// Status is a patch's results on an instance's two lists of tests.
-type Status struct {
-	FailToPass Split `json:"FAIL_TO_PASS"`
-	PassToPass Split `json:"PASS_TO_PASS"`
-	FailToFail Split `json:"FAIL_TO_FAIL"`
-	PassToFail Split `json:"PASS_TO_FAIL"`
-}
-
-// Resolved is SWE-bench's RESOLVED_FULL.
-func (s *Status) Resolved() bool {
-	return s != nil && len(s.FailToPass.Failure)+len(s.PassToPass.Failure) == 0
-}
 
 // debris is what SWE-bench's log parser took for a test's name: pytest's progress figures.
 var debris = lazy.Regexp(`^\[ *(?:\d+%\]|$)`)
 
 // Grade applies SWE-bench 5's rule. sources are the test files, whose docstrings unittest prints in place of names.
-func (a Answers) Grade(tests map[string]runner.Outcome, sources [][]byte) *Status {
+func (a Answers) Grade(tests map[string]runner.Outcome, sources [][]byte) *harness.Status {
 	results := newResults(tests, sources)
-	split := func(expected []string, good ...runner.Outcome) Split {
-		s := Split{Success: []string{}, Failure: []string{}}
+	split := func(expected []string, good ...runner.Outcome) harness.Split {
+		s := harness.Split{Success: []string{}, Failure: []string{}}
 		for _, name := range expected {
 			outcomes := results.find(name)
 			ok := len(outcomes) > 0 && !slices.ContainsFunc(outcomes, func(o runner.Outcome) bool { return !slices.Contains(good, o) })
@@ -49,7 +31,7 @@ func (a Answers) Grade(tests map[string]runner.Outcome, sources [][]byte) *Statu
 		}
 		return s
 	}
-	return &Status{
+	return &harness.Status{
 		FailToPass: split(a.FailToPass, runner.Passed, runner.XFailed),
 		PassToPass: split(a.PassToPass, runner.Passed, runner.XFailed, runner.Skipped),
 		FailToFail: split(nil), PassToFail: split(nil),

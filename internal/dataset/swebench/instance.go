@@ -9,19 +9,23 @@ import (
 	"io"
 	"iter"
 	"os"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/patchwinnow/winnow/internal/harness"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // Instance is one bug. The reference patch and the issue's text are never read.
 type Instance struct {
-	ID         string `json:"instance_id"`
-	Repo       string `json:"repo"`
-	BaseCommit string `json:"base_commit"`
-	Version    text   `json:"version"`
-	Image      string `json:"image"`
+	ID         string  `json:"instance_id"`
+	Repo       string  `json:"repo"`
+	BaseCommit string  `json:"base_commit"`
+	Version    text    `json:"version"`
+	Image      string  `json:"image"`
+	WorkDir    string  `json:"workdir,omitempty"`      // the repository's folder in the image
+	Timeout    float64 `json:"eval_timeout,omitempty"` // seconds; see TimeLimit
 	Answers
 }
 
@@ -31,6 +35,26 @@ type Answers struct {
 	FailToPass names  `json:"FAIL_TO_PASS"`
 	PassToPass names  `json:"PASS_TO_PASS"`
 	EvalType   string `json:"eval_type"`
+	EvalScript string `json:"eval_script,omitempty"`
+	LogParser  string `json:"log_parser,omitempty"`
+}
+
+// Spec is what the harness package needs to give the script and to grade its log.
+func (a Answers) Spec() harness.Spec {
+	return harness.Spec{EvalScript: a.EvalScript, LogParser: a.LogParser, EvalType: a.EvalType, FailToPass: a.FailToPass, PassToPass: a.PassToPass}
+}
+
+// TimeLimit is what the benchmark's harness allows one run of the script.
+func (i *Instance) TimeLimit() time.Duration {
+	return cmp.Or(time.Duration(i.Timeout*float64(time.Second)), harness.TimeLimit)
+}
+
+// Ungradable says why the instance cannot be graded by its own script, and what to supply. It is "" if it can.
+func (i *Instance) Ungradable() string {
+	if i.EvalScript == "" {
+		return "the instance has no eval_script: use a current copy of the data set, or give a grade_cmd in --envs"
+	}
+	return i.Spec().Unreadable()
 }
 
 // text accepts a number too, and keeps its spelling: version 1.10 is not 1.1.
@@ -85,6 +109,7 @@ func (i *Instance) decode(record textio.Record) error {
 	if err != nil {
 		return fmt.Errorf("record %d: %w", record.Number, err)
 	}
+	i.WorkDir = cmp.Or(i.WorkDir, "/testbed")
 	return nil
 }
 
