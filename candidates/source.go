@@ -59,7 +59,7 @@ var (
 
 var errTooMany = fmt.Errorf("more than the limit of %d candidates in one run", MaxCandidates)
 
-// Load lists the candidates in a folder (a file each, named by its stem), in a
+// Load lists the candidates in a folder (a file each, named by its stem; no subfolder is read), in a
 // predictions file (a record each, named by its model), or in a single patch
 // file. For predictions of several instances, instance says which to take.
 func Load(path, instance string) ([]Entry, error) {
@@ -82,9 +82,10 @@ func Load(path, instance string) ([]Entry, error) {
 		entries = []Entry{fileEntry(path)}
 	default:
 		entries, err = loadPredictions(file, instance)
-		if errors.Is(err, errNotPredictions) && info.Mode().IsRegular() && extension != ".jsonl" {
+		holdsNone := errors.Is(err, errNotPredictions) || err == nil && len(entries) == 0
+		if holdsNone && info.Mode().IsRegular() && extension != ".jsonl" {
 			// A .json file that is no patch either was meant as predictions, and that error says more.
-			if single := fileEntry(path); extension != ".json" || single.Parse().Format != "" {
+			if single := fileEntry(path); extension != ".json" || single.Parse().isAnswer() {
 				entries, err = []Entry{single}, nil
 			}
 		}
@@ -96,6 +97,11 @@ func Load(path, instance string) ([]Entry, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return entries, nil
+}
+
+// isAnswer reports whether a file is a patch, or is blank, as a model's answer can be.
+func (c *Candidate) isAnswer() bool {
+	return c.Format != "" || len(c.Problems) == 1 && c.Problems[0].Status == Empty
 }
 
 // LoadAll is Load for a pool from several paths. An id that an earlier path has taken gets #2, #3 and so on.

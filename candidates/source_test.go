@@ -113,6 +113,15 @@ func TestLoadSinglePatch(t *testing.T) {
 	}
 }
 
+func TestALoneEmptyAnswerIsACandidate(t *testing.T) {
+	for _, name := range []string{"answer", "answer.txt", "answer.diff", "answer.json"} {
+		for _, content := range []string{"", " \r\n", "\uFEFF"} {
+			entries, err := loadFile(t, name, content, "")
+			wantEntries(t, entries, err, "answer empty")
+		}
+	}
+}
+
 func TestLoadNamesTheFault(t *testing.T) {
 	two := prediction("x", "a") + "\n" + prediction("y", "b")
 	for _, c := range []struct{ name, content, instance, want string }{

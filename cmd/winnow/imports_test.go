@@ -20,7 +20,7 @@ var layers = []string{
 		"internal/code/extract internal/lint/findings",
 	"internal/code/testfiles internal/code/index internal/reach",
 	"internal/judge internal/code/graph internal/code/changes",
-	"internal/lint internal/code/impact",
+	"internal/lint internal/code/impact internal/code/sources",
 	"pipeline navigate",
 	"mcp internal/agent/gate internal/agent/hooks internal/fleet",
 	"internal/agent/install",

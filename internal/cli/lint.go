@@ -15,6 +15,7 @@ import (
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/changes"
 	"github.com/patchwinnow/winnow/internal/code/config"
+	"github.com/patchwinnow/winnow/internal/code/sources"
 	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/internal/lint/compilers"
 	"github.com/patchwinnow/winnow/internal/lint/findings"
@@ -44,7 +45,7 @@ func lintCommands() []*cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.pool, "candidates", nil,
-		"the `PATH` of a patch in any format, a folder of them, or a predictions file (repeatable)")
+		"a `SOURCE` of patches, as for validate (repeatable)")
 	flags.StringVar(&f.instance, "instance", "", "the instance to take from a predictions file")
 	flags.StringVar(&f.diff, "diff", "", "a diff, or mail from git format-patch; - is stdin")
 	flags.StringVar(&f.Base, "base", "", "the revision that --diff or --candidates applies to (default: the files on disk)")
@@ -145,7 +146,9 @@ func (f *lintFlags) readInput(cmd *cobra.Command) (err error) {
 	case f.instance != "" && len(f.pool) == 0:
 		return errors.New("--instance goes only with --candidates")
 	case len(f.pool) > 0:
-		f.Patches, err = candidates.LoadAll(f.pool, f.instance)
+		var pool sources.Pool
+		pool, err = loadSources(cmd.Context(), cmd, sources.Request{Repo: f.Repo, Names: f.pool, Base: f.Base, Instance: f.instance})
+		f.Patches, f.Base = pool.Entries, cmp.Or(pool.Base, f.Base)
 	case f.diff != "":
 		f.DiffID = cmp.Or(strings.TrimSuffix(filepath.Base(f.diff), filepath.Ext(f.diff)), f.diff)
 		if f.Diff, err = readUpTo(cmd, f.diff, candidates.MaxBytes); f.diff == "-" {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/code/sources"
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/sys/git"
 	"github.com/patchwinnow/winnow/pipeline"
@@ -30,7 +30,7 @@ type validateFlags struct {
 func newValidate() *cobra.Command {
 	var f validateFlags
 	cmd := &cobra.Command{
-		Use:   "validate --candidates PATH --test-cmd CMD",
+		Use:   "validate --candidates SOURCE --test-cmd CMD",
 		Short: "Test candidate patches and write their verdicts as JSONL",
 		Long: "Apply each candidate in memory, test each distinct result in a sandbox, and write the verdicts.\n" +
 			"Exits 0 if some candidate changes code and breaks no test, and 1 if none does.",
@@ -44,10 +44,10 @@ func newValidate() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.sources, "candidates", nil,
-		"the `PATH` of a folder of patches, a predictions file, or one patch (repeatable)")
+		"a `SOURCE`: a patch, a predictions file, a branch, a commit, a worktree, or a folder of patches or worktrees (repeatable)")
 	flags.StringVar(&f.Instance, "instance", "", "the instance_id to take from a predictions file that has several")
 	flags.StringVar(&f.Repo, "repo", "", "the repository (default: the one around the working folder)")
-	flags.StringVar(&f.Base, "base", "HEAD", "the revision to patch; uncommitted work is invisible")
+	flags.StringVar(&f.Base, "base", "", "the revision to patch (default: HEAD, or its merge base with the branches and worktrees)")
 	flags.StringVar(&f.TestCommand, "test-cmd", "", "the regression suite, run by sh -c in the repository's root")
 	flags.BoolVar(&f.allowRepoTestCmd, "allow-repo-test-cmd", false, "without --test-cmd, take test_cmd from the repository's configuration")
 	flags.StringVar(&f.SetupCommand, "setup-cmd", "", "a command to run once in each sandbox, before any test")
@@ -113,8 +113,14 @@ func (f *validateFlags) complete(ctx context.Context, cmd *cobra.Command) (err e
 	if err := f.readSupplied(repo.Root); err != nil {
 		return err
 	}
-	f.Candidates, err = candidates.LoadAll(f.sources, f.Instance)
+	pool, err := loadSources(ctx, cmd, sources.Request{Repo: f.Repo, Names: f.sources, Base: f.Base, Instance: f.Instance})
+	f.Candidates, f.Base = pool.Entries, cmp.Or(pool.Base, f.Base)
 	return err
+}
+
+func loadSources(ctx context.Context, cmd *cobra.Command, request sources.Request) (sources.Pool, error) {
+	request.Warn = func(warning string) { remark(cmd, "warning: %s", warning) }
+	return sources.Load(ctx, request)
 }
 
 func summarize(cmd *cobra.Command, file *verdict.File) error {

@@ -23,7 +23,9 @@ type Request struct {
 	DiffID  string             // its name
 	Base    string             // the revision that patches apply to; "" is the files on disk
 
-	Since string // a revision, against the files on disk, untracked ones included
+	Since         string // a revision, against the files on disk, untracked ones included
+	Until         string // a commit's id, in place of the files on disk
+	SkipInstalled bool   // leave out untracked environments, packages and caches
 
 	Staged    bool   // HEAD against git's index
 	IndexFile string // that index, if it is not the usual one: a git hook's GIT_INDEX_FILE

@@ -20,10 +20,11 @@ import (
 
 // difference is git's word that a path may differ from the base.
 type difference struct {
-	mode     string // as git writes it; all zeros if the file is gone
-	blob     string // "" if only the disk has the content
-	module   bool   // a submodule, or a repository inside this one
-	unmerged bool
+	mode      string // as git writes it; all zeros if the file is gone
+	blob      string // "" if only the disk has the content
+	module    bool   // a submodule, or a repository inside this one
+	unmerged  bool
+	untracked bool
 }
 
 const gitlink, gone = "160000", "000000"
@@ -33,7 +34,7 @@ func (s *Set) compareWithGit(ctx context.Context) error {
 	id, commit, err := s.useCommit(ctx, cmp.Or(s.request.Since, "HEAD"))
 	if err != nil {
 		return err
-	} else if s.repo.Bare {
+	} else if s.repo.Bare && s.request.Until == "" {
 		return fmt.Errorf("%s has no work tree to compare", s.root)
 	}
 	differences, err := s.differences(ctx, id)
@@ -41,6 +42,9 @@ func (s *Set) compareWithGit(ctx context.Context) error {
 		return err
 	}
 	c := &Change{ID: cmp.Or(s.request.Since, "staged"), Change: &candidates.Change{}}
+	if s.request.SkipInstalled {
+		c.Gaps = s.dropInstalled(differences)
+	}
 	for _, name := range slices.Sorted(maps.Keys(differences)) {
 		switch d := differences[name]; {
 		case d.module:
@@ -77,14 +81,17 @@ func (s *Set) differences(ctx context.Context, base string) (map[string]differen
 	var tracked, untracked []byte
 	var both errgroup.Group
 	both.Go(func() (err error) {
-		args := []string{"-C", s.root, "diff-index", "-z", "--raw", "--no-abbrev", "--relative", "--no-renames", "--ignore-submodules=dirty"}
+		command, sides := "diff-index", []string{base}
 		if s.request.Staged {
-			args = append(args, "--cached", "--ita-invisible-in-index")
+			sides = []string{"--cached", "--ita-invisible-in-index", base}
+		} else if s.request.Until != "" {
+			command, sides = "diff-tree", []string{"-r", base, s.request.Until}
 		}
-		tracked, err = s.repo.Run(ctx, append(args, base, "--")...)
+		args := []string{"-C", s.root, command, "-z", "--raw", "--no-abbrev", "--relative", "--no-renames", "--ignore-submodules=dirty"}
+		tracked, err = s.repo.Run(ctx, slices.Concat(args, sides, []string{"--"})...)
 		return err
 	})
-	if !s.request.Staged {
+	if !s.request.Staged && s.request.Until == "" {
 		both.Go(func() (err error) {
 			untracked, err = s.repo.Run(ctx, "-C", s.root, "ls-files", "-z", "--others", "--unmerged", "--exclude-standard", "-t")
 			return err
@@ -108,7 +115,7 @@ func (s *Set) differences(ctx context.Context, base string) (map[string]differen
 	for record := range strings.SplitSeq(string(untracked), "\x00") {
 		if name, isNew := strings.CutPrefix(record, "? "); isNew {
 			name, isRepository := strings.CutSuffix(name, "/")
-			found[name] = difference{module: isRepository}
+			found[name] = difference{module: isRepository, untracked: true}
 		} else if _, name, ok := strings.Cut(record, "\t"); ok {
 			found[name] = difference{unmerged: true}
 		}

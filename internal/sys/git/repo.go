@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -82,8 +81,8 @@ func (r *Repo) DirtyCount(ctx context.Context) (int, error) {
 	if r.Bare {
 		return 0, nil
 	}
-	out, err := r.Run(ctx, "status", "--porcelain", "--ignore-submodules=dirty", "-z", "--no-renames", "--untracked-files=normal")
-	return bytes.Count(out, []byte{0}), err
+	names, err := r.status(ctx, "normal")
+	return len(names), err
 }
 
 // RootOf returns the work tree that holds the absolute path dir, or "". It starts no process.
