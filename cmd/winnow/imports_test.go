@@ -19,7 +19,7 @@ var layers = []string{
 	"candidates sandbox internal/dataset/swebench internal/dataset/score internal/output/report " +
 		"internal/code/extract internal/lint/findings",
 	"internal/code/testfiles internal/code/index internal/reach",
-	"internal/judge internal/code/graph internal/code/changes",
+	"internal/judge internal/code/graph internal/code/changes internal/project",
 	"internal/lint internal/code/impact internal/code/sources",
 	"pipeline navigate",
 	"mcp internal/agent/gate internal/agent/hooks internal/fleet",

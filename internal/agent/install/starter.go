@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/project"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
@@ -42,7 +43,7 @@ func starter(root string) string {
 		}
 		entries, _ := os.ReadDir(root) // Init has seen that it is a folder
 		for _, entry := range entries {
-			if name := entry.Name(); len(checks) == 0 && entry.IsDir() && name[0] != '.' && !slices.Contains([]string{"node_modules", "vendor", "testdata", "docs", "examples"}, name) {
+			if name := entry.Name(); len(checks) == 0 && entry.IsDir() && project.MayHoldProject(name) {
 				for _, c := range detect(filepath.Join(root, name)) {
 					write(c, name)
 				}
@@ -81,32 +82,25 @@ func rustChecks(dir string) []starterCheck {
 
 // pythonChecks proposes pytest only where there are tests, since it fails when it finds none.
 func pythonChecks(dir string) (checks []starterCheck) {
-	project := contents(dir, "pyproject.toml")
-	if strings.Contains(project, "[tool.ruff") || exists(dir, "ruff.toml", ".ruff.toml") {
+	settings := contents(dir, "pyproject.toml")
+	if strings.Contains(settings, "[tool.ruff") || exists(dir, "ruff.toml", ".ruff.toml") {
 		checks = append(checks, starterCheck{"ruff", "commit", shellSource("ruff check .")})
 	}
 	hasTests := slices.ContainsFunc([]string{"test_*.py", "*_test.py", "test*/test_*.py", "test*/*_test.py", "test*/*/test_*.py", "*/tests/test_*.py"}, func(glob string) bool {
 		matches, _ := fs.Glob(os.DirFS(dir), glob)
 		return len(matches) > 0
 	})
-	if hasTests || strings.Contains(project, "[tool.pytest") || exists(dir, "pytest.ini") {
+	if hasTests || strings.Contains(settings, "[tool.pytest") || exists(dir, "pytest.ini") {
 		checks = append(checks, starterCheck{"pytest", "push", `type = "pytest", extra_args = "-q"`})
 	}
 	return checks
 }
 
 func nodeChecks(dir string) (checks []starterCheck) {
-	var manifest struct{ Scripts map[string]string }
-	_ = json.Unmarshal([]byte(contents(dir, "package.json")), &manifest) // without scripts there is nothing to propose
-	manager := "npm"
-	for _, known := range [][2]string{{"pnpm-lock.yaml", "pnpm"}, {"yarn.lock", "yarn"}, {"bun.lock", "bun"}} {
-		if exists(dir, known[0]) {
-			manager = known[1]
-		}
-	}
+	p := project.ReadPackage(os.DirFS(dir), ".")
 	for _, script := range [][2]string{{"lint", "commit"}, {"typecheck", "commit"}, {"test", "push"}} {
-		if text := manifest.Scripts[script[0]]; text != "" && !strings.Contains(text, "no test specified") {
-			checks = append(checks, starterCheck{manager + " " + script[0], script[1], shellSource(manager + " run " + script[0])})
+		if p.Has(script[0]) {
+			checks = append(checks, starterCheck{p.Manager + " " + script[0], script[1], shellSource(p.Manager + " run " + script[0])})
 		}
 	}
 	return checks

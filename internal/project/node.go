@@ -1,0 +1,107 @@
+package project
+
+import (
+	"context"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/shell"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
+)
+
+// Package is a package.json, and the program that runs its scripts.
+type Package struct {
+	Manager string
+	Scripts map[string]string
+
+	locked, needsPackages bool
+}
+
+var lockFiles = []struct{ name, manager string }{
+	{"pnpm-lock.yaml", "pnpm"}, {"yarn.lock", "yarn"}, {"bun.lock", "bun"}, {"bun.lockb", "bun"},
+	{"package-lock.json", "npm"}, {"npm-shrinkwrap.json", "npm"},
+}
+
+// ReadPackage reads the one in dir. If there is none, it has no scripts.
+func ReadPackage(files fs.FS, dir string) Package {
+	var manifest struct {
+		Scripts                       map[string]string
+		PackageManager                string
+		Dependencies, DevDependencies map[string]any
+		Workspaces                    any
+	}
+	content, _ := fs.ReadFile(files, path.Join(dir, "package.json"))
+	_ = json.Unmarshal(textio.Decode(content), &manifest)
+	p := Package{Scripts: manifest.Scripts}
+	if named, _, _ := strings.Cut(manifest.PackageManager, "@"); slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, named) {
+		p.Manager = named
+	}
+	for _, lock := range lockFiles {
+		if _, err := fs.Stat(files, path.Join(dir, lock.name)); err == nil && (p.Manager == "" || p.Manager == lock.manager) {
+			p.Manager, p.locked = lock.manager, true
+		}
+	}
+	if p.Manager == "" {
+		p.Manager = "npm"
+	}
+	p.needsPackages = len(manifest.Dependencies)+len(manifest.DevDependencies) > 0 || manifest.Workspaces != nil
+	return p
+}
+
+// Has reports whether a script does more than the placeholder that `npm init` writes.
+func (p Package) Has(script string) bool {
+	calls, err := shell.Calls(p.Scripts[script])
+	return err != nil || slices.ContainsFunc(calls, func(call shell.Call) bool {
+		return !slices.Contains([]string{"echo", "exit", "true", "false", ":"}, call.Program())
+	})
+}
+
+func findNode(_ context.Context, f folder) *Suite {
+	p := ReadPackage(f.base, f.dir)
+	if !p.Has("test") {
+		return nil
+	}
+	s := &Suite{Command: p.Manager + " run test", From: "package.json"} // `bun test` is another thing
+	if p.Manager != "bun" {
+		s.Command = p.Manager + " test"
+	}
+	words := strings.Fields(p.Scripts["test"])
+	if slices.Contains(words, "react-scripts") { // which otherwise watches
+		s.Command = "CI=true " + s.Command
+	} else if slices.Contains(words, "--watch") || slices.Contains(words, "--watchAll") {
+		s.problem = "that script watches for changes, and never ends"
+	}
+	if p.needsPackages && !exists(f.onDisk("node_modules")) && !exists(f.onDisk(".pnp.cjs")) {
+		if s.Setup = p.Manager + " install"; p.Manager == "npm" && p.locked {
+			s.Setup = "npm ci"
+		}
+	}
+	return needing(p.Manager, s)
+}
+
+// installedBeside is what a package manager leaves beside each manifest.
+var installedBeside = map[string][]string{
+	"package.json": {"node_modules", ".pnp.cjs", ".pnp.loader.mjs", ".yarn/cache", ".yarn/unplugged", ".yarn/install-state.gz"},
+	"Cargo.toml":   {"Cargo.lock"},
+}
+
+// Installed lists, as globs for a sandbox to carry, the dependencies that the checkout has and the commit lacks.
+func Installed(base fs.FS, checkout string) (globs []string) {
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
+	_ = fs.WalkDir(base, ".", func(manifest string, _ fs.DirEntry, _ error) error {
+		for _, name := range installedBeside[path.Base(manifest)] {
+			name = path.Join(path.Dir(manifest), name)
+			_, absent := os.Lstat(filepath.Join(checkout, name))
+			if _, err := fs.Lstat(base, name); err != nil && absent == nil {
+				globs = append(globs, escape.Replace(name))
+			}
+		}
+		return nil
+	})
+	return globs
+}
