@@ -10,11 +10,11 @@ import (
 type evidence struct {
 	Spec
 	*results
-	log      string
-	outside  bool // the results come from the whole log
-	badExit  bool
-	statusOf func(name string) string
-	lists    *Status
+	log             string
+	outside         bool // the results come from the whole log
+	unexplainedExit bool // the test command failed, and no result is a failure
+	statusOf        func(name string) string
+	lists           *Status
 }
 
 // doubts are the ways in which this log may have fooled the harness.
@@ -50,9 +50,12 @@ func (e *evidence) doubts() (doubts []string) {
 	})
 	addTests("an expected failure counts as a fix", e.FailToPass, is(xfailed))
 	addTests("a skipped test counts as passed", listed, is(skipped))
-	add(len(e.FailToPass) == 0, "FAIL_TO_PASS is empty, so a patch that changes nothing resolves the instance")
+	if e.EvalType != "fail_only" { // there, passing tests are never named
+		addTests("a test that did not run is forgiven", listed, is(absent))
+	}
+	add(len(e.FailToPass)+len(e.Expected) == 0, "FAIL_TO_PASS is empty, so a patch that changes nothing resolves the instance")
 	add(e.outside && len(e.order) > 0, "the results were printed outside the tests' output")
-	add(e.badExit && len(e.order) == 0, "the test command failed, and no result was read")
+	add(e.unexplainedExit, "the test command failed though no test did")
 	add(printedTwice(e.log, startMarker) || printedTwice(e.log, endMarker) || printedTwice(e.log, statusMarker),
 		"one of the harness's markers is printed twice")
 	return doubts

@@ -63,32 +63,29 @@ func grade(s Spec, log string) Report {
 	if containsAny(log, ">>>>> Patch Apply Failed", ">>>>> Reset Failed", ">>>>> Tests Errored", ">>>>> Tests Timed Out") {
 		return refused("the log holds one of the harness's markers of failure")
 	}
-	_, tests, started := strings.Cut(log, startMarker)
-	if !started || !strings.Contains(log, endMarker) {
+	if !strings.Contains(log, startMarker) || !strings.Contains(log, endMarker) {
 		return refused("the log lacks the start or the end of the tests' output")
 	}
-	tests, _, _ = strings.Cut(tests, startMarker)
-	tests, _, _ = strings.Cut(tests, endMarker)
-
 	read := readerNamed(s.LogParser)
-	e := evidence{Spec: s, log: log, results: read.all(tests)}
-	if len(e.order) == 0 && e.err == nil {
+	rule, _ := s.rule()
+	e := evidence{Spec: s, log: log, results: read.all(before(before(after(log, startMarker), startMarker), endMarker))}
+	if rule.wary && len(e.order) == 0 && e.crash == "" {
 		e.results, e.outside = read.all(log), true
 	}
 	if match := exitStatus().FindStringSubmatch(log); match != nil {
-		e.badExit = strings.Trim(match[1], "-0") != ""
+		e.unexplainedExit = strings.Trim(match[1], "-0") != "" &&
+			!slices.ContainsFunc(e.order, func(name string) bool { return isFailure(e.status[name]) })
 	}
 	switch {
-	case e.err != nil:
-		return Report{Outcome: Outcome{Infra: true, Reason: "the harness's parser fails on this log: " + e.err.Error()}}
+	case e.crash != "":
+		return Report{Outcome: Outcome{Infra: true, Reason: "the harness's parser fails on this log: " + e.crash}}
 	case len(e.order) == 0 && !suiteRan().MatchString(log):
 		return refused("no test ran")
-	case len(e.order) > 0 && e.badExit && !slices.ContainsFunc(e.order, func(name string) bool { return isFailure(e.status[name]) }):
+	case rule.wary && len(e.order) > 0 && e.unexplainedExit:
 		return refused("the test command failed though no test did")
 	}
-	rule, _ := s.rule()
 	e.statusOf = rule.finder(e.results)
-	e.lists = rule.apply(s, e.statusOf)
+	e.lists = rule.apply(s, e.results, e.statusOf)
 	result := &Result{PatchExists: true, Applied: true, Resolved: e.lists.Resolved(), TestsStatus: e.lists, Doubts: e.doubts()}
 	return Report{Outcome: Outcome{Result: result}, Tests: e.status}
 }

@@ -27,6 +27,7 @@ type Spec struct {
 	EvalScript, LogParser  string
 	EvalType               string // "" is pass_and_fail
 	FailToPass, PassToPass []string
+	Expected               map[string]string // each test's status, for the eval_type Exact
 }
 
 func (s Spec) rule() (rule, bool) {
@@ -44,7 +45,7 @@ func (s Spec) Unreadable() string {
 		return fmt.Sprintf("winnow has no reader for the log_parser %.60q", s.LogParser)
 	case !known:
 		return fmt.Sprintf("the eval_type %.60q is unknown", s.EvalType)
-	case len(s.FailToPass)+len(s.PassToPass) == 0:
+	case len(s.FailToPass)+len(s.PassToPass)+len(s.Expected) == 0:
 		return "the instance lists no tests in FAIL_TO_PASS or PASS_TO_PASS"
 	}
 	return ""
@@ -61,6 +62,16 @@ func Script(s Spec) string {
 			"SWEBENCH_TEST_EXIT_CODE=$?", lines[end], `echo "`+statusMarker+`: $SWEBENCH_TEST_EXIT_CODE"`)
 	}
 	return "#!/bin/bash\nset -uxo pipefail\n" + strings.Join(lines, "\n") + "\n"
+}
+
+// Compose writes an eval_script for a benchmark whose rows hold only commands.
+func Compose(setUp []string, tests string) string {
+	return strings.Join(slices.Concat(setUp, []string{": '" + startMarker + "'", tests, ": '" + endMarker + "'"}), "\n") + "\n"
+}
+
+// TestCommand is the part of the script that runs the tests, or "" if it has no markers.
+func TestCommand(s Spec) string {
+	return strip(beforeLast(before(after(after(s.EvalScript, startMarker), "\n"), endMarker), "\n"))
 }
 
 // TimeoutNote is what the harness appends to the log of a script that it had to stop. Grade knows it.

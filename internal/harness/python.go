@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"errors"
 	"slices"
 	"strings"
 )
@@ -49,17 +48,26 @@ func shortenPathParameter(id string) string {
 	return id[:opening+1] + parameter + "]"
 }
 
+func numberMouseButtons(id string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(id, "MouseButton.LEFT", "1"), "MouseButton.RIGHT", "3")
+}
+
 var simpleColour = pattern(`\[\d+m`)
+
+// withoutControls drops colours of one number, and every control character but NUL.
+func withoutControls(line string) string {
+	return strings.Map(func(c rune) rune {
+		if 0 < c && c < ' ' {
+			return -1
+		}
+		return c
+	}, simpleColour().ReplaceAllString(line, ""))
+}
 
 // pytestWholeIDs keeps an id's blanks, drops colours, and reads the "id STATUS" of old versions too.
 func pytestWholeIDs(log string, r *results) {
 	for line := range strings.SplitSeq(log, "\n") {
-		line = strings.Map(func(c rune) rune {
-			if 0 < c && c < ' ' {
-				return -1
-			}
-			return c
-		}, simpleColour().ReplaceAllString(line, ""))
+		line = withoutControls(line)
 		if strings.HasPrefix(line, failed) {
 			line, _, _ = strings.Cut(line, " - ")
 		}
@@ -73,6 +81,35 @@ func pytestWholeIDs(log string, r *results) {
 		}
 	}
 }
+
+// pytestCutIDs is pytestWholeIDs as SWE-rebench has it, where an id ends at its first blank.
+func pytestCutIDs(log string, r *results) {
+	summary := pytestSummary(asIs)
+	for line := range strings.SplitSeq(log, "\n") {
+		line = withoutControls(line)
+		if fields := words(line); hasStatus(line, strings.HasPrefix) {
+			summary(line, r)
+		} else if hasStatus(line, strings.HasSuffix) && len(fields) > 1 {
+			r.set(fields[0], fields[1])
+		}
+	}
+}
+
+// pytestWithoutFiles reads the summary as R2E-Gym does: file.py::Class::test is Class.test.
+func pytestWithoutFiles(log string, r *results) {
+	const heading = "short test summary info"
+	for line := range strings.SplitSeq(before(after(withoutEscapes(log), heading), heading), "\n") {
+		for _, status := range []string{passed, failed, errored} {
+			if strings.Contains(line, status) {
+				r.set(ExpectedName(strings.ReplaceAll(after(line, "::"), "::", ".")), status)
+				break
+			}
+		}
+	}
+}
+
+// ExpectedName is a test's name as the eval_type "exact" compares it: without colours or a message.
+func ExpectedName(name string) string { return before(withoutEscapes(name), " - ") }
 
 // pytestVerbose reads "id PASSED [ 50%]" and the summary, and knows only passes and failures.
 func pytestVerbose(log string, r *results) {
@@ -153,7 +190,7 @@ func unittestFailure(line, word, status string, r *results) {
 	}
 	fields := words(line)
 	if len(fields) < 2 {
-		r.err = errors.New("a line holds only " + word + ":")
+		r.fail("a line holds only " + word + ":")
 		return
 	}
 	r.set(fields[1], status)

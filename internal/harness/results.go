@@ -1,11 +1,6 @@
 package harness
 
-import (
-	"regexp"
-	"strings"
-	"sync"
-	"unicode"
-)
+import "cmp"
 
 // A test's status is one of these, or any word of a pytest log that begins with one.
 const (
@@ -24,7 +19,7 @@ type results struct {
 	status           map[string]string
 	order            []string        // by first appearance
 	passing, failing map[string]bool // what the log shows anywhere, whatever counts
-	err              error           // the harness's parser would crash on this log
+	crash            string          // why the harness's parser would raise an error on this log
 }
 
 // reader finds the results in a log whose lines end in LF.
@@ -48,21 +43,5 @@ func (r *results) set(name, status string) {
 	r.status[name] = status
 }
 
-// The names in the data sets were cut by Python, whose blanks, letters and digits are Unicode's.
-
-func isBlank(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
-
-func strip(text string) string { return strings.TrimFunc(text, isBlank) }
-
-func words(text string) []string { return strings.FieldsFunc(text, isBlank) }
-
-type compiled = func() *regexp.Regexp
-
-// pattern gives \s, \S, \w and \d Python's meaning. They cannot stand inside brackets.
-func pattern(text string) compiled {
-	const blanks = `\t-\r\x1c-\x1f\x85\pZ`
-	return sync.OnceValue(func() *regexp.Regexp {
-		classes := strings.NewReplacer(`\s`, `[`+blanks+`]`, `\S`, `[^`+blanks+`]`, `\w`, `[\pL\pN_]`, `\d`, `\p{Nd}`)
-		return regexp.MustCompile(classes.Replace(text))
-	})
-}
+// fail records what would crash the harness's parser.
+func (r *results) fail(cause string) { r.crash = cmp.Or(r.crash, cause) }

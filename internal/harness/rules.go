@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -27,35 +28,65 @@ func (s *Status) Resolved() bool {
 // absent is the status of a listed test that the log does not name.
 const absent = ""
 
-// rule is an eval_type: the statuses that count against a test of each list.
+// The eval_types of the benchmarks whose rows have no such column.
+const (
+	Rebench = "swe_rebench"
+	Live    = "swe_bench_live"
+	Exact   = "exact" // R2E-Gym's: the results must equal Spec.Expected
+)
+
+// A mark says how a status counts in one list. A test that is neither good nor bad is left out of the report.
+type mark func(status string) (good, bad bool)
+
+// rule is an eval_type.
 type rule struct {
-	failToPass, passToPass []string
-	// byPrefix finds a name that was cut inside its parameters. Such a rule leaves an unknown status out of both lists.
-	byPrefix bool
+	failToPass, passToPass mark
+	byPrefix               bool // a name that was cut inside its parameters is still found
+	wary                   bool // SWE-bench 5's: look outside the markers, and refuse a log that the exit status belies
 }
 
 var rules = map[string]rule{
-	"pass_and_fail": {failToPass: []string{absent, failed, errored, skipped}, passToPass: []string{absent, failed, errored}, byPrefix: true},
-	"fail_only":     {failToPass: []string{failed}, passToPass: []string{failed}},
+	"pass_and_fail": {
+		failToPass: func(s string) (bool, bool) { return isPass(s), s == absent || isFailure(s) || s == skipped },
+		passToPass: func(s string) (bool, bool) { return isPass(s) || s == skipped, s == absent || isFailure(s) },
+		byPrefix:   true, wary: true,
+	},
+	"fail_only": {failToPass: unlessFailed, passToPass: unlessFailed, wary: true},
+	Rebench:     {failToPass: unlessSkipped, passToPass: unlessSkipped},
+	Live: {
+		failToPass: func(s string) (bool, bool) { return strings.HasPrefix(s, passed), !strings.HasPrefix(s, passed) },
+		passToPass: func(s string) (bool, bool) {
+			return strings.HasPrefix(s, passed), s != absent && !startsWithAny(s, passed, skipped)
+		},
+	},
+	Exact: {},
 }
 
-func (u rule) apply(s Spec, statusOf func(name string) string) *Status {
-	split := func(names, bad []string) Split {
+func unlessFailed(s string) (good, bad bool)  { return s != failed, s == failed }
+func unlessSkipped(s string) (good, bad bool) { return isPass(s), s == absent || isFailure(s) }
+
+func (u rule) apply(s Spec, r *results, statusOf func(name string) string) *Status {
+	split := func(names []string, counts func(name string) (good, bad bool)) Split {
 		lists := Split{Success: []string{}, Failure: []string{}}
 		for _, name := range names {
-			switch status := statusOf(name); {
-			case slices.Contains(bad, status):
-				lists.Failure = append(lists.Failure, name)
-			case !u.byPrefix || slices.Contains(pytestStatuses, status):
+			if good, bad := counts(name); good {
 				lists.Success = append(lists.Success, name)
+			} else if bad {
+				lists.Failure = append(lists.Failure, name)
 			}
 		}
 		return lists
 	}
-	return &Status{
-		FailToPass: split(s.FailToPass, u.failToPass), PassToPass: split(s.PassToPass, u.passToPass),
-		FailToFail: split(nil, nil), PassToFail: split(nil, nil),
+	none := split(nil, nil)
+	lists := &Status{none, none, none, none}
+	if s.EvalType == Exact { // a test that nobody expects is a failure too
+		names := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(r.order), maps.Keys(s.Expected)))))
+		lists.FailToPass = split(names, func(name string) (bool, bool) { return r.status[name] == s.Expected[name], true })
+		return lists
 	}
+	lists.FailToPass = split(s.FailToPass, func(name string) (bool, bool) { return u.failToPass(statusOf(name)) })
+	lists.PassToPass = split(s.PassToPass, func(name string) (bool, bool) { return u.passToPass(statusOf(name)) })
+	return lists
 }
 
 // finder returns a function that gives a listed test's status. A name with an unclosed [ stands for the

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"slices"
-	"strings"
 )
 
 // symptom is a sign of trouble that the harness names in its reports.
@@ -42,8 +41,4 @@ func symptomOf(log string) string {
 
 func isEnvironmental(name string) bool {
 	return slices.ContainsFunc(symptoms, func(s symptom) bool { return s.name == name && s.environmental })
-}
-
-func containsAny(text string, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
