@@ -21,7 +21,8 @@ import (
 type BatchRequest struct {
 	Instances     string   // SWE-bench instances
 	InstanceFiles []string // more of them, or all
-	Predictions   []string // every record is a candidate
+	InstanceIDs   []string // only these instances; none means all
+	Predictions   []string // files or folders of runs, or "gold"; every record is a candidate
 	Repros        []string // reproduction tests by instance
 	Envs          string   // how to run the tests; not needed with NoTests
 	Repos         string   // the folder of clones
@@ -86,6 +87,7 @@ func runBatch(ctx context.Context, request BatchRequest, runAll func(*batch) err
 	if b.input, err = readBatchInput(&b.BatchRequest, folder.spool); err != nil {
 		return nil, err
 	}
+	b.warnOfUnusedTables()
 	b.pools = slices.DeleteFunc(slices.Clone(b.input.pools), func(p *pooled) bool { return !b.Shard.holds(p.id) })
 	b.totals = &totals{folder: folder, scope: scope{RunID: b.RunID, Grade: b.Grade, Instances: b.input.ids}, results: make([]instanceResult, len(b.pools))}
 	if err := b.takeFolder(); err != nil {

@@ -36,6 +36,15 @@ func (c claim) addInstance(s scope, instance string, candidates []string) {
 	}
 }
 
+func (c claim) check(dir string, inputs func(name string) []string) error {
+	for _, name := range slices.Sorted(maps.Keys(c)) {
+		if err := c[name].Check(filepath.Join(dir, name), inputs(name)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // take refuses a claim that would lose any file, before anything is written. It then removes the old totals, which
 // would describe files that are being replaced. inputs names what must be spared in place of a file.
 func (f *folder) take(c claim, inputs func(name string) []string) error {
@@ -47,10 +56,8 @@ func (f *folder) take(c claim, inputs func(name string) []string) error {
 	if len(graded) > 0 && outputs.Labels.Holds(filepath.Join(f.dir, labelsName)) {
 		c[labelsName] = outputs.Labels
 	}
-	for _, name := range slices.Sorted(maps.Keys(c)) {
-		if err := c[name].Check(filepath.Join(f.dir, name), inputs(name)...); err != nil {
-			return err
-		}
+	if err := c.check(f.dir, inputs); err != nil {
+		return err
 	}
 	var err error
 	for _, name := range []string{verdict.SummaryName, picksName, labelsName, shardName} {

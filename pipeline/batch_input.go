@@ -4,15 +4,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/dataset/envs"
 	"github.com/patchwinnow/winnow/internal/dataset/predictions"
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // spool keeps records on disk until their instance's turn, so that memory does not grow with the batch.
@@ -78,9 +81,10 @@ func unspool[T any](s *spool, places ...spooled) ([]T, error) {
 // batchInput is where in the spool each instance's records are.
 type batchInput struct {
 	spool      *spool
-	ids        []string // of every instance
-	byID       map[string]*pooled
-	pools      []*pooled // the instances that have predictions
+	ids        []string           // of every instance
+	byID       map[string]*pooled // nil for an instance that --instance-ids leaves out
+	subjects   []envs.Subject     // of all instances, those left out too
+	pools      []*pooled          // the instances that have predictions
 	unknown    []string
 	unreadable []string
 	sections   map[string]spooled // all the records of a flag's files
@@ -88,27 +92,51 @@ type batchInput struct {
 
 type pooled struct {
 	id                  string
-	instance            spooled
+	instance, reference spooled
 	predictions, repros []spooled
 	candidates          []string // the id of each prediction
 	names               predictions.Names
 }
 
-func readBatchInput(request *BatchRequest, spool *spool) (*batchInput, error) {
-	in := &batchInput{spool: spool, byID: map[string]*pooled{}, sections: map[string]spooled{}}
-	return in, in.read(request)
+// gold is the value of --predictions that stands for the reference patches, and their model's name.
+const gold = "gold"
+
+func newBatchInput(spool *spool) *batchInput {
+	return &batchInput{spool: spool, byID: map[string]*pooled{}, sections: map[string]spooled{}}
 }
 
-func (in *batchInput) read(request *BatchRequest) error {
+func readBatchInput(request *BatchRequest, spool *spool) (*batchInput, error) {
+	in := newBatchInput(spool)
+	if err := in.read(request); err != nil {
+		return nil, err
+	}
+	if len(in.pools) == 0 {
+		return nil, fmt.Errorf("%w: no prediction names an instance of %s",
+			candidates.ErrNoCandidates, render.Some(request.InstanceFiles, 5))
+	}
+	return in, nil
+}
+
+// read replaces each folder among the request's inputs with its files.
+func (in *batchInput) read(request *BatchRequest) (err error) {
 	var start int64
 	endSection := func(flag string) {
 		in.sections[flag], start = spooled{offset: start, length: int(in.spool.size - start)}, in.spool.size
 	}
-	files := map[string]bool{}
-	for _, path := range request.InstanceFiles {
-		if err := in.readInstances(path, request.Grade, files); err != nil {
-			return err
+	if request.InstanceFiles, err = expand(request.InstanceFiles, swebench.Files); err != nil {
+		return err
+	}
+	request.Predictions, err = expand(request.Predictions, func(path string) ([]string, error) {
+		if path == gold {
+			return []string{gold}, nil
 		}
+		return predictions.Files(path, request.Out)
+	})
+	if err != nil {
+		return err
+	}
+	if err := in.readInstances(request); err != nil {
+		return err
 	}
 	endSection("--instances")
 	unknown := map[string]bool{}
@@ -130,59 +158,127 @@ func (in *batchInput) read(request *BatchRequest) error {
 			in.pools = append(in.pools, pool)
 		}
 	}
-	if len(in.pools) == 0 {
-		return fmt.Errorf("%w: no prediction names an instance of %s",
-			candidates.ErrNoCandidates, strings.Join(request.InstanceFiles, ", "))
+	return nil
+}
+
+// expand lists the files that paths stand for. One that is reached twice counts once.
+func expand(paths []string, filesOf func(path string) ([]string, error)) (all []string, err error) {
+	seen := map[string]bool{}
+	for _, path := range paths {
+		files, err := filesOf(path)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		for _, file := range files {
+			if place, _ := filepath.Abs(file); !seen[place] {
+				seen[place], all = true, append(all, file)
+			}
+		}
+	}
+	return all, nil
+}
+
+// eachInstance reads the instances of several files. No two may share the name that their results get.
+func eachInstance(files []string, visit func(swebench.Instance) error) error {
+	source := map[string]string{}
+	for _, path := range files {
+		for instance, err := range swebench.ReadInstances(path) {
+			if err != nil {
+				return err
+			}
+			name := swebench.FileName(instance.ID)
+			if first, taken := source[name]; taken {
+				return fmt.Errorf("%s: the instance %s is given twice, first in %s", path, instance.ID, first)
+			}
+			source[name] = path
+			if err := visit(instance); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
 
-// readInstances adds to files the name that each instance's results get.
-func (in *batchInput) readInstances(path string, grade bool, files map[string]bool) error {
-	for instance, err := range swebench.ReadInstances(path) {
-		if err != nil {
-			return err
+func (in *batchInput) readInstances(request *BatchRequest) error {
+	missing := map[string]bool{}
+	for _, id := range request.InstanceIDs {
+		missing[id] = true
+	}
+	err := eachInstance(request.InstanceFiles, func(instance swebench.Instance) (err error) {
+		in.subjects = append(in.subjects, envs.Subject{Repo: instance.Repo, Version: string(instance.Version), Instance: instance.ID})
+		if len(request.InstanceIDs) > 0 && !missing[instance.ID] {
+			in.byID[instance.ID] = nil
+			return nil
 		}
-		name := swebench.FileName(instance.ID)
-		if files[name] {
-			return fmt.Errorf("%s: the instance %s is given twice", path, instance.ID)
-		}
-		if !grade {
+		delete(missing, instance.ID)
+		if !request.Grade {
 			instance.Answers = swebench.Answers{}
 		}
 		pool := &pooled{id: instance.ID}
-		if pool.instance, err = in.spool.put(instance); err != nil {
-			return err
+		in.byID[instance.ID], in.ids = pool, append(in.ids, instance.ID)
+		if instance.Reference != "" && slices.Contains(request.Predictions, gold) {
+			pool.reference, err = in.spool.put(instance.Reference)
 		}
-		files[name], in.byID[instance.ID], in.ids = true, pool, append(in.ids, instance.ID)
+		if err == nil {
+			pool.instance, err = in.spool.put(instance)
+		}
+		return err
+	})
+	if err == nil && len(missing) > 0 {
+		err = fmt.Errorf("--instance-ids names what --instances lacks: %s", render.Some(slices.Sorted(maps.Keys(missing)), 5))
 	}
-	return nil
+	return err
+}
+
+// references gives each instance's reference patch as a prediction.
+func (in *batchInput) references(yield func(predictions.Prediction, error) bool) {
+	for _, id := range in.ids {
+		p := predictions.Prediction{Instance: id, Model: gold}
+		patch, err := unspool[string](in.spool, in.byID[id].reference)
+		if in.byID[id].reference.length == 0 {
+			err = fmt.Errorf("the instance %s has no reference patch that fixes its bug", id)
+		} else if err == nil {
+			p.Patch = patch[0]
+		}
+		if !yield(p, err) {
+			return
+		}
+	}
 }
 
 func (in *batchInput) readPredictions(path string, unknown map[string]bool) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
+	source := iter.Seq2[predictions.Prediction, error](in.references)
+	if path != gold {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		source = predictions.Read(file)
 	}
-	defer file.Close()
 	var fault error
+	var runs runsOfFile
 	readable := false
-	for p, err := range predictions.Read(file) {
+	for p, err := range source {
 		if err != nil {
 			return err
 		}
 		record := prediction{Instance: p.Instance, Model: p.Model, Patch: p.Patch}
+		if p.Unnamed { // its line would make each instance's patch a model of its own
+			record.Model = "unnamed"
+		}
 		if readable = readable || p.Err == nil; p.Err != nil {
 			record.Fault, fault = p.Err.Error(), p.Err
 		}
-		switch pool := in.byID[p.Instance]; {
+		switch pool, known := in.byID[p.Instance]; {
 		case pool != nil:
 			at, err := in.spool.put(record)
 			if err != nil {
 				return err
 			}
 			pool.predictions = append(pool.predictions, at)
-			pool.candidates = append(pool.candidates, pool.names.Next(p.Model))
+			runs.add(record.Model, pool)
+		case known:
 		case p.Instance != "":
 			unknown[p.Instance] = true
 		case p.Err != nil:
@@ -194,6 +290,7 @@ func (in *batchInput) readPredictions(path string, unknown map[string]bool) erro
 	if !readable && fault != nil {
 		return fmt.Errorf("no record is a prediction: %w", fault)
 	}
+	runs.name()
 	return nil
 }
 

@@ -14,7 +14,7 @@ var layers = []string{
 	"internal/sys/lazy",
 	"verdict docs fixtures internal/sys internal/code/facts internal/code/syntax",
 	"internal/output/outputs internal/shell internal/harness",
-	"internal/dataset/predictions internal/dataset/envs internal/runner internal/lint/compilers internal/code/config " +
+	"internal/dataset/predictions internal/dataset/envs internal/dataset/logs internal/runner internal/lint/compilers internal/code/config " +
 		"internal/code/measure internal/output/render internal/dev/testkit internal/agent/agents",
 	"candidates sandbox internal/dataset/swebench internal/dataset/score internal/output/report " +
 		"internal/code/extract internal/lint/findings",

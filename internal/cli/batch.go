@@ -17,16 +17,26 @@ import (
 
 const jobCommand = "batch-job"
 
+const instancesUsage = "a `FILE` of instances (JSONL, JSON, CSV or Parquet), or a folder of them (repeatable)"
+
 func newBatch() *cobra.Command {
 	var request pipeline.BatchRequest
-	var asJSON bool
+	var asJSON, dryRun bool
 	cmd := &cobra.Command{
 		Use:   "batch --instances FILE --predictions FILE... --repos DIR --out DIR",
 		Short: "Validate and vote on a whole benchmark",
 		Long: "Validate each instance's pool of predictions, pick its winner, and write all_preds.jsonl.\n" +
 			"Running it again on the same --out does only what is missing or changed. Exits 1 if an instance failed.",
+		PreRun: func(cmd *cobra.Command, _ []string) {
+			if dryRun {
+				waive(cmd, "predictions", "out")
+			}
+		},
 		RunE: func(cmd *cobra.Command, more []string) error {
-			request.Predictions = append(request.Predictions, more...)
+			addArguments(&request, more)
+			if dryRun {
+				return printPlan(cmd, request, asJSON)
+			}
 			var err error
 			if request.Worker, err = jobWords(request.Launcher); err != nil {
 				return err
@@ -40,6 +50,7 @@ func newBatch() *cobra.Command {
 	batchFlags(cmd, &request)
 	hostFlags(cmd, &request.Repos, &request.Launcher)
 	cmd.Flags().Var((*shardValue)(&request.Shard), "shard", "run only part I of N, counted from 0; winnow merge joins the parts")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "run nothing; print each instance's image, its grade command and whether it can be graded")
 	cmd.SetUsageFunc(groupedUsage)
 	jsonFlag(cmd, &asJSON)
 	return cmd
@@ -49,9 +60,9 @@ func newBatch() *cobra.Command {
 func batchFlags(cmd *cobra.Command, request *pipeline.BatchRequest) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&request.InstanceFiles, "instances", nil,
-		"a `FILE` of SWE-bench instances: JSONL, JSON or Parquet (repeatable)")
-	flags.StringArrayVar(&request.Predictions, "predictions", nil, "prediction `FILE`s; every record is a candidate")
+	flags.StringArrayVar(&request.InstanceFiles, "instances", nil, instancesUsage)
+	flags.StringSliceVar(&request.InstanceIDs, "instance-ids", nil, "only these `ID`s, parted by blanks or commas")
+	flags.StringArrayVar(&request.Predictions, "predictions", nil, "prediction `FILE`s, folders of runs, or gold; every record is a candidate")
 	flags.StringVar(&request.Out, "out", "", "the folder for the results")
 	flags.StringVar(&request.Envs, "envs", "", "a TOML file of set-up and test commands")
 	flags.StringArrayVar(&request.Repros, "repro", nil, "a `FILE` of reproduction tests by instance (repeatable)")
@@ -61,6 +72,17 @@ func batchFlags(cmd *cobra.Command, request *pipeline.BatchRequest) {
 	optionFlags(flags, &request.Options)
 	flags.Lookup("resume").Hidden = true // a batch always resumes
 	require(cmd, "instances", "predictions", "out")
+}
+
+// addArguments gives the words that follow --predictions or --instance-ids to their flag. What exists is a path.
+func addArguments(request *pipeline.BatchRequest, words []string) {
+	for _, word := range words {
+		if _, err := os.Stat(word); err != nil && word != "gold" && len(request.InstanceIDs) > 0 {
+			request.InstanceIDs = append(request.InstanceIDs, word)
+		} else {
+			request.Predictions = append(request.Predictions, word)
+		}
+	}
 }
 
 // hostFlags describe the machine that runs the instances.

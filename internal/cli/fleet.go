@@ -74,7 +74,7 @@ func (f Fleet) newSubmit() *cobra.Command {
 			if cmd.Flags().Changed("jobs") {
 				return errors.New("--jobs is each worker's own setting")
 			}
-			request.Predictions = append(request.Predictions, more...)
+			addArguments(&request.BatchRequest, more)
 			err := summarise(cmd, asJSON, func(ctx context.Context, progress func(pipeline.Progress)) (*verdict.Summary, error) {
 				request.Progress = progress
 				return f.Submit(ctx, request)

@@ -125,7 +125,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newBatchJob())
 	addCommands(root,
 		[]*cobra.Command{
-			newValidate(), newVote(), newReport(), newDemo(), newBatch(), newScore(), newMerge(), newPatch(), newGC(),
+			newValidate(), newVote(), newReport(), newDemo(), newBatch(), newRegrade(), newScore(), newMerge(), newPatch(), newGC(),
 			newVersion(),
 		},
 		topic{"gates", "Lint changes, and gate commits and agents' edits",
@@ -188,5 +188,12 @@ func choices[T ~string](values []T) string {
 func require(cmd *cobra.Command, flags ...string) {
 	for _, flag := range flags {
 		cobra.CheckErr(cmd.MarkFlagRequired(flag))
+	}
+}
+
+// waive undoes require. It is in time when called from PreRun.
+func waive(cmd *cobra.Command, flags ...string) {
+	for _, flag := range flags {
+		delete(cmd.Flags().Lookup(flag).Annotations, cobra.BashCompOneRequiredFlag)
 	}
 }

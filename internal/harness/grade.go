@@ -35,7 +35,7 @@ func Grade(s Spec, log string) Report {
 	log = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(log)
 	report := grade(s, log)
 	if !report.Resolved() {
-		report.Symptom = symptomOf(log)
+		report.Symptom = Symptom(log)
 	}
 	if result := report.Result; result != nil && !result.Applied {
 		result.InfraReason, result.InfraFailure = report.Symptom, isEnvironmental(report.Symptom)
@@ -60,7 +60,7 @@ func grade(s Spec, log string) Report {
 	if last := log[strings.LastIndexByte(strings.TrimRight(log, "\n"), '\n')+1:]; timeoutNote().MatchString(last) {
 		return Report{Outcome: Outcome{Reason: "the tests timed out"}}
 	}
-	if containsAny(log, ">>>>> Patch Apply Failed", ">>>>> Reset Failed", ">>>>> Tests Errored", ">>>>> Tests Timed Out") {
+	if containsAny(log, ApplyFailed, ">>>>> Reset Failed", ">>>>> Tests Errored", ">>>>> Tests Timed Out") {
 		return refused("the log holds one of the harness's markers of failure")
 	}
 	if !strings.Contains(log, startMarker) || !strings.Contains(log, endMarker) {

@@ -22,6 +22,9 @@ const (
 	statusMarker = ">>>>> Test Exit Code"
 )
 
+// ApplyFailed is in the run_instance.log of a patch that did not apply.
+const ApplyFailed = ">>>>> Patch Apply Failed"
+
 // Spec is what grading needs of an instance. It reveals the hidden tests.
 type Spec struct {
 	EvalScript, LogParser  string

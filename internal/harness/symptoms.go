@@ -26,7 +26,8 @@ var symptoms = []symptom{
 
 var timeoutNote = pattern(`Timeout error: \d+ seconds exceeded`)
 
-func symptomOf(log string) string {
+// Symptom is the harness's name for the trouble that a log shows, or "".
+func Symptom(log string) string {
 	log = "\n" + log + "\n"
 	for _, s := range symptoms {
 		if containsAny(log, s.phrases...) {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -63,7 +65,8 @@ func Read(path string) (*File, error) {
 // For merges the tables that apply to an instance; the narrowest wins, key by key.
 func (f *File) For(repo, version, instance string) Env {
 	merged := Env{Variables: map[string]string{}}
-	for _, e := range []Env{f.Default, f.Repo[repo].Env, f.Repo[repo].Version[version], f.Instance[instance]} {
+	for _, t := range f.tables(Subject{repo, version, instance}) {
+		e := t.Env
 		maps.Copy(merged.Variables, e.Variables)
 		if e.Carry == nil {
 			e.Carry = merged.Carry
@@ -77,4 +80,65 @@ func (f *File) For(repo, version, instance string) Env {
 		}
 	}
 	return merged
+}
+
+// Subject is what tables are chosen by.
+type Subject struct{ Repo, Version, Instance string }
+
+type table struct {
+	heading string
+	Env
+}
+
+func repoHeading(repo string) string { return fmt.Sprintf("[repo.%q]", repo) }
+func versionHeading(repo, version string) string {
+	return fmt.Sprintf("[repo.%q.version.%q]", repo, version)
+}
+func instanceHeading(instance string) string { return fmt.Sprintf("[instance.%q]", instance) }
+
+// tables are those that apply, broadest first. A repository may be named as its clone is, and in any case.
+func (f *File) tables(s Subject) []table {
+	found := []table{{"[default]", f.Default}}
+	if repo, ok := f.repoNamed(s.Repo, strings.ReplaceAll(s.Repo, "/", "__"), path.Base(s.Repo)); ok {
+		found = append(found, table{repoHeading(repo), f.Repo[repo].Env}, table{versionHeading(repo, s.Version), f.Repo[repo].Version[s.Version]})
+	}
+	return append(found, table{instanceHeading(s.Instance), f.Instance[s.Instance]})
+}
+
+// repoNamed finds the table for the first of the spellings that has one.
+func (f *File) repoNamed(spellings ...string) (key string, found bool) {
+	for _, spelling := range spellings {
+		if _, exact := f.Repo[spelling]; exact {
+			return spelling, true
+		}
+		for other := range f.Repo {
+			if strings.EqualFold(strings.TrimSuffix(other, ".git"), spelling) && (!found || other < key) {
+				key, found = other, true
+			}
+		}
+		if found {
+			break
+		}
+	}
+	return key, found
+}
+
+// Unused lists the tables that apply to none of the subjects. A misspelt name would let a broader command judge.
+func (f *File) Unused(subjects []Subject) []string {
+	unused := map[string]bool{}
+	for repo, tables := range f.Repo {
+		unused[repoHeading(repo)] = true
+		for version := range tables.Version {
+			unused[versionHeading(repo, version)] = true
+		}
+	}
+	for instance := range f.Instance {
+		unused[instanceHeading(instance)] = true
+	}
+	for _, s := range subjects {
+		for _, t := range f.tables(s) {
+			delete(unused, t.heading)
+		}
+	}
+	return slices.Sorted(maps.Keys(unused))
 }

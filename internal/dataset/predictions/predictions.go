@@ -1,4 +1,4 @@
-// Package predictions reads the patch lists that SWE-bench and Agentless write.
+// Package predictions reads the patch lists that benchmarks and agents write.
 package predictions
 
 import (
@@ -16,6 +16,7 @@ import (
 type Prediction struct {
 	Instance string
 	Model    string // "line-N" when the record names none
+	Unnamed  bool
 	Patch    string
 	Err      error // the record could not be read
 }
@@ -40,42 +41,118 @@ func Read(r io.Reader) iter.Seq2[Prediction, error] {
 	}
 }
 
-func decode(record textio.Record) []Prediction {
-	var fields struct {
-		Instance json.RawMessage `json:"instance_id"`
-		Model    json.RawMessage `json:"model_name_or_path"`
-		Patch    json.RawMessage `json:"model_patch"`
-		Raw      json.RawMessage `json:"raw_output"`
+// fields are those of every format.
+type fields struct {
+	Instance json.RawMessage `json:"instance_id"`
+	Model    json.RawMessage `json:"model_name_or_path"`
+	Patch    json.RawMessage `json:"model_patch"`
+
+	Raw json.RawMessage `json:"raw_output"` // Agentless
+
+	// OpenHands
+	TestResult json.RawMessage `json:"test_result"`
+	GitPatch   json.RawMessage `json:"git_patch"`
+	Metadata   json.RawMessage `json:"metadata"`
+
+	// SWE-bench Pro
+	PlainPatch json.RawMessage `json:"patch"`
+	Prefix     json.RawMessage `json:"prefix"`
+
+	// Multi-SWE-bench
+	Org      json.RawMessage `json:"org"`
+	Repo     json.RawMessage `json:"repo"`
+	Number   json.RawMessage `json:"number"`
+	FixPatch json.RawMessage `json:"fix_patch"`
+
+	DockerImage json.RawMessage `json:"docker_image"` // all that names an instance of R2E-Gym
+
+	// An instance has these. Its patch is the reference, which must never pass for a candidate.
+	TestPatch  json.RawMessage `json:"test_patch"`
+	FailToPass json.RawMessage `json:"FAIL_TO_PASS"`
+	BaseCommit json.RawMessage `json:"base_commit"`
+}
+
+var errInstance = fmt.Errorf("%w: it is an instance, whose reference patch --predictions gold would take", ErrNoPatchField)
+
+// patch finds the JSON of the patch, and the model's name for a record that gives none.
+func (f *fields) patch() (patch json.RawMessage, model string, err error) {
+	switch {
+	case f.Patch != nil:
+		return f.Patch, "", nil
+	case f.Raw != nil:
+		return f.Raw, "", nil
+	case f.TestResult != nil || f.GitPatch != nil: // a run that ended in an error has no patch
+		model = cmp.Or(name(member(f.Metadata, "llm", "model")), name(member(f.Metadata, "llm_config", "model")), "openhands")
+		return first(member(f.TestResult, "git_patch"), f.GitPatch, []byte("null")), model, nil
+	case first(f.PlainPatch, f.FixPatch) == nil:
+		return nil, "", ErrNoPatchField
+	case first(f.TestPatch, f.FailToPass, f.BaseCommit) != nil:
+		return nil, "", errInstance
 	}
+	return first(f.PlainPatch, f.FixPatch), "", nil
+}
+
+func decode(record textio.Record) []Prediction {
+	var f fields
+	var patch json.RawMessage
+	var model string
 	err := record.Err
 	if err == nil {
-		err = json.Unmarshal(record.JSON, &fields)
+		err = json.Unmarshal(record.JSON, &f)
+	}
+	if err == nil {
+		patch, model, err = f.patch()
 	}
 	p := Prediction{
-		Instance: cmp.Or(name(fields.Instance), record.Key),
-		Model:    cmp.Or(name(fields.Model), fmt.Sprintf("line-%d", record.Number)),
+		Instance: cmp.Or(name(f.Instance), PullRequestID(name(f.Org), name(f.Repo), name(f.Number)), record.Key, name(f.DockerImage)),
+		Model:    cmp.Or(name(f.Model), name(f.Prefix), model),
 	}
 	// Agentless's output.jsonl has all of an instance's samples as one list of raw answers.
 	var answers []string
-	switch {
-	case err != nil:
-	case json.Unmarshal(fields.Raw, &answers) == nil && len(answers) > 0 && fields.Patch == nil:
+	if f.Patch == nil && json.Unmarshal(f.Raw, &answers) == nil && len(answers) > 0 {
 		samples := make([]Prediction, len(answers))
 		for i, answer := range answers {
-			samples[i] = Prediction{Instance: p.Instance, Model: cmp.Or(name(fields.Model), "agentless"), Patch: answer}
+			samples[i] = Prediction{Instance: p.Instance, Model: cmp.Or(p.Model, "agentless"), Patch: answer}
 		}
 		return samples
-	case fields.Patch != nil:
-		err = json.Unmarshal(fields.Patch, &p.Patch)
-	case fields.Raw != nil && string(fields.Raw) != "[]":
-		err = json.Unmarshal(fields.Raw, &p.Patch)
-	case fields.Raw == nil:
-		err = ErrNoPatchField
+	}
+	if err == nil && answers == nil {
+		err = json.Unmarshal(patch, &p.Patch)
+	}
+	if p.Unnamed = p.Model == ""; p.Unnamed {
+		p.Model = fmt.Sprintf("line-%d", record.Number)
 	}
 	if err != nil {
 		p.Err = fmt.Errorf("line %d: %w", record.Number, err)
 	}
 	return []Prediction{p}
+}
+
+// PullRequestID is the instance_id of Multi-SWE-bench's three fields, or "" if one is missing.
+func PullRequestID(org, repo, number string) string {
+	if org == "" || repo == "" || number == "" {
+		return ""
+	}
+	return org + "__" + repo + "-" + number
+}
+
+func first(values ...json.RawMessage) json.RawMessage {
+	for _, value := range values {
+		if value != nil {
+			return value
+		}
+	}
+	return nil
+}
+
+// member goes down through objects. It is nil where there is no such path.
+func member(value json.RawMessage, keys ...string) json.RawMessage {
+	for _, key := range keys {
+		var object map[string]json.RawMessage
+		_ = json.Unmarshal(value, &object)
+		value = object[key]
+	}
+	return value
 }
 
 // name accepts a number too, as tables exported to JSON often have.
@@ -86,23 +163,4 @@ func name(raw json.RawMessage) string {
 		return number.String()
 	}
 	return text
-}
-
-// Names hands out ids: a model's name, then the name with #2, #3 and so on. The zero value is ready.
-type Names struct {
-	uses map[string]int
-}
-
-// Next returns an id that it has not returned before.
-func (n *Names) Next(model string) string {
-	if n.uses == nil {
-		n.uses = map[string]int{}
-	}
-	id := model
-	for n.uses[id] > 0 {
-		n.uses[model]++
-		id = fmt.Sprintf("%s#%d", model, n.uses[model])
-	}
-	n.uses[id] = 1
-	return id
 }

@@ -18,7 +18,7 @@ func TestRead(t *testing.T) {
 		`{"instance_id":"i","raw_output":[]}`:                            {"i|line-1|"},
 		`{"instance_id":"i","raw_output":"r"}`:                           {"i|line-1|r"},
 		`{"instance_id":"i","raw_output":["r"],"model_patch":"p"}`:       {"i|line-1|p"},
-		`{"instance_id":"i","patch":"p"}`:                                {"i|line-1|bad"},
+		`{"instance_id":"i","diff":"p"}`:                                 {"i|line-1|bad"},
 		"{\"model_patch\":7}\n\nnull\n{\"model_patch\":\"p\"}":           {"|line-1|bad", "|line-3|bad", "|line-4|p"},
 	} {
 		var got []string

@@ -30,6 +30,7 @@ var (
 	Grades        = kind(ofBatch, `\{\n  "format_version": \d+,\n  "settings": `)
 	Picks         = kind(ofBatch, `(?:\{"instance_id":".*,"candidate":(?:null|".*")\}\n)*\z`)
 	Labels        = kind(ofBatch, `(?:\{"candidate":".*,"resolved":(?:true|false)\}\n)*\z`)
+	Regraded      = kind("a list of labels that winnow regrade wrote", `(?:\{"instance_id":".*,"log":".*"\}\n)*\z`)
 	// ModelReport and InstanceReport are in SWE-bench's formats, which its harness indents by four.
 	ModelReport    = kind(ofBatch, `\{\n  "ambiguous_failure_ids": `)
 	InstanceReport = kind(ofBatch, `\{\n  ".*": \{\n    "patch_is_None": (?:.*\n){4}    "infra_failure": `)

@@ -9,6 +9,8 @@ import (
 	"io"
 	"iter"
 	"unicode/utf8"
+
+	"golang.org/x/text/transform"
 )
 
 // MaxRecordBytes bounds one line of a JSONL file.
@@ -26,10 +28,16 @@ type Record struct {
 var ErrRecordTooLong = fmt.Errorf("the line is longer than the limit of %d MiB", MaxRecordBytes>>20)
 
 // Records streams the objects of JSONL, a JSON list, a JSON map of objects (or
-// of lists of them), or indented objects one after another. An error ends the file.
+// of lists of them), or indented objects one after another. It may be gzipped, and
+// Python's NaN is null. An error ends the file.
 func Records(r io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		in := bufio.NewReaderSize(NewReader(r), 64<<10)
+		text, err := Unpack(r)
+		if err != nil {
+			yield(Record{}, err)
+			return
+		}
+		in := bufio.NewReaderSize(transform.NewReader(text, &nanToNull{}), 64<<10)
 		head, _ := in.Peek(in.Size())
 		// In UTF-16 one of the first two bytes is zero. A run of zeros, as a crash leaves, spoils only its own line.
 		if len(head) >= 2 && (head[0] == 0) != (head[1] == 0) {
@@ -42,7 +50,6 @@ func Records(r io.Reader) iter.Seq2[Record, error] {
 			}
 			return yield(record, nil)
 		}
-		var err error
 		switch shapeOf(head) {
 		case lines:
 			err = readLines(in, emit)

@@ -2,7 +2,9 @@
 package textio
 
 import (
+	"bufio"
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"io"
@@ -13,6 +15,19 @@ import (
 
 // NewReader drops a byte-order mark, and turns UTF-16 that has one into UTF-8. Other bytes pass unchanged.
 func NewReader(r io.Reader) io.Reader { return transform.NewReader(r, decoder()) }
+
+// Unpack is NewReader for a file that may be gzipped.
+func Unpack(r io.Reader) (io.Reader, error) {
+	in := bufio.NewReader(r)
+	switch magic, err := in.Peek(2); {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, err
+	case string(magic) != "\x1f\x8b":
+		return NewReader(in), nil
+	}
+	unpacked, err := gzip.NewReader(in)
+	return NewReader(unpacked), err
+}
 
 func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
@@ -50,4 +65,16 @@ func WriteJSON(w io.Writer, value any) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
+}
+
+// WriteLines writes values as JSONL, with <, > and & as they are.
+func WriteLines[T any](w io.Writer, values []T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	for _, value := range values {
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+	}
+	return nil
 }

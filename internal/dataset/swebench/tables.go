@@ -1,0 +1,144 @@
+package swebench
+
+import (
+	"cmp"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/patchwinnow/winnow/internal/sys/textio"
+)
+
+// Files are the files of instances that path stands for: itself, or a data set's shards in a folder.
+func Files(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, nil //nolint:nilerr // opening it names the fault
+	}
+	// Beside shards lie notes in JSON, such as dataset_info.json.
+	for _, extensions := range [][]string{{".parquet", ".jsonl"}, {".json", ".csv"}} {
+		files, err := textio.FilesIn(path, extensions...)
+		files = slices.DeleteFunc(files, func(file string) bool {
+			return strings.HasPrefix(filepath.Base(file), "dataset_") && filepath.Ext(file) == ".json" || filepath.Base(file) == "state.json"
+		})
+		if err != nil || len(files) > 0 {
+			return files, err
+		}
+	}
+	return nil, errors.New("this folder has no Parquet, JSONL, JSON or CSV file; export an Arrow data set with to_parquet")
+}
+
+func records(path string) iter.Seq2[textio.Record, error] {
+	return func(yield func(textio.Record, error) bool) {
+		file, err := os.Open(path)
+		if err != nil {
+			yield(textio.Record{}, errors.Unwrap(err))
+			return
+		}
+		defer file.Close()
+		magic := make([]byte, 4)
+		_, _ = file.ReadAt(magic, 0) // a pipe or a short file is no Parquet
+		switch {
+		case string(magic) == "PAR1":
+			if err := readParquet(file, yield); err != nil {
+				yield(textio.Record{}, fmt.Errorf("not readable as Parquet: %w", err))
+			}
+		case strings.EqualFold(filepath.Ext(strings.TrimSuffix(path, ".gz")), ".csv"):
+			if err := readCSV(file, yield); err != nil {
+				yield(textio.Record{}, fmt.Errorf("not readable as CSV with commas and a header: %w", err))
+			}
+		default:
+			textio.Records(file)(yield)
+		}
+	}
+}
+
+// readParquet gives each row as JSON, so that one decoder serves every format.
+func readParquet(file *os.File, yield func(textio.Record, error) bool) (err error) {
+	defer func() { // the library panics on some damaged files
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("%v", fault)
+		}
+	}()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	table, err := parquet.OpenFile(file, size)
+	if err != nil {
+		return err
+	}
+	reader := parquet.NewGenericReader[any](table)
+	defer reader.Close()
+	for number := 1; number <= int(table.NumRows()); number++ {
+		row := make([]any, 1)
+		if n, err := reader.Read(row); n == 0 {
+			return cmp.Or(err, io.ErrUnexpectedEOF)
+		}
+		data, err := json.Marshal(withoutNaN(row[0]))
+		if !yield(textio.Record{Number: number, JSON: data, Err: err}, nil) {
+			break
+		}
+	}
+	return nil
+}
+
+// withoutNaN replaces what JSON cannot hold, and pandas writes for a missing value.
+func withoutNaN(value any) any {
+	switch v := value.(type) {
+	case float32:
+		return withoutNaN(float64(v))
+	case float64:
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return nil
+		}
+	case []any:
+		for i := range v {
+			v[i] = withoutNaN(v[i])
+		}
+	case map[string]any:
+		for key := range v {
+			v[key] = withoutNaN(v[key])
+		}
+	}
+	return value
+}
+
+// readCSV gives each row as JSON too, without its empty cells.
+func readCSV(file io.Reader, yield func(textio.Record, error) bool) error {
+	in, err := textio.Unpack(file)
+	if err != nil {
+		return err
+	}
+	table := csv.NewReader(in)
+	columns, err := table.Read()
+	for number := 1; err == nil; number++ {
+		var cells []string
+		if cells, err = table.Read(); err != nil {
+			break
+		}
+		row := map[string]string{}
+		for i, cell := range cells {
+			if cell != "" {
+				row[strings.TrimSpace(columns[i])] = cell
+			}
+		}
+		data, err := json.Marshal(row)
+		if len(row) > 0 && !yield(textio.Record{Number: number, JSON: data, Err: err}, nil) {
+			return nil
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
