@@ -60,10 +60,12 @@ func (b *batch) newJob(pool *pooled) (*job, error) {
 }
 
 func (j *job) placeholders() map[string][]string {
-	return map[string][]string{
+	values := map[string][]string{
 		"instance_id": {j.Instance.ID}, "repo": {j.Instance.Repo}, "version": {string(j.Instance.Version)},
 		"base_commit": {j.Instance.BaseCommit}, "image": {j.Instance.Image}, "clone": {j.Clone},
 	}
+	values["python"] = []string{cmp.Or(placeholder.FillText(j.Env.Python, values), j.Options.Python, "python3")}
+	return values
 }
 
 func (j *job) run(ctx context.Context, slots *semaphore.Weighted) error {
@@ -129,7 +131,7 @@ func (j *job) reproduction(name string, repro swebench.Repro, request *Request) 
 		return result
 	}
 	values := j.placeholders()
-	values["script"], values["python"] = []string{script}, []string{cmp.Or(request.Python, "python3")}
+	values["script"] = []string{script}
 	result.Command = placeholder.Fill(cmp.Or(j.Env.ScriptCmd, "{python} {script}"), values)
 	result.Markers = strings.Contains(repro.Script+repro.TestPatch, judge.Resolved)
 	return result

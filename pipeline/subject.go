@@ -38,7 +38,13 @@ func openSubject(ctx context.Context, settings *settings) (s *subject, err error
 	if s.repo, err = git.Open(ctx, settings.Repo); err != nil {
 		return nil, err
 	}
-	if s.revision, err = s.repo.Resolve(ctx, cmp.Or(settings.Base, "HEAD")); err != nil {
+	if s.revision, err = s.repo.Resolve(ctx, cmp.Or(settings.Base, "HEAD")); err != nil && settings.Base == settings.Instance {
+		// SWE-smith has a branch for each instance, and a clone makes only the default one local.
+		if remote, fault := s.repo.Resolve(ctx, "origin/"+settings.Base); fault == nil {
+			s.revision, err = remote, nil
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
 	var both errgroup.Group

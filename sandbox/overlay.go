@@ -130,6 +130,9 @@ func (p *Pool) newOverlayLane() (*lane, error) {
 		l.temp, l.files = filepath.Join(l.dir, "tmp"), &overlay{writable{dir: l.dir, lower: &p.layers.dirs}, p.layers}
 		err = errors.Join(emptyDir(l.temp), makePrivateDir(l.tmpdir))
 	}
+	if err == nil && p.base.repo().Bare { // the tree cannot lie over a git folder that it borrows from
+		l.redirect, err = p.newRedirect(l)
+	}
 	if err != nil {
 		return nil, errors.Join(err, supervisor.Close())
 	}

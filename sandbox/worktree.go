@@ -33,7 +33,7 @@ func (p *Pool) newWorktreeLane() (*lane, error) {
 	w.replica = replica{slot: held, root: filepath.Join(held.path(treeName), name), plan: w.plan}
 	temp := filepath.Join(p.store.tempRoot, held.tempName())
 	l := &lane{pool: p, files: w, root: w.root, dir: held.path(runName), temp: temp, tmpdir: temp, own: held.path(treeName)}
-	if err = emptyDir(temp); err == nil && !p.base.repo().Bare {
+	if err = emptyDir(temp); err == nil {
 		l.redirect, err = p.newRedirect(l)
 	}
 	if err != nil {

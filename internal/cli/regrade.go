@@ -19,7 +19,7 @@ func newRegrade() *cobra.Command {
 		Use:   "regrade --instances FILE --out DIR LOGS...",
 		Short: "Grade the logs of SWE-bench's harness again, running nothing",
 		Long: "Grade each RUN/MODEL/INSTANCE folder under LOGS as the harness would, and write labels.jsonl, the reports and the totals.\n" +
-			"Exits 1 if a folder can be given no label.",
+			"A folder that can be given no label is listed with the cause. Exits 1 if all are.",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, logs []string) error {
 			request.Logs = logs
@@ -30,10 +30,10 @@ func newRegrade() *cobra.Command {
 			if len(result.Unknown) > 0 {
 				remark(cmd, "warning: logs of instances that --instances lacks were left out: %s", render.Some(result.Unknown, 5))
 			}
-			if err := answer(cmd, asJSON, result, regradeText(result)); err != nil || len(result.Ungraded) == 0 {
+			if err := answer(cmd, asJSON, result, regradeText(result)); err != nil || len(result.Labels) > 0 {
 				return err
 			}
-			return no("no label for %s", render.Count(len(result.Ungraded), "log"))
+			return no("no log can be given a label")
 		},
 	}
 	cmd.Flags().StringArrayVar(&request.Instances, "instances", nil, instancesUsage)

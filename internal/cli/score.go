@@ -59,7 +59,7 @@ func scoreBatch(cmd *cobra.Command, dir, labelsPath string, seed uint64) (score.
 	for _, instance := range summary.Instances {
 		file, err := instance.Read(dir)
 		if err == nil {
-			err = scorer.Add(instance.ID, file, labels[instance.ID])
+			err = scorer.Add(instance.ID, file, labels.Of(instance.ID, file))
 		}
 		if err != nil {
 			return score.Result{}, fmt.Errorf("%s: %w", instance.ID, err)

@@ -21,7 +21,7 @@ func TestFiguresMatchTheirDefinitions(t *testing.T) {
 		line := `{"instance_id": "i", "model_name_or_path": "m", "resolved": %t}` + "\n"
 		labels, err := score.ReadLabels(strings.NewReader(fmt.Sprintf(line+line, instance%2 == 0, false)))
 		if err == nil {
-			err = scorer.Add("i", file, labels["i"])
+			err = scorer.Add("i", file, labels.Of("i", file))
 		}
 		if err != nil {
 			t.Fatal(err)
