@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/project"
+	projects "github.com/patchwinnow/winnow/internal/project"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
@@ -43,7 +43,7 @@ func starter(root string) string {
 		}
 		entries, _ := os.ReadDir(root) // Init has seen that it is a folder
 		for _, entry := range entries {
-			if name := entry.Name(); len(checks) == 0 && entry.IsDir() && project.MayHoldProject(name) {
+			if name := entry.Name(); len(checks) == 0 && entry.IsDir() && projects.MayHoldProject(name) {
 				for _, c := range detect(filepath.Join(root, name)) {
 					write(c, name)
 				}
@@ -97,7 +97,7 @@ func pythonChecks(dir string) (checks []starterCheck) {
 }
 
 func nodeChecks(dir string) (checks []starterCheck) {
-	p := project.ReadPackage(os.DirFS(dir), ".")
+	p := projects.ReadPackage(os.DirFS(dir), ".")
 	for _, script := range [][2]string{{"lint", "commit"}, {"typecheck", "commit"}, {"test", "push"}} {
 		if p.Has(script[0]) {
 			checks = append(checks, starterCheck{p.Manager + " " + script[0], script[1], shellSource(p.Manager + " run " + script[0])})
