@@ -15,11 +15,11 @@ func (c *Candidate) AlreadyIn(base fs.FS) bool {
 			patches = append(patches, own...)
 		}
 	}
-	w := newWorkspace(base)
+	w := c.newWorkspace(base)
 	unread := false
 	read := func(names ...string) *Blob {
 		if i := slices.IndexFunc(names, w.exists); i >= 0 {
-			blob, failure := w.readBase(names[i])
+			blob, failure := w.readBase(w.local(names[i]))
 			unread = unread || failure != nil
 			return blob
 		}

@@ -37,10 +37,8 @@ func (c *Candidate) checkOutsideEnvelope(prose []string) {
 	if i := slices.IndexFunc(prose, func(line string) bool { return startsSection(strings.TrimSpace(line)) || opensBlock(line) }); i >= 0 {
 		c.problem(c.count, "", Malformed, "%q stands outside %s and %s", clip(prose[i]), beginMarker, endMarker)
 	}
-	for i := range prose {
-		if startsFile(prose[i:]) {
-			c.ignored("a diff outside " + beginMarker)
-		}
+	if len(c.Problems) == 0 && !slices.ContainsFunc(prose, c.refuseForeign) {
+		c.parseSideDiff(prose)
 	}
 }
 

@@ -16,6 +16,8 @@ type block struct {
 	path     blockPath
 	body     []string
 	dividers []int
+	hint     int // the line that it says it starts at, or 0
+	call     int // shared by blocks with nothing between them
 }
 
 // maxDividers bounds the splits tried for one block, each of which is a search.
@@ -36,6 +38,13 @@ func (b *block) edits() []Edit {
 	return []Edit{edit}
 }
 
+func (b *block) without(drop func(Edit) bool) step {
+	if drop(b.edits()[0]) {
+		return commit{}
+	}
+	return b
+}
+
 func (b *block) apply(w *workspace) {
 	name, failure := b.resolve(w)
 	var file *workFile
@@ -43,7 +52,7 @@ func (b *block) apply(w *workspace) {
 		file, failure = w.open(name, b.index)
 	}
 	if failure == nil {
-		name, failure = file.path, b.editOnce(w, file)
+		name, failure = file.path, b.withoutLoneRule(file, w).editOnce(w, file)
 	}
 	w.report(b.index, name, failure)
 }
@@ -54,8 +63,8 @@ func (b *block) resolve(w *workspace) (string, *fault) {
 	var names []string
 	if len(b.path.hinted) > 0 && b.dividers[0] > 0 {
 		for _, hint := range append(slices.Clone(b.path.hinted), name) {
-			if w.exists(hint) && !slices.Contains(names, path.Clean(hint)) {
-				names = append(names, path.Clean(hint))
+			if clean := path.Clean(w.local(hint)); w.exists(hint) && !slices.Contains(names, clean) {
+				names = append(names, clean)
 			}
 		}
 	}
@@ -87,13 +96,13 @@ func (b *block) occursIn(w *workspace, name string) bool {
 		return false
 	}
 	search, replace := b.sides(b.dividers[0])
-	_, failure = placeBlock(text, search, replace)
+	_, failure = placeBlock(text, search, replace, placement{})
 	return failure == nil || failure.status == Ambiguous
 }
 
 // editOnce skips a block that the answer shows again while its result is still in the file.
 func (b *block) editOnce(w *workspace, file *workFile) *fault {
-	key := file.path + "\n" + strings.Join(b.body, "\n")
+	key := fmt.Sprintf("%s\n%d\n%s", file.path, b.hint, strings.Join(b.body, "\n"))
 	if first, seen := w.blocks[key]; seen && !b.isUndone(file.text) {
 		w.repair(b.index, file.path, repairRepeated, repeatDetail(first))
 		return nil
@@ -128,7 +137,7 @@ func (b *block) edit(w *workspace, file *workFile) *fault {
 	var longer *fault
 	for n, divider := range slices.Backward(b.dividers) {
 		search, replace = b.sides(divider)
-		splices, failure = placeBlock(text, search, replace)
+		splices, failure = placeBlock(text, search, replace, b.placement(file))
 		if failure == nil && longer != nil && text.followedBy(splices[len(splices)-1], b.body[divider]) {
 			return longer // the file has this row too, so it is content and the rest is wrong
 		}
@@ -155,7 +164,7 @@ func (b *block) edit(w *workspace, file *workFile) *fault {
 }
 
 // placeBlock takes the block literally first, since ... is also Python.
-func placeBlock(text *sheet, search, replace []string) ([]splice, *fault) {
+func placeBlock(text *sheet, search, replace []string, where placement) ([]splice, *fault) {
 	if len(search) == 0 {
 		return nil, faultf(AlreadyExists, "an empty SEARCH creates a file, but this one already has content")
 	}
@@ -166,7 +175,7 @@ func placeBlock(text *sheet, search, replace []string) ([]splice, *fault) {
 	if search[0] != ellipsis {
 		literal = trimLeadingEllipsis(replace)
 	}
-	s, failure := text.place(hunkBetween(search, literal), placement{})
+	s, failure := text.place(hunkBetween(search, literal), where)
 	if failure == nil && len(literal) != len(replace) {
 		s.note(repairElision, "a leading ... was dropped")
 	}

@@ -9,7 +9,7 @@ import (
 
 var (
 	openingMarker = lazy.Regexp(`^(?:<{3,}\s*SEARCH\b>?\s*(.*)|-{3,} ?SEARCH>?\s*)$`)
-	closingMarker = lazy.Regexp("^(?:>{3,}|\\+{3,}) ?REPLACE>?\\s*(?:`{3,}|</diff>)?\\s*$")
+	closingMarker = lazy.Regexp("^(?:>{3,}|\\+{3,}) ?REPLACE>?\\s*(?:`{3,}|(?:\\]\\]>|</\\w+>)+)?\\s*$")
 	cutOffMarker  = lazy.Regexp(`^(?:<{2,}|-{4,} S)[ SEARCH]*$`)
 )
 
@@ -24,6 +24,7 @@ func closesBlock(line string) bool {
 // parseBlocks reads SEARCH/REPLACE blocks and the prose between them.
 func (c *Candidate) parseBlocks(lines []string) {
 	var previous blockPath
+	call := 1
 	for len(lines) > 0 && !c.full() {
 		start := slices.IndexFunc(lines, opensBlock)
 		if start < 0 {
@@ -31,7 +32,10 @@ func (c *Candidate) parseBlocks(lines []string) {
 		}
 		c.checkProse(lines[:start], previous)
 		creates := start+1 < len(lines) && isDivider(lines[start+1])
-		b := &block{index: c.nextIndex(), path: pathAbove(lines[:start], previous, creates)}
+		if slices.ContainsFunc(lines[:start], func(line string) bool { return !isBlank(line) }) {
+			call++
+		}
+		b := &block{index: c.nextIndex(), call: call, path: pathAbove(lines[:start], previous, creates)}
 		marker := lines[start]
 		previous, lines = b.path, lines[start+1:]
 
@@ -45,12 +49,15 @@ func (c *Candidate) parseBlocks(lines []string) {
 			lines = lines[end:]
 			continue
 		}
-		b.body, lines = lines[:end], lines[end+1:]
-		b.dividers = dividersIn(b.body, len(marker)-len(strings.TrimLeft(marker, "<-")))
-		if extra := openingMarker().FindStringSubmatch(marker)[1]; extra != "" {
+		body := lines[:end]
+		lines = lines[end+1:]
+		if extra := openingMarker().FindStringSubmatch(marker)[1]; hintLine().MatchString(extra) {
+			body = append([]string{extra}, body...)
+		} else if extra != "" {
 			c.problem(b.index, b.path.stated, Malformed, "the SEARCH marker is followed by %q on its line", clip(extra))
 			continue
 		}
+		b.readBody(body, len(marker)-len(strings.TrimLeft(marker, "<-")))
 		c.addBlock(b)
 	}
 	c.checkProse(lines, previous)
@@ -96,7 +103,7 @@ func dividersIn(body []string, markerLength int) []int {
 
 // checkProse finds edits among the prose, which would otherwise be dropped in silence.
 func (c *Candidate) checkProse(prose []string, previous blockPath) {
-	for i, line := range prose {
+	for _, line := range prose {
 		if c.full() {
 			return
 		}
@@ -104,14 +111,15 @@ func (c *Candidate) checkProse(prose []string, previous blockPath) {
 		switch {
 		case closesBlock(trimmed):
 			c.problem(c.nextIndex(), previous.stated, Malformed, "a REPLACE marker has no SEARCH marker at the start of a line before it")
-		case trimmed == "<write_to_file>" || trimmed == beginMarker:
-			c.problem(c.nextIndex(), "", Unsupported, "%s cannot be mixed with SEARCH/REPLACE blocks", trimmed)
 		case opensBlock(trimmed):
 			c.problem(c.nextIndex(), previous.stated, Malformed, "a SEARCH marker is indented, unlike the others")
 			return
-		case startsFile(prose[i:]):
-			c.ignored("a diff outside the SEARCH/REPLACE blocks")
+		default:
+			c.refuseForeign(line)
 		}
+	}
+	if len(c.Problems) == 0 {
+		c.parseSideDiff(prose)
 	}
 }
 

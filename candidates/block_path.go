@@ -10,7 +10,7 @@ import (
 
 var (
 	pathTag     = lazy.Regexp(`<(?:path|file_path)>\s*([^<>]+?)\s*</(?:path|file_path)>`)
-	bareTag     = lazy.Regexp(`^</?\w+>$`)
+	bareTag     = lazy.Regexp(`^(?:</?\w+>|<!\[CDATA\[|\]\]>|<\w+_line>\d+)+$`)
 	lineLeader  = lazy.Regexp(`^(?:#+|//|[-*>] |\d+[.)] )\s*`)
 	pathLabel   = lazy.Regexp(`(?i)^\**(?:the )?(?:file(?: ?(?:name|path))?|path)\**:\**\s*`)
 	leadingVerb = lazy.Regexp(`(?i)^(?:(?:create|add|new|edit|update|modify|change|in|to|the|file):? +)+`)

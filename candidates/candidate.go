@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/patchwinnow/winnow/internal/sys/paths"
 )
 
 // Limits on one candidate, and on the candidates of one run.
@@ -36,6 +38,9 @@ type Candidate struct {
 	Problems []Outcome
 
 	steps       []step
+	last        []step // while parsing, those that must follow the others
+	root        string
+	textOnly    bool
 	repairs     []Repair
 	ignoredText bool
 	sections    map[string]section // each file's latest, while parsing
@@ -46,6 +51,7 @@ type Candidate struct {
 type step interface {
 	apply(w *workspace)
 	edits() []Edit
+	without(drop func(Edit) bool) step
 }
 
 // Edit is a block or hunk as text to find and text to put in its place: an entry of edits.json.
@@ -78,7 +84,7 @@ func (c *Candidate) Apply(base fs.FS) (*Change, error) {
 	if len(c.Problems) > 0 {
 		return nil, &Refusal{Outcomes: c.Problems}
 	}
-	w := newWorkspace(base)
+	w := c.newWorkspace(base)
 	w.repairs = slices.Clone(c.repairs)
 	for _, s := range c.steps {
 		if !w.hopeless() {
@@ -86,6 +92,30 @@ func (c *Candidate) Apply(base fs.FS) (*Change, error) {
 		}
 	}
 	return w.finish()
+}
+
+// Rooted is the candidate with its absolute paths inside the folder dir read as relative to it.
+func (c *Candidate) Rooted(dir string) *Candidate {
+	rooted := *c
+	rooted.root, _ = paths.Real(dir) // a folder that is not there holds no path
+	return &rooted
+}
+
+// TextOnly is the candidate without the files whose content it lacks, even those that it needs.
+func (c *Candidate) TextOnly() *Candidate {
+	text := *c
+	text.textOnly = true
+	return &text
+}
+
+// Without is the candidate less the edits that drop picks. A rename or copy stays, though its hunks may go.
+func (c *Candidate) Without(drop func(Edit) bool) *Candidate {
+	rest := *c
+	rest.steps = make([]step, len(c.steps))
+	for i, s := range c.steps {
+		rest.steps[i] = s.without(drop)
+	}
+	return &rest
 }
 
 // Join is the candidate that applies each of these to what those before it left.

@@ -36,8 +36,9 @@ func Parse(data []byte) *Candidate {
 		c.repair(0, "", repairTerminalColour, "terminal colour codes were removed")
 	}
 	c.parse(text)
-	c.sections = nil
+	c.steps, c.last, c.sections = append(c.steps, c.last...), nil, nil
 	switch {
+	case c.Format == "" && len(c.Problems) > 0:
 	case c.full():
 		return refused(TooLarge, "the candidate has more than the limit of %d edits", MaxEdits)
 	case c.Format == "" && strings.ContainsRune(text, 0):
@@ -56,10 +57,13 @@ var (
 )
 
 func (c *Candidate) parse(text string) {
-	lines := slices.Collect(strings.Lines(text))
+	lines := c.withoutReasoning(slices.Collect(strings.Lines(text)))
+	if len(c.Problems) > 0 {
+		return
+	}
 	c.Format = formatOf(lines)
 	if c.Format == "" {
-		if document, ok := jsonDocument(text); ok {
+		if document, ok := jsonDocument(strings.Join(lines, "")); ok {
 			c.Format = EditsJSON
 			c.parseEditsJSON(document)
 			return
@@ -75,6 +79,8 @@ func (c *Candidate) parse(text string) {
 	case UnifiedDiff:
 		c.parseDiff(lines)
 	}
+	// A stub is judged by what all the other edits say.
+	slices.SortStableFunc(c.last, func(a, b step) int { return stubsLast(a) - stubsLast(b) })
 }
 
 // formatOf prefers the explicit formats: an answer that has blocks often also shows a diff.

@@ -1,6 +1,7 @@
 package candidates
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -17,14 +18,16 @@ const (
 )
 
 var (
-	mailHeader     = lazy.Regexp(`^(?:From|commit) [0-9a-f]{40,64}\b`)
-	extendedHeader = lazy.Regexp(`^(?:(?:old|new|deleted file|new file) mode |(?:copy|rename) (?:from|to|old|new) |(?:dis)?similarity index |index )`)
-	emptyBlobIndex = lazy.Regexp(`^index 0+\.\.(?:e69de29|473a0f4)`)
-	encodedMail    = lazy.Regexp(`(?i)^Content-Transfer-Encoding: *(?:quoted-printable|base64)`)
-	submoduleLog   = lazy.Regexp(`^Submodule .* [0-9a-f]{7,}\.\.\.?[0-9a-f]{7,}`)
+	mailHeader      = lazy.Regexp(`^(?:From|commit) [0-9a-f]{40,64}\b`)
+	extendedHeader  = lazy.Regexp(`^(?:(?:old|new|deleted file|new file) mode |(?:copy|rename) (?:from|to|old|new) |(?:dis)?similarity index |index )`)
+	emptyBlobIndex  = lazy.Regexp(`^index 0+\.\.(?:e69de29|473a0f4)`)
+	encodedMail     = lazy.Regexp(`(?i)^Content-Transfer-Encoding: *(?:quoted-printable|base64)`)
+	submoduleLog    = lazy.Regexp(`^Submodule .* [0-9a-f]{7,}\.\.\.?[0-9a-f]{7,}`)
+	newSubmoduleLog = lazy.Regexp(`^Submodule (.*) 0{7,}\.\.\.?[0-9a-f]{7,}`)
+	onlyIn          = lazy.Regexp(`^Only in (.*?)/?: (.+)$`)
 	// notCompared is what diff -r says in place of a file's content.
-	notCompared = lazy.Regexp(`^(?:Only in .*: |File .* while file |Symbolic links .* differ$)`)
-	plainBinary = lazy.Regexp(`^Binary files .* and (.*) differ$`)
+	notCompared = lazy.Regexp(`^(?:File .* while file |Symbolic links .* differ$)`)
+	plainBinary = lazy.Regexp(`^Binary files (.*) and (.*) differ$`)
 )
 
 // startsFile reports whether a file's header begins at the first of lines.
@@ -39,9 +42,10 @@ func startsNames(lines []string) bool {
 // diffParser walks the lines of a diff, which keep their endings.
 type diffParser struct {
 	*Candidate
-	lines   []string
-	commit  commit
-	written map[string]bool // by the patches of commit
+	lines     []string
+	commit    commit
+	inMessage bool            // of a commit, which may quote anything
+	written   map[string]bool // by the patches of commit
 }
 
 func (c *Candidate) parseDiff(lines []string) {
@@ -58,6 +62,7 @@ func (c *Candidate) parseDiff(lines []string) {
 			return
 		case startsFile(d.lines):
 			from := d.lines
+			d.inMessage = false
 			if last = d.file(); last != nil && !c.repeats(last, from[:len(from)-len(d.lines)]) {
 				d.add(last)
 			}
@@ -66,7 +71,7 @@ func (c *Candidate) parseDiff(lines []string) {
 		case mailHeader().MatchString(line):
 			d.endCommit()
 			clear(c.sections)
-			last = nil
+			last, d.inMessage = nil, true
 			d.take(1)
 		default:
 			d.skipProse(last != nil)
@@ -79,15 +84,28 @@ func (c *Candidate) parseDiff(lines []string) {
 func (d *diffParser) skipProse(afterFile bool) {
 	unfinished := !strings.HasSuffix(d.lines[0], "\n")
 	line := trimEnding(d.take(1)[0])
+	indentedFile := afterFile && indentOf(line) != "" && len(d.lines) > 0 &&
+		startsNames([]string{strings.TrimSpace(line), strings.TrimSpace(d.lines[0])})
 	hunkFollows := len(d.lines) > 0 && isHunkLine(d.lines[0])
 	switch {
 	case line == "" || len(d.Problems) > 0:
 	case strings.HasPrefix(line, "@@") && hunkFollows, strings.HasPrefix(line, "+++ ") && d.startsWith("@@"):
 		d.problem(d.nextIndex(), "", Malformed, "a hunk has no --- and +++ lines to name its file")
+	case !d.inMessage && d.refuseForeign(line):
+	case indentedFile:
+		d.problem(d.nextIndex(), "", Malformed, "a file's diff is indented, unlike the others")
+	case newSubmoduleLog().MatchString(line):
+		d.last = append(d.last, stub{d.nextIndex(), newSubmoduleLog().FindStringSubmatch(line)[1:], repairGitlink, true})
 	case submoduleLog().MatchString(line):
 		d.problem(d.nextIndex(), "", Unsupported, "the diff moves a submodule to another commit")
 	case plainBinary().MatchString(line):
-		d.repair(d.count, plainBinary().FindStringSubmatch(line)[1], repairBinaryStub, stubDetail)
+		m := plainBinary().FindStringSubmatch(line)
+		names := diffNames{old: m[1], new: m[2]}
+		d.last = append(d.last, stub{d.nextIndex(), names.readings(), repairBinaryStub, isDevNull(m[1])})
+	case onlyIn().MatchString(line):
+		name := strings.Join(onlyIn().FindStringSubmatch(line)[1:], "/")
+		name, _ = pastPrefix(name)
+		d.last = append(d.last, stub{d.nextIndex(), []string{name}, repairIgnoredText, false})
 	case notCompared().MatchString(line):
 		d.repair(d.count, "", repairIgnoredText, "the diff has no content for: "+clip(line))
 	case unfinished && (line == "@" || len(line) > 3 && strings.HasPrefix(gitHeader, line)), len(d.lines) == 0 && strings.HasPrefix(line, "--- a/"):
@@ -117,6 +135,14 @@ func (c *Candidate) undoTransport(lines []string) []string {
 }
 
 func (d *diffParser) add(p *filePatch) {
+	if p.stub != "" {
+		names := p.names
+		if p.source != "" {
+			names = []string{p.source}
+		}
+		d.last = append(d.last, stub{p.index, names, p.stub, p.operation == create})
+		return
+	}
 	// One git diff never renames a file that it also edits, so these are diffs in sequence.
 	if p.operation == rename && d.written[p.source] {
 		d.endCommit()
@@ -172,7 +198,7 @@ func (d *diffParser) file() *filePatch {
 	failure := p.readExtended(extended, binary)
 	if failure == nil && binary == nil {
 		d.hunks(p)
-		failure = d.checkComplete(p, named, extended)
+		failure = cmp.Or(p.checkPointer(), d.checkComplete(p, named, extended))
 	}
 	if d.count == p.index {
 		d.nextIndex()
@@ -235,7 +261,7 @@ func (p *filePatch) readExtended(extended, binary []string) *fault {
 	const kindBits, symlink, submodule = 0o170000, 0o120000, 0o160000
 	switch {
 	case header.OldMode&kindBits == submodule || header.NewMode&kindBits == submodule:
-		return faultf(Unsupported, "the diff moves a submodule to another commit")
+		p.stub = repairGitlink
 	case header.NewMode&kindBits == symlink:
 		p.mode = fs.ModeSymlink
 	case header.NewMode != 0:
@@ -246,6 +272,25 @@ func (p *filePatch) readExtended(extended, binary []string) *fault {
 	p.newID = header.NewOIDPrefix
 	if header.IsBinary {
 		p.binary = header
+		if header.BinaryFragment == nil && p.operation != remove {
+			p.stub = repairBinaryStub
+		}
+	}
+	return nil
+}
+
+// checkPointer lets through only a new nested repository, and a submodule that is dirty at the same commit.
+func (p *filePatch) checkPointer() *fault {
+	if len(p.hunks) == 1 && len(p.hunks[0].lines) == 2 && p.operation == modify {
+		// git gives such a submodule no mode line.
+		was, is := p.hunks[0].lines[0].text, p.hunks[0].lines[1].text
+		if strings.HasPrefix(was, "Subproject commit ") && is == was+"-dirty" {
+			p.stub = repairGitlink
+			return nil
+		}
+	}
+	if p.stub == repairGitlink && p.operation != create {
+		return faultf(Unsupported, "the diff moves a submodule to another commit")
 	}
 	return nil
 }

@@ -32,7 +32,8 @@ type filePatch struct {
 	newID     string
 	hunks     []placedHunk
 	binary    *gitdiff.File
-	isDiff    bool // it speaks of bytes, not of text
+	stub      RepairKind // set if the diff lacks the file's content
+	isDiff    bool       // it speaks of bytes, not of text
 }
 
 type placedHunk struct {
@@ -58,6 +59,23 @@ func (c commit) edits() []Edit {
 		}
 	}
 	return edits
+}
+
+func (c commit) without(drop func(Edit) bool) step {
+	var rest commit
+	for _, p := range c {
+		kept, edits := *p, commit{p}.edits()
+		kept.hunks = nil
+		for i, h := range p.hunks {
+			if !drop(edits[i]) {
+				kept.hunks = append(kept.hunks, h)
+			}
+		}
+		if len(kept.hunks) > 0 || p.source != "" || len(p.hunks) == 0 && !drop(edits[0]) {
+			rest = append(rest, &kept)
+		}
+	}
+	return rest
 }
 
 // lost names what a search and a replacement cannot say about one of p's hunks.
@@ -89,7 +107,7 @@ func (c commit) apply(w *workspace) {
 	sources := make([]*Blob, len(c))
 	var renamed []*workFile
 	for i, p := range c {
-		if p.source == "" || p.isStub() {
+		if p.source == "" {
 			continue
 		}
 		if f, failure := w.open(p.source, p.index); failure == nil {
@@ -109,21 +127,9 @@ func (c commit) apply(w *workspace) {
 	}
 }
 
-const stubDetail = "the diff has no data for this binary file, so it was left out"
-
-// isStub is "Binary files differ" with no data, as a stray build product leaves in a diff.
-func (p *filePatch) isStub() bool {
-	return p.binary != nil && p.binary.BinaryFragment == nil && p.operation != remove
-}
-
 func (p *filePatch) apply(w *workspace, source *Blob) {
 	name := p.resolve(w)
 	f, failure := w.open(name, p.index)
-	if failure == nil && p.isStub() {
-		w.repair(p.index, f.path, repairBinaryStub, stubDetail)
-		w.report(p.index, f.path, nil)
-		return
-	}
 	if failure == nil {
 		name, failure = p.prepare(w, f, source)
 	}

@@ -18,6 +18,7 @@ const (
 	AlreadyExists  Status = "already_exists"
 	NoSuchFile     Status = "no_such_file"
 	NoAnchor       Status = "no_anchor"
+	NoData         Status = "no_data"
 	UnsafePath     Status = "unsafe_path"
 	Unreadable     Status = "unreadable"
 	Unsupported    Status = "unsupported"
@@ -102,6 +103,8 @@ const (
 	repairPath           RepairKind = "path"
 	repairAnchor         RepairKind = "anchor"
 	repairBinaryStub     RepairKind = "binary_stub"
+	repairGitlink        RepairKind = "gitlink"
+	repairReasoning      RepairKind = "reasoning"
 	repairIgnoredText    RepairKind = "ignored_text"
 	repairContextPrefix  RepairKind = "context_prefix"
 	repairRepeated       RepairKind = "repeated"
@@ -114,6 +117,12 @@ type Repair struct {
 	Path   string     `json:"path,omitempty"`
 	Kind   RepairKind `json:"kind"`
 	Detail string     `json:"detail"`
+}
+
+// LeavesOutFile reports whether the repair is that of a file whose content the diff lacks.
+func (r Repair) LeavesOutFile() bool {
+	detail, isStub := stubDetails[r.Kind]
+	return isStub && strings.HasPrefix(r.Detail, detail)
 }
 
 // fault is why one block failed, before it is tied to an index and a path.

@@ -16,6 +16,9 @@ type placement struct {
 	heading string   // the text after a diff's second @@
 	atEnd   bool
 
+	hint             int  // the base's line that a block says it starts at. It only chooses among matches
+	hintMayBeCurrent bool // or the line after the edits so far
+
 	below []int // the lines that anchors turned out to be
 }
 
@@ -39,6 +42,8 @@ func (s *sheet) place(h hunk, where placement) (splice, *fault) {
 	if trimmed, dropped := h.withoutBlankEdges(); failure == nil && found.at == nil && len(trimmed.lines) < len(h.lines) && len(trimmed.oldSide()) > 0 {
 		if where.line > 0 {
 			where.line += dropped
+		} else if where.hint > 0 {
+			where.hint += dropped
 		}
 		found, failure = s.placeLeniently(trimmed, where)
 		found.note(repairBlankLines, "blank lines around the text were not in the file")
@@ -80,7 +85,13 @@ func (s *sheet) placeLeniently(h hunk, where placement) (splice, *fault) {
 		case anyTrailingSpace:
 			spots[0].note(repairTrailingSpace, "matched apart from trailing whitespace")
 		case anyIndentation:
-			spots[0].note(repairIndentation, "both sides were re-indented to match the file")
+			if failure := spots[0].settleIndent(); failure != nil {
+				return splice{}, failure
+			} else if spots[0].shift == (shift{}) {
+				spots[0].note(repairIndentation, "the first line was indented to match the file")
+			} else {
+				spots[0].note(repairIndentation, "both sides were re-indented to match the file")
+			}
 		}
 		return spots[0], nil
 	}
@@ -162,7 +173,7 @@ func (s *sheet) fit(h hunk, old []string, start *sheetLine, level leniency) (spl
 	return spot, spot.shift.suits(h)
 }
 
-// narrow chooses among several spots by the previous hunk and by git's heading.
+// narrow chooses among several spots by a block's hint, by the previous hunk and by git's heading.
 func (s *sheet) narrow(spots []splice, where placement) []splice {
 	prefer := func(keep func(splice) bool) {
 		if len(spots) < 2 || len(spots) == mostSpots {
@@ -172,6 +183,9 @@ func (s *sheet) narrow(spots []splice, where placement) []splice {
 			spots = kept
 		}
 	}
+	prefer(func(p splice) bool {
+		return where.hint > 0 && (p.at.origin == where.hint || where.hintMayBeCurrent && s.number(p.at) == where.hint)
+	})
 	prefer(func(p splice) bool { return s.number(p.at) > where.after })
 	prefer(func(p splice) bool { return strings.HasPrefix(s.headingAbove(p.at), where.heading) })
 	return spots

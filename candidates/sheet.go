@@ -25,6 +25,7 @@ type sheet struct {
 type sheetLine struct {
 	text, ending string
 	number       int // read it through sheet.number
+	origin       int // its number before any edit; 0 for an added line
 	prev, next   *sheetLine
 	removed      bool
 }
@@ -39,6 +40,7 @@ func newSheet(content string, detachMark bool) *sheet {
 	for line := range strings.Lines(content) {
 		text, ending := splitEnding(line)
 		s.insert(&s.edge, text, ending)
+		s.edge.prev.origin = s.edge.prev.prev.origin + 1
 	}
 	return s
 }

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // ErrIgnored is a base's error for a file whose text it keeps back. A candidate that touches the file is refused.
@@ -17,6 +18,9 @@ var ErrIgnored = errors.New("git ignores the file, so it is not read")
 // workspace is the base with a candidate's edits so far laid over it.
 type workspace struct {
 	base     fs.FS
+	root     string // the base's folder on disk, if known
+	textOnly bool
+	users    func() map[string]string
 	files    map[string]*workFile
 	modes    map[string]fs.FileMode // of the base's paths looked at so far
 	blocks   map[string]int         // the index of each block applied, by its path and text
@@ -28,15 +32,21 @@ type workspace struct {
 }
 
 type workFile struct {
-	path  string
-	index int // the last block that opened it
-	old   *Blob
-	blob  *Blob  // nil when absent
-	text  *sheet // when set, it is newer than blob.Content
+	path      string
+	index     int // the last block that opened it
+	firstCall int // that of the first block to edit it
+	old       *Blob
+	blob      *Blob  // nil when absent
+	text      *sheet // when set, it is newer than blob.Content
 }
 
-func newWorkspace(base fs.FS) *workspace {
-	return &workspace{base: base, files: map[string]*workFile{}, modes: map[string]fs.FileMode{".": fs.ModeDir}, blocks: map[string]int{}}
+func (c *Candidate) newWorkspace(base fs.FS) *workspace {
+	w := &workspace{
+		base: base, root: c.root, textOnly: c.textOnly,
+		files: map[string]*workFile{}, modes: map[string]fs.FileMode{".": fs.ModeDir}, blocks: map[string]int{},
+	}
+	w.users = sync.OnceValue(w.findUsers)
+	return w
 }
 
 func (f *workFile) current() *Blob {
@@ -91,7 +101,7 @@ func (w *workspace) mode(name string) (fs.FileMode, bool) {
 
 // exists reports whether name is safe and is a file.
 func (w *workspace) exists(name string) bool {
-	name, failure := safePath(name)
+	name, failure := safePath(w.local(name))
 	if failure != nil {
 		return false
 	}
@@ -104,6 +114,10 @@ func (w *workspace) open(name string, index int) (*workFile, *fault) {
 	if slashed := strings.ReplaceAll(name, `\`, "/"); slashed != name && !w.exists(name) {
 		name = slashed
 		w.repair(index, name, repairPath, "backslashes were read as folder separators")
+	}
+	if inside := w.local(name); inside != name {
+		name = inside
+		w.repair(index, name, repairPath, "the absolute path was read from the repository's root")
 	}
 	name, failure := safePath(name)
 	if failure != nil {

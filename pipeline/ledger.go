@@ -88,7 +88,7 @@ func (l *ledger) settle(c *change, v verdict.Candidate) {
 	}
 	for _, index := range c.members {
 		own := &l.file.Candidates[index]
-		v.ID, v.Index, v.Apply, v.SetAside = own.ID, own.Index, own.Apply, own.SetAside
+		v.ID, v.Index, v.Apply, v.SetAside, v.Edits = own.ID, own.Index, own.Apply, own.SetAside, own.Edits
 		*own = v
 		v.Duration, v.Tails = 0, nil
 	}

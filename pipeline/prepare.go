@@ -123,7 +123,7 @@ const listedNotes = 50
 func (p *preparer) candidate(ctx context.Context, patch *candidates.Candidate, v *verdict.Candidate) (*change, error) {
 	v.Apply = verdict.Apply{Status: verdict.ApplyOK, Format: string(patch.Format)}
 
-	whole, err := patch.Apply(p.subject.files)
+	fitted, err := p.subject.fit(patch)
 	if refusal, ok := errors.AsType[*candidates.Refusal](err); ok {
 		v.Apply.Status, v.Reason = verdict.ApplyFailed, "it did not apply"
 		for _, o := range firstOf(refusal.Failures(), listedNotes) {
@@ -134,12 +134,13 @@ func (p *preparer) candidate(ctx context.Context, patch *candidates.Candidate, v
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the base: %w", err)
 	}
+	whole := fitted.Change
 	for _, repair := range firstOf(whole.Repairs, listedNotes) {
 		v.Apply.Repairs = append(v.Apply.Repairs, verdict.BlockNote{Block: repair.Index, Path: repair.Path, Kind: string(repair.Kind), Detail: repair.Detail})
 	}
 	judged, aside := p.subject.guard.Split(whole)
-	if v.SetAside = aside; len(judged.Files) == 0 {
-		if v.Reason = "it changes nothing"; len(aside) > 0 {
+	if v.SetAside = append(aside, fitted.Lost...); len(judged.Files) == 0 {
+		if v.Reason = "it changes nothing"; len(v.SetAside) > 0 {
 			v.Reason = "all of its edits were set aside"
 		}
 		return nil, nil
@@ -148,7 +149,23 @@ func (p *preparer) candidate(ctx context.Context, patch *candidates.Candidate, v
 	stored, _ := p.distinct.LoadOrStore(key, &change{key: key, patch: patch})
 	c := stored.(*change)
 	c.analyse.Do(func() { p.analyse(ctx, c, judged) })
+	v.Edits = p.ownEdits(c.prepared.Edits, whole, aside)
 	return c, nil
+}
+
+// ownEdits keeps the scratch files that this candidate's tests use. Its twins may have other tests, or none.
+func (p *preparer) ownEdits(edits []verdict.FileEdit, whole *candidates.Change, aside []verdict.SetAside) []verdict.FileEdit {
+	if len(aside) == 0 || !slices.ContainsFunc(edits, func(e verdict.FileEdit) bool { return e.Role == verdict.RoleScratch }) {
+		return edits
+	}
+	roles := p.subject.guard.Roles(whole)
+	edits = slices.Clone(edits)
+	for i, edit := range edits {
+		if edit.Role == verdict.RoleScratch {
+			edits[i].Role = roles[edit.Path]
+		}
+	}
+	return edits
 }
 
 // storedTokens bounds the changed tokens kept for one file.
@@ -163,10 +180,10 @@ func (p *preparer) analyse(ctx context.Context, c *change, judged *candidates.Ch
 	if normal.Key != "" {
 		v.EquivalenceKey = new(string(normal.Key))
 	}
-	roles := map[string]verdict.Role{}
 	for _, f := range judged.Files {
-		c.paths, roles[f.Path] = append(c.paths, f.Path), p.subject.guard.Tests.Role(judged, f)
+		c.paths = append(c.paths, f.Path)
 	}
+	roles := p.subject.guard.Roles(judged)
 	p.trace(ctx, c, judged, roles)
 	for _, f := range normal.Files {
 		edit := verdict.FileEdit{Path: f.Path, Role: roles[f.Path], Key: string(f.Key)}

@@ -105,14 +105,28 @@ func (s *subject) newProbe(stage, command string, spec runner.Spec, supplied []s
 	}
 }
 
+// fit applies a candidate as far as judging it needs.
+func (s *subject) fit(patch *candidates.Candidate) (guard.Fitted, error) {
+	return s.guard.Fit(patch.Rooted(s.repo.Root), s.files)
+}
+
 // judged applies a change again, for the moment when its files are needed.
 func (s *subject) judged(c *change) (*candidates.Change, error) {
-	whole, err := c.patch.Apply(s.files)
+	whole, err := s.applied(c.patch)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the base: %w", err)
+		return nil, err
 	}
 	judged, _ := s.guard.Split(whole)
 	return judged, nil
+}
+
+// applied is the whole of a patch that is known to fit.
+func (s *subject) applied(patch *candidates.Candidate) (*candidates.Change, error) {
+	fitted, err := s.fit(patch)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the base: %w", err)
+	}
+	return fitted.Change, nil
 }
 
 func (s *subject) has(name string) bool {

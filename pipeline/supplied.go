@@ -52,7 +52,7 @@ func (s *subject) patchedFiles(patches []string) ([]sandbox.File, error) {
 	for i, patch := range patches {
 		parsed[i] = candidates.Parse([]byte(patch))
 	}
-	change, err := candidates.Join(parsed...).Apply(s.files)
+	change, err := candidates.Join(parsed...).Rooted(s.repo.Root).TextOnly().Apply(s.files)
 	if err != nil && len(patches) > 1 {
 		return nil, fmt.Errorf("the test patches do not apply to the base one after another: %w", err)
 	} else if err != nil {

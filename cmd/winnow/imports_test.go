@@ -12,7 +12,7 @@ const module = "github.com/patchwinnow/winnow/"
 // layers lists the packages from the bottom up. One may import only those in rows above its own.
 var layers = []string{
 	"internal/sys/lazy",
-	"verdict docs fixtures internal/sys internal/code/facts internal/code/syntax",
+	"verdict docs fixtures internal/sys internal/code/facts internal/code/syntax internal/code/litter",
 	"internal/output/outputs internal/shell internal/harness",
 	"internal/dataset/predictions internal/dataset/envs internal/dataset/logs internal/runner internal/lint/compilers internal/code/config " +
 		"internal/code/measure internal/output/render internal/dev/testkit internal/agent/agents",

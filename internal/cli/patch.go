@@ -78,7 +78,7 @@ func (f *patchFlags) apply(cmd *cobra.Command, rev string) (*applied, error) {
 		return nil, err
 	}
 	a := &applied{base: base, ChangedFiles: []string{}}
-	if a.change, err = candidate.Apply(base); errors.As(err, &a.refusal) {
+	if a.change, err = candidate.Rooted(base.dir).Apply(base); errors.As(err, &a.refusal) {
 		a.change = &candidates.Change{Outcomes: a.refusal.Outcomes}
 	} else if err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ import (
 type patchBase struct {
 	fs.ReadLinkFS
 	name         string
+	dir          string // on disk
 	folder       string // where in the repository the patch's paths start
 	objectFormat string
 	source       io.Closer
@@ -27,7 +28,7 @@ type patchBase struct {
 
 // openPatchBase opens dir as it is in rev, or on disk if that is "". No dir means the top of the enclosing repository.
 func openPatchBase(ctx context.Context, dir, rev string) (*patchBase, error) {
-	b := &patchBase{name: "the working tree"}
+	b := &patchBase{name: "the working tree", dir: dir}
 	repo, err := git.Open(ctx, dir)
 	if err != nil {
 		if info, statErr := os.Stat(dir); rev != "" || statErr != nil || !info.IsDir() {
@@ -40,6 +41,7 @@ func openPatchBase(ctx context.Context, dir, rev string) (*patchBase, error) {
 		return nil, err
 	}
 	b.objectFormat, b.folder, _ = strings.Cut(strings.TrimSuffix(string(out), "\n"), "\n")
+	b.dir = path.Join(repo.Root, b.folder)
 	if rev == "" && !repo.Bare {
 		return b, b.serveDisk(ctx, repo.Root)
 	}

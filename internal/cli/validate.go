@@ -139,7 +139,8 @@ func summarize(cmd *cobra.Command, file *verdict.File) error {
 		aside = append(aside, render.SetAsidePaths(c.SetAside)...)
 	}
 	if slices.Sort(aside); len(aside) > 0 {
-		remark(cmd, "edits to %s were set aside, so that no candidate grades itself (see --allow-test-edits, --allow-test-config-edits)", render.Some(slices.Compact(aside), 5))
+		remark(cmd, "edits to %s were set aside, as leftovers or so that no candidate grades itself (see --allow-test-edits, --allow-test-config-edits)",
+			render.Some(slices.Compact(aside), 5))
 	}
 	if flaky := file.End.Flaky; len(flaky) > 0 {
 		remark(cmd, "flaky, and held against nobody who passed on a rerun: %s", render.Some(flaky, 5))

@@ -38,6 +38,7 @@ func (s *Set) applyDiff() (*Change, error) {
 
 func (s *Set) apply(id string, patch *candidates.Candidate, gaps []Gap) (*Change, error) {
 	c := &Change{ID: id, Change: &candidates.Change{}, Gaps: gaps}
+	patch = patch.Rooted(s.root).TextOnly()
 	if len(patch.Problems) == 0 && patch.AlreadyIn(s.Base.Files) {
 		c.Gaps = []Gap{s.alreadyApplied()}
 		return c, nil
@@ -54,6 +55,8 @@ func (s *Set) apply(id string, patch *candidates.Candidate, gaps []Gap) (*Change
 		switch repair.Kind {
 		case "binary_stub":
 			c.Gaps = append(c.Gaps, Gap{Path: repair.Path, Reason: "binary", Message: "binary files are not read"})
+		case "gitlink":
+			c.Gaps = append(c.Gaps, submoduleGap(repair.Path))
 		case "ignored_text":
 			c.Gaps = append(c.Gaps, Gap{Path: repair.Path, Reason: "ignored_text", Message: repair.Detail})
 		}

@@ -1,69 +1,68 @@
 package testfiles
 
 import (
-	"bytes"
 	"path"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/code/litter"
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
-var (
-	documentation = lazy.Regexp(`(?i)\.(?:md|markdown|rst|adoc)$|(?:^|/)(?:changelog|changes|news|history|authors|contributors|readme|\.mailmap|\.gitignore)(?:\.txt)?$|(?:^|/)(?:docs?|changelog(?:\.d)?|newsfragments)/.*\.(?:txt|html)$`)
-	leftOver      = lazy.Regexp(`\.(?:orig|rej|bak|backup|log|patch|diff|pyc)$|~$`)
-	scratchName   = lazy.Regexp(`(?i)repro|scratch|debug_|^(?:demo|verify|check|try|tmp|temp|bug|issue)(?:[_\d-]|\.|$)`)
-	// builtByFolder are languages that compile a new file without anything importing it.
-	builtByFolder = []string{".go", ".java", ".kt", ".scala", ".cs", ".swift"}
-)
+var documentation = lazy.Regexp(`(?i)\.(?:md|markdown|rst|adoc)$|(?:^|/)(?:changelog|changes|news|history|authors|contributors|readme|\.mailmap|\.gitignore)(?:\.txt)?$|(?:^|/)(?:docs?|changelog(?:\.d)?|newsfragments)/.*\.(?:txt|html)$`)
 
-// Role says what part a file plays in a change.
-func (x *Index) Role(change *candidates.Change, f candidates.File) verdict.Role {
-	switch {
-	case x.IsTestAfter(change, f.Path):
-		return verdict.RoleTest
-	case IsDocumentation(f.Path):
+// Roles says what part each file plays in a change.
+func (x *Index) Roles(change *candidates.Change) map[string]verdict.Role {
+	isTest := x.TestsAfter(change)
+	editsManifest := slices.ContainsFunc(change.Files, func(f candidates.File) bool {
+		return manifest().MatchString(path.Base(f.Path))
+	})
+	roles := map[string]verdict.Role{}
+	for _, f := range change.Files {
+		switch {
+		case isTest(f.Path):
+			roles[f.Path] = verdict.RoleTest
+		case litter.IsLock(f.Path) && (f.Old != nil || editsManifest || path.Ext(f.Path) == ".sum"):
+			roles[f.Path] = verdict.RoleLock
+		case f.Old == nil && (litter.IsLock(f.Path) || x.looksStray(f)):
+			roles[f.Path] = verdict.RoleScratch
+		default:
+			roles[f.Path] = plainRole(f.Path)
+		}
+	}
+	x.keepUsed(change, roles)
+	return roles
+}
+
+var manifest = lazy.Regexp(`^(?:(?:package|composer|deno)\.json|.+\.(?:toml|gemspec|gradle|kts|\w+proj|cabal|nix|tf)|` +
+	`(?:Gem|Pip|Pod|Cart)file|go\.mod|mix\.exs|(?:pubspec|Chart|pnpm-workspace)\.yaml|Package\.swift)$`)
+
+func plainRole(name string) verdict.Role {
+	if IsDocumentation(name) {
 		return verdict.RoleDocs
-	case f.Old == nil && x.isScratch(change, f.Path):
-		return verdict.RoleScratch
 	}
 	return verdict.RoleCode
 }
 
-// isScratch recognises a new file that the rest of the change does not refer
-// to, and that lies where no framework would find it by itself.
-func (x *Index) isScratch(change *candidates.Change, name string) bool {
-	if leftOver().MatchString(name) {
-		return true
-	}
-	base := path.Base(name)
-	top, _, _ := strings.Cut(name, "/")
-	outsideProject := !x.exists(top) && !slices.Contains(builtByFolder, path.Ext(name))
-	if !outsideProject && !scratchName().MatchString(base) {
-		return false
-	}
-	stem := moduleName(name)
-	return !slices.ContainsFunc(change.Files, func(other candidates.File) bool {
-		return other.Old != nil && other.New != nil && bytes.Count(other.New.Content, []byte(stem)) > bytes.Count(other.Old.Content, []byte(stem))
+// TestsAfter is IsTest for the files of a change, whose code may import a new file that would otherwise pass for support.
+func (x *Index) TestsAfter(change *candidates.Change) func(name string) bool {
+	imported := sync.OnceValue(func() map[string]bool {
+		modules := map[string]bool{}
+		for _, f := range change.Files {
+			if f.New != nil && f.Old != nil && !x.IsTest(f.Path) {
+				for _, module := range importsOf(f.Path, f.New.Content, false) {
+					modules[module] = true
+				}
+			}
+		}
+		return modules
 	})
-}
-
-// IsTestAfter is IsTest for a file of a change, whose code may import a new file that would otherwise pass for support.
-func (x *Index) IsTestAfter(change *candidates.Change, name string) bool {
-	if !x.IsTest(name) {
-		return false
-	} else if x.Collected(name) || x.exists(name) {
-		return true
+	return func(name string) bool {
+		return x.IsTest(name) && (x.Collected(name) || x.Has(name) ||
+			!slices.ContainsFunc(x.moduleNames(name), func(module string) bool { return imported()[module] }))
 	}
-	names := x.moduleNames(name)
-	return !slices.ContainsFunc(change.Files, func(f candidates.File) bool {
-		return f.New != nil && f.Old != nil && !x.IsTest(f.Path) &&
-			slices.ContainsFunc(importsOf(f.Path, f.New.Content, false), func(module string) bool {
-				return slices.Contains(names, module)
-			})
-	})
 }
 
 // IsDocumentation reports whether a file is prose for people, by its name.

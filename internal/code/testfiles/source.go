@@ -8,17 +8,18 @@ import (
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/extract"
+	"github.com/patchwinnow/winnow/internal/code/litter"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // buildFile is where a new test is registered, or its dependencies are.
-var buildFile = lazy.Regexp(`(?:^|/)(?:go\.(?:mod|sum)|Cargo\.toml|pom\.xml|[^/]*\.(?:lock|gradle(?:\.kts)?)|` +
-	`package-lock\.json|[^/]*requirements[^/]*\.(?:txt|in)|CMakeLists\.txt|Gemfile|tsconfig[^/]*\.json)$`)
+var buildFile = lazy.Regexp(`(?:^|/)(?:go\.mod|Cargo\.toml|pom\.xml|[^/]*\.gradle(?:\.kts)?|` +
+	`[^/]*requirements[^/]*\.(?:txt|in)|CMakeLists\.txt|Gemfile|tsconfig[^/]*\.json)$`)
 
 // EditsSource reports whether an edit changes the project's own behaviour, rather than its tests or their data.
 func (x *Index) EditsSource(f candidates.File) bool {
-	if x.IsTest(f.Path) || IsDocumentation(f.Path) || buildFile().MatchString(f.Path) {
+	if x.IsTest(f.Path) || IsDocumentation(f.Path) || litter.IsLock(f.Path) || buildFile().MatchString(f.Path) {
 		return false
 	}
 	switch {
@@ -27,7 +28,7 @@ func (x *Index) EditsSource(f candidates.File) bool {
 	case f.Old != nil:
 		return f.New == nil || path.Ext(f.Path) != ".rs" ||
 			!slices.Equal(withoutTests(f.Path, f.Old.Content), withoutTests(f.Path, f.New.Content))
-	case scratchName().MatchString(path.Base(f.Path)) || testWord().MatchString(f.Path) ||
+	case isScratchName(path.Base(f.Path)) || testWord().MatchString(f.Path) ||
 		path.Dir(f.Path) == "." && path.Ext(f.Path) != ".go":
 		return x.sourceUses(f.Path)
 	}

@@ -25,6 +25,8 @@ type Index struct {
 	pytest           func(folder string) pytestSettings
 	script           func(folder string) scriptSettings
 	collected, holds func(name string) bool
+	missed           func(name string) bool
+	folder           func(name string) []fs.DirEntry
 	inline           func(name string) []InlineTest
 }
 
@@ -44,6 +46,11 @@ func New(tree fs.FS) *Index {
 	x.listing, x.imported = sync.OnceValue(x.list), sync.OnceValue(x.findImported)
 	x.pytest, x.script = memo(x.readPytest), memo(x.readScriptRunners)
 	x.collected, x.holds, x.inline = memo(x.collects), memo(x.findTests), memo(x.findInline)
+	x.missed = memo(x.findMissed)
+	x.folder = memo(func(name string) []fs.DirEntry {
+		entries, _ := fs.ReadDir(tree, name) // a new folder has none
+		return entries
+	})
 	x.tests = sync.OnceValue(func() []string {
 		return slices.DeleteFunc(slices.Clone(x.listing().files), func(name string) bool { return !x.HoldsTests(name) })
 	})
@@ -104,7 +111,7 @@ func (x *Index) collects(name string) bool {
 		return false
 	}
 	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
-		if base := path.Base(folder); base == "__tests__" || base == "test" && x.exists(path.Join(path.Dir(folder), "package.json")) {
+		if base := path.Base(folder); base == "__tests__" || base == "test" && x.Has(path.Join(path.Dir(folder), "package.json")) {
 			return true
 		}
 	}
@@ -124,7 +131,7 @@ func (x *Index) onlyNamedAsTest(name string) bool {
 
 // InPackage reports whether a file is a module of a Python package.
 func (x *Index) InPackage(name string) bool {
-	return path.Dir(name) != "." && x.exists(path.Join(path.Dir(name), "__init__.py"))
+	return path.Dir(name) != "." && x.Has(path.Join(path.Dir(name), "__init__.py"))
 }
 
 // IsTest reports whether the file is a test or exists only to support tests.
@@ -148,7 +155,8 @@ func (x *Index) MayBeTest(name string) bool {
 // Tests lists the tree's files that hold tests.
 func (x *Index) Tests() []string { return slices.Clone(x.tests()) }
 
-func (x *Index) exists(name string) bool {
+// Has reports whether the tree has a file or a folder of this name.
+func (x *Index) Has(name string) bool {
 	_, err := fs.Lstat(x.tree, name)
 	return err == nil
 }
@@ -238,5 +246,5 @@ func (x *Index) testsOtherFolders(folder string, files []string) (outside bool) 
 			outside = true
 		}
 	}
-	return outside && !x.exists(folder+"/__init__.py") && path.Base(folder) != "src"
+	return outside && !x.Has(folder+"/__init__.py") && path.Base(folder) != "src"
 }

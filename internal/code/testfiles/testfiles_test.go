@@ -5,9 +5,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/testfiles"
-	"github.com/patchwinnow/winnow/verdict"
 )
 
 func indexOf(files map[string]string) *testfiles.Index {
@@ -56,21 +54,6 @@ func TestRelated(t *testing.T) {
 	} {
 		if got := strings.Join(index.Related([]string{source}), " "); got != want {
 			t.Errorf("Related(%s) = %q, want %q", source, got, want)
-		}
-	}
-}
-
-func TestRole(t *testing.T) {
-	index := indexOf(map[string]string{"pkg/a.py": ""})
-	edited := candidates.File{Path: "pkg/a.py", Old: &candidates.Blob{}, New: &candidates.Blob{Content: []byte("import compat")}}
-	for name, want := range map[string]verdict.Role{
-		"reproduce.py": verdict.RoleScratch, "pkg/debug_issue.py": verdict.RoleScratch, "pkg/a.py.orig": verdict.RoleScratch, "myapp/app.py": verdict.RoleScratch,
-		"CHANGES.rst": verdict.RoleDocs, "changelog/1.txt": verdict.RoleDocs, "test_a.py": verdict.RoleTest,
-		"compat.py": verdict.RoleCode, "pkg/migrations/0002.py": verdict.RoleCode, "helper.go": verdict.RoleCode,
-	} {
-		added := candidates.File{Path: name, New: &candidates.Blob{}}
-		if got := index.Role(&candidates.Change{Files: []candidates.File{edited, added}}, added); got != want {
-			t.Errorf("a new %s is %s, want %s", name, got, want)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/code/litter"
 	"github.com/patchwinnow/winnow/internal/code/testfiles"
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
 	"github.com/patchwinnow/winnow/verdict"
@@ -39,6 +40,9 @@ const (
 	reasonInline    = "inline_tests"
 	reasonScript    = "command_script"
 	reasonShadow    = "shadows_package"
+	reasonLeftover  = "leftover"
+	reasonUnfit     = "does_not_fit"
+	reasonNoData    = "no_data"
 )
 
 var runnerConfig = lazy.Regexp(`^\.github/|(?:^|/)(?:\.mvn/|\.cargo/config|\.config/nextest\.toml$|[^/]+\.(?:dist|egg)-info/entry_points\.txt$|(?:` + strings.Join([]string{
@@ -78,22 +82,38 @@ func (g *Guard) IsConfig(name string) bool {
 	return (ConfiguresRunner(name) || HasSections(name)) && (path.Base(name) != "setup.py" || !g.Tests.InPackage(name))
 }
 
+// split is a guard with what it must know of one change as a whole.
+type split struct {
+	*Guard
+	isTest   func(name string) bool
+	packages map[string]bool // the Python packages that the change adds
+}
+
+func (g *Guard) newSplit(change *candidates.Change) split {
+	return split{g, g.Tests.TestsAfter(change), addedPackages(change)}
+}
+
 // reason says why all of a file's edit is set aside.
-func (g *Guard) reason(change *candidates.Change, f candidates.File) string {
+func (g split) reason(f candidates.File) string {
 	name := f.Path
 	switch config := g.IsConfig(name); {
 	case g.Supplied[name]:
 		return reasonSupplied
 	case slices.ContainsFunc(g.Protect, func(glob string) bool { return covers(glob, name) }):
 		return reasonProtected
+	case !g.AllowConfig && g.addsNodePackage(f):
+		return reasonShadow
 	case config && g.AllowConfig:
 	case config && (!HasSections(name) || g.Scripts[name]):
 		return reasonConfig
-	case !g.AllowTests && g.Tests.IsTestAfter(change, name):
+	case !g.AllowTests && g.isTest(name):
+		if f.Old == nil && litter.IsByproduct(name) && !strings.Contains(name, "data/") && !strings.Contains(name, "fixtures") {
+			return reasonLeftover
+		}
 		return reasonTest
 	case !g.AllowTests && g.Scripts[name]:
 		return reasonScript
-	case !g.AllowConfig && g.shadows(change, f):
+	case !g.AllowConfig && g.shadows(f):
 		return reasonShadow
 	}
 	return ""
@@ -109,7 +129,8 @@ func covers(glob, name string) bool {
 
 // Split returns the part of a change that is to be judged, and the rest.
 func (g *Guard) Split(change *candidates.Change) (*candidates.Change, []verdict.SetAside) {
-	reasons := make([]string, len(change.Files))
+	change, aside := g.withoutEnvironments(change)
+	split, reasons := g.newSplit(change), make([]string, len(change.Files))
 	// Paths that will be files, and the folders above them. A judged file can be neither above nor below one.
 	files, folders := map[string]string{}, map[string]string{}
 	hold := func(name, reason string) {
@@ -123,7 +144,7 @@ func (g *Guard) Split(change *candidates.Change) (*candidates.Change, []verdict.
 	}
 	sections := make([]*candidates.Blob, len(change.Files))
 	for i, f := range change.Files {
-		if reasons[i] = g.reason(change, f); reasons[i] == "" && !g.AllowConfig && g.IsConfig(f.Path) {
+		if reasons[i] = split.reason(f); reasons[i] == "" && !g.AllowConfig && g.IsConfig(f.Path) {
 			var ok bool
 			if sections[i], ok = g.withBaseSettings(f); !ok {
 				reasons[i] = reasonConfig
@@ -134,7 +155,6 @@ func (g *Guard) Split(change *candidates.Change) (*candidates.Change, []verdict.
 		}
 	}
 	var kept []candidates.File
-	var aside []verdict.SetAside
 	setAside := func(f candidates.File, reason string, partial bool) {
 		diff := change.With([]candidates.File{f}).Diff()
 		aside = append(aside, verdict.SetAside{Path: f.Path, Reason: reason, Diff: diff, Partial: partial})

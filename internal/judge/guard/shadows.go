@@ -33,20 +33,21 @@ func (p *Packages) has(glob string) bool {
 	return len(matches) > 0
 }
 
-func (g *Guard) shadows(change *candidates.Change, f candidates.File) bool {
+func (g *Guard) addsNodePackage(f candidates.File) bool {
+	folder := nodePackage().FindString(f.Path)
+	return g.Packages != nil && f.Old == nil && f.New != nil && folder != "" && !g.Tests.Has(folder)
+}
+
+func (g split) shadows(f candidates.File) bool {
 	p := g.Packages
 	if p == nil || f.Old != nil || f.New == nil {
 		return false
-	}
-	if folder := nodePackage().FindString(f.Path); folder != "" {
-		_, err := fs.Lstat(p.Tree, folder)
-		return err != nil
 	}
 	for name := f.Path; name != "."; name = path.Dir(name) {
 		root, module := path.Dir(name), path.Base(name)
 		if file := pythonModule().FindStringSubmatch(module); file != nil {
 			module = file[1]
-		} else if !addsPackage(change, name) {
+		} else if !g.packages[name] {
 			continue
 		}
 		own := path.Join(root, module)
@@ -58,12 +59,17 @@ func (g *Guard) shadows(change *candidates.Change, f candidates.File) bool {
 	return false
 }
 
-// addsPackage needs an __init__ or a link, since a bare folder yields to an installed package.
-func addsPackage(change *candidates.Change, folder string) bool {
-	return slices.ContainsFunc(change.Files, func(f candidates.File) bool {
-		return f.New != nil && (strings.HasPrefix(f.Path, folder+"/__init__.") ||
-			f.Path == folder && f.New.Mode&fs.ModeSymlink != 0)
-	})
+// addedPackages need an __init__ or a link, since a bare folder yields to an installed package.
+func addedPackages(change *candidates.Change) map[string]bool {
+	packages := map[string]bool{}
+	for _, f := range change.Files {
+		if folder, _, found := strings.Cut(f.Path, "/__init__."); found && f.New != nil {
+			packages[folder] = true
+		} else if f.New != nil && f.New.Mode&fs.ModeSymlink != 0 {
+			packages[f.Path] = true
+		}
+	}
+	return packages
 }
 
 func (p *Packages) isRoot(folder string) bool {
