@@ -61,6 +61,24 @@ func (e *evidence) doubts() (doubts []string) {
 	return doubts
 }
 
+// doubtsOfFailure are the signs that an unresolved patch is not to blame.
+func doubtsOfFailure(s Spec, log string) (doubts []string) {
+	tests := after(log, startMarker)
+	if tests != "" && !strings.Contains(log, endMarker) {
+		doubts = append(doubts, "the log is cut off")
+	}
+	if symptom := Symptom(tests); isEnvironmental(symptom) {
+		doubts = append(doubts, "the tests' output shows a fault of the environment: "+strings.ReplaceAll(symptom, "_", " "))
+	}
+	if strings.Contains(tests, "\x1b[") {
+		// No escape may be left, or this would not end.
+		if plain := strings.ReplaceAll(withoutEscapes(log), "\x1b", ""); Grade(s, plain).Resolved() {
+			doubts = append(doubts, "without its colours the log would resolve the instance")
+		}
+	}
+	return doubts
+}
+
 // printedTwice does not count the trace of an echo, which is followed by the marker itself.
 func printedTwice(log, marker string) bool {
 	return strings.Count(log, marker)-strings.Count(log, "echo '"+marker) > 1

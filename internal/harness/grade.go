@@ -43,6 +43,9 @@ func Grade(s Spec, log string) Report {
 			report.Reason += ": " + strings.ReplaceAll(report.Symptom, "_", " ")
 		}
 	}
+	if report.Result != nil && !report.Resolved() && !report.Infra {
+		report.Result.Doubts = append(report.Result.Doubts, doubtsOfFailure(s, log)...)
+	}
 	return report
 }
 

@@ -86,6 +86,12 @@ func (f Folder) Grade(spec harness.Spec) (outcome harness.Outcome, labelled bool
 	return outcome, labelled
 }
 
+// Patch is "" if it cannot be read.
+func (f Folder) Patch() string {
+	patch, _ := f.read(patchName)
+	return patch
+}
+
 func (f Folder) read(name string) (string, error) {
 	path := filepath.Join(f.Path, name)
 	info, err := os.Stat(path)

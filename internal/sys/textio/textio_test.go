@@ -1,9 +1,12 @@
 package textio_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -100,5 +103,31 @@ func TestUnmarkedUTF16IsRefusedByName(t *testing.T) {
 		if !errors.Is(last, textio.ErrBinary) || !textio.IsBinary([]byte(saved)) {
 			t.Errorf("%q was taken for text: %v", saved, last)
 		}
+	}
+}
+
+func TestNaNIsNullOnlyOutsideStrings(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	values := [][2]string{{"NaN", "null"}, {"-Infinity", "null"}, {"Infinity", "null"}, {"-1", "-1"}, {`"NaN"`, `"NaN"`}, {`"\\"`, `"\\"`}, {`"\" NaN"`, `"\" NaN"`}}
+	saved, want := `{"a":0`, `{"a":0`
+	for range 3000 {
+		value := values[random.IntN(len(values))]
+		saved, want = saved+`,"k":`+value[0], want+`,"k":`+value[1]
+	}
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, _ = packer.Write([]byte("{\"a\":\"cut\n" + saved + "}\n"))
+	_ = packer.Close()
+	var last textio.Record
+	for record, err := range textio.Records(iotest.OneByteReader(bytes.NewReader(packed.Bytes()))) {
+		if last = record; err != nil {
+			t.Fatal(err)
+		}
+	}
+	if string(last.JSON) != want+"}" {
+		t.Errorf("got %.200s", last.JSON)
+	}
+	if got := describe(bytes.NewReader(packed.Bytes()[:packed.Len()/2])); !slices.Contains(got, "error") {
+		t.Errorf("half of a gzipped file gave %q", got)
 	}
 }
