@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/patchwinnow/winnow/internal/judge"
+	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/sys/version"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -120,6 +121,17 @@ func (l *ledger) record(c *change, v verdict.Candidate) error {
 	}
 	l.tell(Progress{Done: l.done, Total: l.total, Message: l.file.Candidates[c.members[0]].ID + ": " + strings.Join(parts, ", ")})
 	return nil
+}
+
+// pointOutDisputes says now what a vote will. The file needs no warning, since it holds the evidence.
+func (l *ledger) pointOutDisputes() {
+	if !slices.ContainsFunc(l.changes, func(c *change) bool { return c.verdict.Regression == verdict.Failed }) {
+		return
+	}
+	ranking, _ := l.file.Vote("") // the default strategy serves any file
+	for _, dispute := range firstOf(ranking.Disputed, rerunTests) {
+		l.say(Progress{Message: render.Dispute(dispute), Warning: true})
+	}
 }
 
 // soFar is the file without the candidates that still wait for their tests.

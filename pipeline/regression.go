@@ -24,9 +24,6 @@ var regressionStage = stage{
 // rerunTests bounds the tests that are rerun alone; one confirmed failure is enough.
 const rerunTests = 20
 
-// wholeCommand stands in the list of flaky tests for a failure that named no test.
-const wholeCommand = "(the test command)"
-
 func regress(ctx context.Context, t *trial) error {
 	if sunk, err := tryKillers(ctx, t); sunk || err != nil {
 		return err
@@ -48,7 +45,7 @@ func regress(ctx context.Context, t *trial) error {
 		}
 		if clean != nil {
 			if flaky = c.Names(); len(flaky) == 0 {
-				flaky = []string{wholeCommand}
+				flaky = []string{verdict.WholeCommand}
 			}
 			o, c = clean, again
 			if err := watchAgain(ctx, t); err != nil {

@@ -14,7 +14,9 @@ const stageReproduction = "reproduction"
 // reproductionStage runs every reproduction that fails at the base.
 var reproductionStage = stage{
 	needed: func(t *trial) bool {
-		earned := t.bugFirst || t.Regression == verdict.Passed || t.lab.settings.AlwaysRepro
+		// The tests that it broke may pin the bug, which only the ladder has no use for knowing.
+		disputable := t.Regression == verdict.Failed && t.Runs() && !t.lab.settings.UntilDecided
+		earned := t.bugFirst || t.Regression == verdict.Passed || disputable || t.lab.settings.AlwaysRepro
 		open := func(r verdict.ReproResult) bool { return r.Status == verdict.NotEvaluated }
 		return earned && slices.ContainsFunc(t.Reproductions, open)
 	},
@@ -94,22 +96,4 @@ func excuseReproduction(ctx context.Context, t *trial, p *reproduction, o *judge
 		return excuse(ctx, t.lab, t.base.suite, t.base.expected, judge.Comparison{}, since)
 	}
 	return "", nil
-}
-
-// warnOfPinnedTests points out candidates that fail only tests whose new versions the caller supplied.
-func warnOfPinnedTests(b *baseline, l *ledger) {
-	var rewritten, blamed []string
-	for _, p := range b.validRepros() {
-		rewritten = append(rewritten, p.Targets()...)
-	}
-	stands := func(t verdict.Regressed) bool { return !slices.Contains(rewritten, t.Test) }
-	for _, c := range l.file.Candidates {
-		if c.Tests != nil && c.Tests.RegressedCount > 0 && !slices.ContainsFunc(c.Tests.Regressed, stands) && (c.Fixes() || !reproduced(&c)) {
-			blamed = append(blamed, c.ID)
-		}
-	}
-	if len(blamed) > 0 {
-		l.warn("the only tests broken by %s are ones that the reproduction rewrites; "+
-			"if their old versions pin the bug, leave them out of the test command", judge.List(blamed))
-	}
 }

@@ -110,7 +110,8 @@ type Options struct {
 	AllowTestEdits       bool
 	AllowTestConfigEdits bool
 
-	AlwaysRepro  bool // run the reproductions after a failed regression too
+	AlwaysRepro  bool // run the reproductions even for a candidate that hangs or does not build, and with UntilDecided
+	NoRivals     bool // do not try candidates' own tests on their rivals
 	NoCanary     bool // do not check that the tests see the patched code
 	NoTests      bool // apply, deduplicate and lint only
 	UntilDecided bool // stop once the ladder's winner is known; implies FailEarly

@@ -86,7 +86,7 @@ func (o Options) fingerprint(upTo bearing) fingerprint {
 			"--run-timeout": o.RunTimeout, "--python": o.Python, "--nearest-tests": o.NearestTests, "--sandbox": o.Sandbox,
 			"--blast-radius": o.BlastRadius, "--protect": o.Protect, "--allow-test-edits": o.AllowTestEdits,
 			"--allow-test-config-edits": o.AllowTestConfigEdits, "--always-repro": o.AlwaysRepro, "--no-canary": o.NoCanary,
-			"--no-tests": o.NoTests, "--until-decided": o.UntilDecided, "--fail-early": o.FailEarly,
+			"--no-tests": o.NoTests, "--until-decided": o.UntilDecided, "--fail-early": o.FailEarly, "--no-rivals": o.NoRivals,
 		},
 	}[:upTo+1] {
 		for name, value := range level {

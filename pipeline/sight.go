@@ -74,6 +74,9 @@ func (t *trial) checkExit(ctx context.Context, p *probe, o *judge.Observation) e
 // concludeSight records whether the tests saw any change. If they saw none, the baseline cannot judge.
 func concludeSight(l *ledger) {
 	record, cause := &l.file.Run, ""
+	if slices.ContainsFunc(record.RivalTests, func(set verdict.RivalTests) bool { return len(set.Reproducing) > 0 }) && !l.settings.NoCanary {
+		record.Canary = verdict.CanarySeen // a patch made a difference to its own tests
+	}
 	for _, c := range l.changes {
 		if v := &c.verdict; v.Reach != nil && v.Reach.Files != nil && v.Reason == reach.Blindness(v.Reach) && v.Reason != "" {
 			cause = cmp.Or(cause, v.Reason)

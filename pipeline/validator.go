@@ -96,8 +96,11 @@ func (v *Validator) validate(ctx context.Context, pool Pool) (*verdict.File, []*
 	if err := s.testAll(ctx, pending); err != nil {
 		return l.soFar(), nil, err
 	}
+	if err := s.testRivals(ctx, pool.Candidates); err != nil {
+		return l.soFar(), nil, err
+	}
 	concludeSight(l)
-	warnOfPinnedTests(s.base, l)
+	l.pointOutDisputes()
 	return &l.file, l.changes, l.finish()
 }
 

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"maps"
+	"math"
 	"slices"
 )
 
@@ -53,8 +54,8 @@ func (c *Candidate) features() []string {
 	return slices.Sorted(maps.Keys(set))
 }
 
-// support counts one for each candidate that made c's change, c included, and
-// for every other candidate the share of their features that the two have in common.
+// support counts one for each candidate that made c's change, c included, and for every other candidate the cosine of
+// their features. The share in common would punish a fix more for doing all that a partial one does, and then some.
 func (a *agreement) support(c *Candidate) float64 {
 	own := a.byKey[c.codeKey()]
 	shared := map[int]int{}
@@ -66,8 +67,8 @@ func (a *agreement) support(c *Candidate) float64 {
 	delete(shared, own)
 	total := float64(a.changes[own].votes)
 	for _, other := range slices.Sorted(maps.Keys(shared)) {
-		union := len(a.changes[own].features) + len(a.changes[other].features) - shared[other]
-		total += float64(a.changes[other].votes*shared[other]) / float64(union)
+		sizes := float64(len(a.changes[own].features)) * float64(len(a.changes[other].features))
+		total += float64(a.changes[other].votes*shared[other]) / math.Sqrt(sizes)
 	}
 	return total
 }

@@ -7,34 +7,30 @@ import (
 	"slices"
 )
 
-// consensus keeps the candidates with the best test evidence, and among them
-// prefers the change that the rest of the pool most nearly made too.
-func consensus(f *File, voters []*Candidate) ([]Cluster, string) {
-	// A patch of nothing but docs and scratch files cannot be the fix, unless all are.
-	if coding := slices.DeleteFunc(slices.Clone(voters), func(c *Candidate) bool { return len(c.codeEdits()) == 0 }); len(coding) > 0 {
-		voters = coding
-	}
-	weights := reproductionWeights(voters)
-	evidence := func(c *Candidate) float64 {
-		sum := 0.0
-		for _, test := range c.fixed() {
-			sum += weights[test]
+// consensus keeps the candidates that break the fewest undisputed tests, and weighs for each
+// the tests that it fails against how nearly the rest of the pool made the same change.
+func consensus(e *election) ([]Cluster, string) {
+	against := objections(e.sources)
+	kept := fewestRegressions(e.contenders, dismissed(e.disputes))
+	kept = best(kept, func(c *Candidate) float64 { return -rounded(against[c]) })
+	kept = best(kept, func(c *Candidate) int {
+		if e.unexecuted(c) {
+			return 0
 		}
-		return rounded(sum)
-	}
-	kept := best(best(fewestRegressions(voters), evidence), func(c *Candidate) int { return -len(c.Doubts()) })
+		return 1
+	})
+	kept = best(kept, func(c *Candidate) int { return -len(c.Doubts()) })
 
-	pool := newAgreement(voters)
+	pool := newAgreement(e.voters)
 	clusters := clusterBy(kept, (*Candidate).codeKey)
 	for i := range clusters {
 		clusters[i].Score = rounded(pool.support(clusters[i].members[0]))
 	}
 	clusters = ordered(clusters)
 	top := clusters[0]
-	text := fmt.Sprintf("%d of %d candidates have the best test evidence (%d reproduction tests passed, weight %g); the pool's support for this change is %g",
-		len(kept), len(voters), len(top.members[0].fixed()), evidence(top.members[0]), top.Score)
-	if f.Run.NoTests {
-		text = fmt.Sprintf("the support of the %d candidates for this change is %g", len(voters), top.Score)
+	text := fmt.Sprintf("%d of %d candidates have the best test evidence; the pool's support for this change is %g", len(kept), len(e.voters), top.Score)
+	if e.Run.NoTests {
+		text = fmt.Sprintf("the support of the %d candidates for this change is %g", len(e.voters), top.Score)
 	}
 	if len(clusters) > 1 {
 		text += fmt.Sprintf(", against %g for the next", clusters[1].Score)
@@ -42,20 +38,24 @@ func consensus(f *File, voters []*Candidate) ([]Cluster, string) {
 	return clusters, text
 }
 
-// reproductionWeights values a test by how evenly it splits the pool. One that
-// nobody or everybody passes tells the candidates apart no better than no test.
-func reproductionWeights(voters []*Candidate) map[string]float64 {
-	weights := map[string]float64{}
-	for _, c := range voters {
-		for _, test := range c.fixed() {
-			weights[test]++
+// objections is how much the tests that a candidate fails weigh.
+func objections(sources []source) map[*Candidate]float64 {
+	against := map[*Candidate]float64{}
+	for _, s := range sources {
+		splitting := slices.DeleteFunc(slices.Clone(s.checks), func(k check) bool { return !k.splits() })
+		for _, k := range splitting {
+			share := float64(len(k.passed)) / float64(len(k.passed)+len(k.failed))
+			for _, c := range k.failed {
+				against[c] += share / float64(len(splitting))
+			}
 		}
 	}
-	for test, passers := range weights {
-		share := passers / float64(len(voters))
-		weights[test] = 4 * share * (1 - share)
-	}
-	return weights
+	return against
+}
+
+// unexecuted reports whether the tests loaded the candidate's change and were seen to run none of it.
+func (e *election) unexecuted(c *Candidate) bool {
+	return c.Reach != nil && c.Reach.Status == ReachLoaded && !e.fixers[c]
 }
 
 // Doubts are the lint warnings that Consensus holds against a candidate: those that suggest that its code is broken.

@@ -7,16 +7,16 @@ import (
 	"strings"
 )
 
-func ladder(f *File, voters []*Candidate) ([]Cluster, string) {
+func ladder(e *election) ([]Cluster, string) {
 	tiers := Tiers()
-	kept := best(voters, func(c *Candidate) int { return -slices.Index(tiers, f.tier(c)) })
+	kept := best(e.contenders, func(c *Candidate) int { return -slices.Index(tiers, e.tier(c)) })
 	clusters := ordered(clusterBy(kept, (*Candidate).Key))
 	return clusters, majority(clusters, len(kept), "in the best tier")
 }
 
-func agentless(f *File, voters []*Candidate) ([]Cluster, string) {
-	kept := best(fewestRegressions(voters), func(c *Candidate) int {
-		if f.Run.ReproValid && c.Fixes() {
+func agentless(e *election) ([]Cluster, string) {
+	kept := best(fewestRegressions(e.contenders, nil), func(c *Candidate) int {
+		if e.Run.ReproValid && c.Fixes() {
 			return 1
 		}
 		return 0
@@ -26,8 +26,8 @@ func agentless(f *File, voters []*Candidate) ([]Cluster, string) {
 }
 
 // codeT scores a group that passes the same tests by their number times the root of its size.
-func codeT(_ *File, voters []*Candidate) ([]Cluster, string) {
-	kept := fewestRegressions(voters)
+func codeT(e *election) ([]Cluster, string) {
+	kept := fewestRegressions(e.contenders, nil)
 	signature := func(c *Candidate) string { return strings.Join(c.fixed(), "\x00") }
 	groupSize := map[string]int{}
 	for _, c := range kept {
@@ -43,30 +43,27 @@ func codeT(_ *File, voters []*Candidate) ([]Cluster, string) {
 		groupSize[signature(top)], len(top.fixed()), score(top), majority(clusters, len(kept), "with that score"))
 }
 
-func fewestRegressions(voters []*Candidate) []*Candidate {
-	return best(voters, func(c *Candidate) int {
-		switch {
-		case c.Regression == Passed:
-			return 0
-		case c.Regression == Failed && c.Tests != nil && c.Tests.RegressedCount > 0 && !c.Tests.Partial:
-			return -c.Tests.RegressedCount
-		}
-		return math.MinInt // an unknown number of failures
-	})
+func fewestRegressions(voters []*Candidate, dismissed map[string]bool) []*Candidate {
+	return best(voters, func(c *Candidate) int { return -c.regressions(dismissed) })
 }
 
-// fixed names the reproduction tests that the candidate passes: single tests where they are known, else whole commands.
-func (c *Candidate) fixed() []string {
-	if len(c.Reproductions) == 0 && c.Fixes() {
-		return []string{"reproduction"}
+// regressions counts the old tests that the candidate breaks. An unknown number is the largest.
+func (c *Candidate) regressions(dismissed map[string]bool) int {
+	standing := slices.DeleteFunc(c.Broken(), func(test string) bool { return dismissed[test] })
+	switch {
+	case c.listsItsFailures() && len(standing) == 0:
+		return 0
+	case c.Regression == Failed && c.Tests != nil && c.Tests.RegressedCount > 0 && !c.Tests.Partial:
+		return c.Tests.RegressedCount - (len(c.Broken()) - len(standing))
 	}
-	var names []string
-	for _, result := range c.Reproductions {
-		for _, test := range result.Fixed {
+	return math.MaxInt
+}
+
+// fixed names the reproduction tests that the candidate passes.
+func (c *Candidate) fixed() (names []string) {
+	for _, result := range c.reproductions() {
+		for _, test := range result.passedTests() {
 			names = append(names, result.Name+"\t"+test)
-		}
-		if len(result.Fixed) == 0 && result.Status == Passed {
-			names = append(names, result.Name)
 		}
 	}
 	return names

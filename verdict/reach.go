@@ -11,6 +11,9 @@ const (
 	ReachUnknown  ReachStatus = "unknown"  // it could not be measured
 )
 
+// ReasonUnseen begins the reason of a candidate that is not judged because no test loads its change.
+const ReasonUnseen = "no test loads "
+
 // Reach is what of a change its tests ran. A verdict without one has unknown reach.
 type Reach struct {
 	// Status is the strongest among the files of code, or among all if there is no code.

@@ -2,6 +2,8 @@
 // cgo and no other part of winnow, so any harness can import it.
 package verdict
 
+import "strings"
+
 // FormatVersion is the version of the files that this package writes. A file
 // from agentless-mcp has none, and reads as version 0.
 const FormatVersion = 1
@@ -83,6 +85,7 @@ type Run struct {
 	Warnings      []string          `json:"warnings,omitempty"`
 	BaselineTests *Tests            `json:"baseline_tests,omitempty"` // nil without per-test results
 	Reproductions []Reproduction    `json:"reproductions,omitempty"`
+	RivalTests    []RivalTests      `json:"rival_tests,omitempty"`
 }
 
 // Canary says whether the tests were seen to load any candidate's change.
@@ -282,3 +285,25 @@ func (c *Candidate) Key() string {
 
 // Fixes reports whether the candidate passed every valid reproduction.
 func (c *Candidate) Fixes() bool { return c.Reproduction != nil && *c.Reproduction == Passed }
+
+// Runs reports whether the candidate builds, and the suite ran to its end with it, whatever the tests then said.
+func (c *Candidate) Runs() bool {
+	return c.Regression == Passed || c.Regression == Failed && !c.unbuilt() || c.unseen()
+}
+
+// unseen reports whether the suite passed with the candidate, but loaded none of its change.
+func (c *Candidate) unseen() bool {
+	return c.Regression == NotEvaluated && c.Reach != nil && c.Reach.Status == ReachUnseen && strings.HasPrefix(c.Reason, ReasonUnseen)
+}
+
+// Broken names the old tests that the candidate breaks, as far as they are listed, or else WholeCommand if it failed.
+func (c *Candidate) Broken() (tests []string) {
+	if c.Regression == Failed && (c.Tests == nil || len(c.Tests.Regressed) == 0) {
+		return []string{WholeCommand}
+	} else if c.Tests != nil {
+		for _, regressed := range c.Tests.Regressed {
+			tests = append(tests, regressed.Test)
+		}
+	}
+	return tests
+}

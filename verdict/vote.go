@@ -13,7 +13,7 @@ type Tier string
 const (
 	TierReproduction Tier = "regression+reproduction"
 	TierRegression   Tier = "regression"
-	TierApplied      Tier = "applied"  // it applied, and failed its tests
+	TierApplied      Tier = "applied"  // it applied, and failed tests, be they disputed ones
 	TierUntested     Tier = "untested" // no test was asked for
 	TierNone         Tier = "none"
 )
@@ -37,7 +37,7 @@ const (
 	Ladder    Strategy = "ladder"    // agentless-mcp's: the best tier, then the largest cluster
 	Agentless Strategy = "agentless" // fewest regressions, then reproduction, then the largest cluster
 	CodeT     Strategy = "codet"     // groups that pass the same reproduction tests
-	Consensus Strategy = "consensus" // weighted test evidence, then agreement between edits
+	Consensus Strategy = "consensus" // test evidence, weighed against agreement between edits
 )
 
 // Strategies lists every strategy.
@@ -58,6 +58,12 @@ type Ranking struct {
 	Evidence string   `json:"evidence"` // why the winner won
 	// Margin is the winner's Score less the runner-up's. It is 0 for a tie, and the winner's Score if it stands alone.
 	Margin float64 `json:"margin"`
+	// Good says that the winner was tested, breaks no test but disputed ones, and passes some reproduction if there is one.
+	Good bool `json:"good"`
+	// Tied are the representatives of the other changes that the evidence does not separate from the winner.
+	Tied        []string     `json:"tied,omitempty"`
+	Disputed    []Dispute    `json:"disputed,omitempty"`
+	Differences []Difference `json:"differences,omitempty"`
 }
 
 // Cluster is candidates that made the same change.
@@ -81,48 +87,36 @@ type Excluded struct {
 	Reason string `json:"reason"`
 }
 
-// A rule keeps the candidates with the best test evidence and orders their clusters.
-type rule func(f *File, voters []*Candidate) (clusters []Cluster, evidence string)
+// A rule keeps the contenders with the best test evidence and orders their clusters.
+type rule func(*election) (clusters []Cluster, evidence string)
 
 var rules = map[Strategy]rule{Ladder: ladder, Agentless: agentless, CodeT: codeT, Consensus: consensus}
 
 // Vote ranks the candidates. The same file always gives the same ranking.
-func (f *File) Vote(strategy Strategy) (Ranking, error) {
+// The strategy "" is Consensus, or Ladder for a run that stopped once that one's winner was known.
+func (f *File) Vote(strategy Strategy) (Ranking, error) { return f.VoteWithin(strategy, TierNone) }
+
+// VoteWithin is Vote with the winner taken from those that reach a tier, if any does. The others still vote.
+func (f *File) VoteWithin(strategy Strategy, tier Tier) (Ranking, error) {
+	if strategy == "" {
+		strategy = map[bool]Strategy{false: Consensus, true: Ladder}[f.Run.UntilDecided]
+	}
 	if err := oneOf("the strategy", strategy, Strategies()...); err != nil {
 		return Ranking{}, err
 	}
 	if f.Run.UntilDecided && strategy != Ladder {
 		return Ranking{}, fmt.Errorf("the run stopped once the %s winner was known, so %s lacks its evidence: resume it without --until-decided", Ladder, strategy)
 	}
+	e := newElection(f, strategy, tier)
 	ranking := Ranking{
 		Tier: TierNone, Strategy: strategy, ReproValid: f.Run.ReproValid, Considered: len(f.Candidates),
-		Clusters: []Cluster{}, Excluded: []Excluded{},
+		Clusters: []Cluster{}, Excluded: e.excluded, Disputed: e.disputes,
 	}
-	var voters []*Candidate
-	for i := range f.Candidates {
-		c := &f.Candidates[i]
-		if reason := f.exclusion(c); reason != "" {
-			ranking.Excluded = append(ranking.Excluded, Excluded{ID: c.ID, Reason: reason})
-		} else {
-			voters = append(voters, c)
-		}
+	if len(e.voters) > 0 {
+		ranking.Clusters, ranking.Evidence = rules[strategy](e)
+		e.declare(&ranking)
 	}
-	if len(voters) > 0 {
-		ranking.Clusters, ranking.Evidence = rules[strategy](f, voters)
-		for i := range ranking.Clusters {
-			ranking.Clusters[i].Rank = i + 1
-			ranking.Survived += ranking.Clusters[i].Size
-		}
-		top := ranking.Clusters[0]
-		ranking.Winner, ranking.Tier, ranking.Margin = new(top.Representative), f.tier(top.members[0]), top.Score
-		if len(ranking.Clusters) > 1 {
-			ranking.Margin = rounded(top.Score - ranking.Clusters[1].Score)
-		}
-	}
-	for i := range ranking.Clusters {
-		ranking.Clusters[i].members = nil // a ranking must not keep the whole file in memory
-	}
-	ranking.TierDetail = f.describe(ranking.Tier)
+	ranking.TierDetail = f.describe(ranking)
 	return ranking, nil
 }
 
@@ -158,7 +152,7 @@ func (f *File) exclusion(c *Candidate) string {
 		return ""
 	case f.Run.Baseline != BaselineOK:
 		return "the tests cannot judge it: the baseline is unverified"
-	case c.Regression == Error || c.Regression == NotEvaluated:
+	case c.Regression == Error || c.Regression == NotEvaluated && !c.unseen():
 		return cmp.Or(c.Reason, "its tests did not run")
 	}
 	return ""
@@ -168,7 +162,7 @@ func (f *File) tier(c *Candidate) Tier {
 	switch {
 	case f.Run.NoTests:
 		return TierUntested
-	case c.Regression != Passed:
+	case c.Regression != Passed && !c.unseen():
 		return TierApplied
 	case f.Run.ReproValid && c.Fixes():
 		return TierReproduction
@@ -176,14 +170,18 @@ func (f *File) tier(c *Candidate) Tier {
 	return TierRegression
 }
 
-func (f *File) describe(tier Tier) string {
-	switch {
+func (f *File) describe(r Ranking) string {
+	switch tier := r.Tier; {
 	case tier == TierReproduction:
 		return "the winner passes the reproduction and breaks no test"
 	case tier == TierRegression && f.Run.ReproValid:
 		return "the winner breaks no test, but it does not pass the whole reproduction"
 	case tier == TierRegression:
 		return "the winner breaks no test; no valid reproduction shows that it fixes the bug"
+	case tier == TierApplied && r.Good:
+		return "the winner breaks only disputed tests, which may pin the bug"
+	case tier == TierApplied && slices.ContainsFunc(f.Candidates, func(c Candidate) bool { return c.Regression == Passed }):
+		return "the winner fails tests, and those that passed the suite did no better"
 	case tier == TierApplied:
 		return "no candidate passed the tests; the winner is only the best of those that failed"
 	case tier == TierUntested:

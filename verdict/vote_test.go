@@ -69,7 +69,7 @@ func TestStrategies(t *testing.T) {
 		// CodeT: 2 tests x sqrt(1) loses to 1 test x sqrt(5).
 		"codet weighs tests against group size": {[]entrant{
 			{adds: "a", repros: "++-"}, {adds: "b", repros: "--+"}, {adds: "c", repros: "--+"}, {adds: "d", repros: "--+"}, {adds: "e", repros: "--+"}, {adds: "f", repros: "--+"},
-		}, "0010"},
+		}, "0011"},
 	} {
 		got := ""
 		for _, strategy := range verdict.Strategies() {

@@ -66,7 +66,7 @@ func batchFlags(cmd *cobra.Command, request *pipeline.BatchRequest) {
 	flags.StringVar(&request.Out, "out", "", "the folder for the results")
 	flags.StringVar(&request.Envs, "envs", "", "a TOML file of set-up and test commands")
 	flags.StringArrayVar(&request.Repros, "repro", nil, "a `FILE` of reproduction tests by instance (repeatable)")
-	strategyFlag(cmd, &request.Strategy, verdict.Consensus)
+	strategyFlag(cmd, &request.Strategy)
 	flags.BoolVar(&request.Grade, "grade", false, "also grade every candidate by FAIL_TO_PASS and PASS_TO_PASS")
 	flags.StringVar(&request.RunID, "run-id", "winnow", "the run's name in SWE-bench's report files")
 	optionFlags(flags, &request.Options)

@@ -63,7 +63,7 @@ func inertFlag(flags *pflag.FlagSet, name string) {
 // flagGroups are the headings in the help of validate and batch. A flag that is in none goes under the first.
 var flagGroups = []struct{ title, names string }{
 	{"Flags", ""},
-	{"Reproductions", "repro repro-cmd repro-markers add test-patch always-repro"},
+	{"Reproductions", "repro repro-cmd repro-markers add test-patch always-repro no-rivals"},
 	{"Judging", "report retries repeat-baseline nearest-tests no-canary python lint-fail-on blast-radius"},
 	{"What candidates may edit", "protect allow-test-edits allow-test-config-edits"},
 	{"Sandboxes", "sandbox launcher pass-env carry share isolate-net"},

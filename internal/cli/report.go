@@ -31,7 +31,7 @@ func newReport() *cobra.Command {
 		Use:   "report (--verdicts FILE | --run DIR | PATH)",
 		Short: "Write an offline HTML page, or Markdown, for a run or a batch",
 		Long: "Describe a verdict file or a batch's folder: the answer, the funnel, ranked diffs, tests by candidate,\n" +
-			"failure output and timings. The strategy defaults to ladder for a file, and to a batch's own.\n" +
+			"failure output and timings. A batch is shown with its own strategy, unless another is named.\n" +
 			"Exits 0 once the report is written, whatever it says.",
 		Example: "  winnow report verdicts.jsonl -o report.html\n" +
 			`  winnow report --run out --format markdown >> "$GITHUB_STEP_SUMMARY"`,
@@ -42,7 +42,7 @@ func newReport() *cobra.Command {
 	cmd.Flags().StringVar(&f.batch, "run", "", "the `DIR` that batch wrote")
 	cmd.Flags().StringVar(&f.format, "format", "", "html or markdown (default: by the extension of --output, else html)")
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the report to `FILE` (default: stdout)")
-	strategyFlag(cmd, &f.strategy, "")
+	strategyFlag(cmd, &f.strategy)
 	jsonFlag(cmd, &f.asJSON)
 	cmd.MarkFlagsMutuallyExclusive("json", "format")
 	return cmd
@@ -104,7 +104,7 @@ func (f *reportFlags) describeRun(cmd *cobra.Command) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return report.OfRun(file, cmp.Or(f.strategy, verdict.Ladder))
+	return report.OfRun(file, f.strategy)
 }
 
 func (f *reportFlags) describeBatch(cmd *cobra.Command) (*report.Report, error) {

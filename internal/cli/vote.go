@@ -31,8 +31,8 @@ func newVote() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
 	cmd.Flags().StringVar(&f.path, "verdicts", "", "the `FILE` that validate wrote, or - for stdin")
-	strategyFlag(cmd, &f.strategy, verdict.Ladder)
-	cmd.Flags().StringVar((*string)(&f.required), "require", "", "exit 1 below this `TIER`: "+choices(verdict.Tiers()[:3]))
+	strategyFlag(cmd, &f.strategy)
+	cmd.Flags().StringVar((*string)(&f.required), "require", "", "pick among those that reach this `TIER`, and exit 1 if none does: "+choices(verdict.Tiers()[:3]))
 	cmd.Flags().BoolVar(&f.patch, "patch", false, "print the winner as a diff for git apply")
 	jsonFlag(cmd, &f.asJSON)
 	cmd.MarkFlagsMutuallyExclusive("json", "patch")
@@ -40,8 +40,8 @@ func newVote() *cobra.Command {
 	return cmd
 }
 
-func strategyFlag(cmd *cobra.Command, strategy *verdict.Strategy, preset verdict.Strategy) {
-	cmd.Flags().StringVar((*string)(strategy), "strategy", string(preset), "how to pick: "+choices(verdict.Strategies()))
+func strategyFlag(cmd *cobra.Command, strategy *verdict.Strategy) {
+	cmd.Flags().StringVar((*string)(strategy), "strategy", "", "how to pick: "+choices(verdict.Strategies())+" (default consensus)")
 }
 
 func (f *voteFlags) run(cmd *cobra.Command) error {
@@ -52,7 +52,7 @@ func (f *voteFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	ranking, err := file.Vote(f.strategy)
+	ranking, err := file.VoteWithin(f.strategy, f.required)
 	if err != nil {
 		return err
 	}
@@ -82,6 +82,9 @@ func printWinner(cmd *cobra.Command, winner *verdict.Candidate, ranking verdict.
 		return no("the verdict file holds no diffs, as agentless-mcp's do not; the winner is %s", winner.ID)
 	}
 	remark(cmd, "%s, tier %s: %s", winner.ID, ranking.Tier, ranking.TierDetail)
+	for _, dispute := range ranking.Disputed {
+		remark(cmd, "%s", render.Dispute(dispute))
+	}
 	if len(winner.SetAside) > 0 {
 		remark(cmd, "left out, as when it was tested: its edits to %s", render.Some(render.SetAsidePaths(winner.SetAside), 5))
 	}

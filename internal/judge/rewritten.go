@@ -1,9 +1,11 @@
 package judge
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/patchwinnow/winnow/internal/sys/align"
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
@@ -21,6 +23,25 @@ func (r *Rewritten) Add(old, supplied string) {
 		writeWithHeadings(&r.text, after, span.ReplStart, span.ReplEnd)
 	}
 }
+
+// AddUses is Add for just the new lines that hold one of some words.
+func (r *Rewritten) AddUses(old, supplied string, words map[string]bool) {
+	before, after := slices.Collect(strings.Lines(old)), slices.Collect(strings.Lines(supplied))
+	for _, span := range align.Diff(before, after) {
+		for i := span.ReplStart; i < span.ReplEnd; i++ {
+			if slices.ContainsFunc(slices.Collect(Words(after[i])), func(word string) bool { return words[word] }) {
+				writeWithHeadings(&r.text, after, i, i+1)
+			}
+		}
+	}
+}
+
+// Words splits text into what may be names.
+func Words(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func (r *Rewritten) empty() bool { return r.text.Len() == 0 }
 
 func writeWithHeadings(text *strings.Builder, lines []string, start, end int) {
 	depth := 0

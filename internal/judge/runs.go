@@ -85,7 +85,7 @@ func (runs Runs) Problem() string {
 			return fmt.Sprintf("the test command failed %d of %d times at the base, "+
 				"and without per-test results the flaky part cannot be set aside", runs.Failures(), len(runs))
 		case !o.Succeeded() && (!Expect(o.Tests(), false).Red() || o.Signal != "" || o.Stopped()):
-			return ended + ", and no failing test accounts for that"
+			return ended + ", and no failing test accounts for that" + render.LastLine(o.Stderr)
 		}
 	}
 	switch tests := runs.Tests(); {

@@ -177,6 +177,6 @@ func Blindness(r *verdict.Reach) string {
 		return ""
 	}
 	at := max(0, slices.IndexFunc(r.Files, func(f verdict.FileReach) bool { return f.Code }))
-	return fmt.Sprintf("no test loads %s (%s); use a command that builds and tests it, or pass --no-canary",
+	return fmt.Sprintf(verdict.ReasonUnseen+"%s (%s); use a command that builds and tests it, or pass --no-canary",
 		r.Files[at].Path, r.Files[at].Reason)
 }

@@ -19,7 +19,7 @@ func Ranking(f *verdict.File, r verdict.Ranking) string {
 	switch {
 	case r.Winner == nil:
 		line("No winner: %s.", r.TierDetail)
-	case r.Tier == verdict.TierApplied:
+	case r.Tier == verdict.TierApplied && !r.Good:
 		line("NOTHING PASSED. The least bad candidate is %s.", *r.Winner)
 	default:
 		line("Winner: %s", *r.Winner)
@@ -30,7 +30,13 @@ func Ranking(f *verdict.File, r verdict.Ranking) string {
 		if aside := f.Find(*r.Winner).SetAside; len(aside) > 0 {
 			line("Note:   it was judged without its edits to %s", Some(SetAsidePaths(aside), 5))
 		}
+		if len(r.Tied) > 0 {
+			line("Tie:    nothing separates it from %s; it wins by coming first", Some(r.Tied, 5))
+		}
 		line("")
+	}
+	for _, dispute := range r.Disputed[:min(len(r.Disputed), shown)] {
+		line("Check:  %s", Dispute(dispute))
 	}
 	for _, warning := range f.Run.Warnings {
 		line("Warning: %s", warning)
@@ -75,7 +81,31 @@ func Ranking(f *verdict.File, r verdict.Ranking) string {
 	}
 	section("Weaker evidence", outranked)
 	section("No vote", excluded)
-	return b.String()
+	return b.String() + Differences(r)
+}
+
+// Dispute asks a person to look at a test.
+func Dispute(d verdict.Dispute) string {
+	if d.Upheld {
+		return fmt.Sprintf("%s still counts, but check whether it pins the bug: %s", d.Test, d.Why)
+	}
+	return fmt.Sprintf("%s is disputed, since it seems to pin the bug: %s", d.Test, d.Why)
+}
+
+// Differences lists, after a blank line, the tests that tell the finalists apart.
+func Differences(r verdict.Ranking) string {
+	if len(r.Differences) == 0 {
+		return ""
+	}
+	const room = 10
+	text := "\nTests on which they differ:\n"
+	for _, d := range r.Differences[:min(len(r.Differences), room)] {
+		text += Line(fmt.Sprintf("     %s (%s): passed by %s; failed by %s", d.Test, d.Source, Some(d.Passed, 3), Some(d.Failed, 3))) + "\n"
+	}
+	if len(r.Differences) > room {
+		text += fmt.Sprintf("     and %d more\n", len(r.Differences)-room)
+	}
+	return text
 }
 
 // Shortfall says what keeps a tested candidate from the top.
@@ -99,7 +129,7 @@ func Shortfall(c *verdict.Candidate, strategy verdict.Strategy) string {
 	case len(c.Doubts()) > 0:
 		return c.Doubts()[0].Location + ": " + c.Doubts()[0].Message
 	}
-	return "it changes only docs or scratch files"
+	return "it does worse on the tests"
 }
 
 // SetAsidePaths names what was set aside: a path, or the part of one whose other edits were judged.

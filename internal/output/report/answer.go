@@ -36,7 +36,7 @@ func (b *builder) answer() Answer {
 	run, r := b.file.Run, b.ranking
 	a := Answer{
 		Tier: r.Tier, Detail: Text(r.TierDetail), Evidence: r.Evidence,
-		Margin: r.Margin, Tied: len(r.Clusters) > 1 && r.Margin == 0, Caveats: b.caveats(),
+		Margin: r.Margin, Tied: len(r.Tied) > 0, Caveats: b.caveats(),
 	}
 	if r.Winner != nil {
 		a.Winner = new(Text(*r.Winner)) // the ranking's own pointer would keep the whole file in memory
@@ -48,6 +48,8 @@ func (b *builder) answer() Answer {
 		a.Level, a.Headline = levelBad, "The baseline is unverified: no candidate was judged"
 	case r.Winner == nil:
 		a.Level, a.Headline = levelBad, "No winner"
+	case r.Tier == verdict.TierApplied && r.Good:
+		a.Level, a.Headline = levelCaution, "Winner, which breaks only disputed tests"
 	case r.Tier == verdict.TierApplied:
 		a.Level, a.Headline = levelBad, "Nothing passed. The least bad candidate"
 	case r.Tier == verdict.TierUntested:
@@ -83,6 +85,9 @@ func (b *builder) caveats() []Note {
 	if b.ranking.Winner != nil {
 		paths := render.SetAsidePaths(b.byID[*b.ranking.Winner].SetAside)
 		add(len(paths) > 0, "The winner was judged without its edits to", render.Some(paths, b.names))
+	}
+	for _, dispute := range firstOf(b.ranking.Disputed, b.names).Items {
+		add(true, "Check", render.Dispute(dispute))
 	}
 	warnings := firstOf(run.Warnings, b.names)
 	for _, warning := range warnings.Items {

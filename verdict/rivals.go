@@ -1,0 +1,29 @@
+package verdict
+
+// RivalTests is one set of tests that candidates added or changed, and its row of the matrix against the pool.
+// It is evidence for the ranking, and changes no verdict.
+type RivalTests struct {
+	Key     string   `json:"key"`     // of the files and the authors' changes
+	Authors []string `json:"authors"` // the candidates that brought these very files
+	Files   []string `json:"files"`
+	// Tests are those of the set that pass with an author's patch, at most MaxListedTests.
+	Tests []string `json:"tests,omitempty"`
+	// Reproducing are those of Tests that do not pass at the base.
+	Reproducing []string `json:"reproducing,omitempty"`
+	// Replaces are old tests that an author breaks, and that the set rewrites or removes.
+	Replaces []string      `json:"replaces,omitempty"`
+	Results  []RivalResult `json:"results,omitempty"` // one for each distinct change that was tried, the authors' too
+	Detail   string        `json:"detail,omitempty"`  // why there are no Tests
+	Cut      bool          `json:"cut,omitempty"`     // one of the run's limits kept it from being tried
+}
+
+// RivalResult is what a set's Tests did with one change. Those in neither list passed.
+type RivalResult struct {
+	ExecutionGroup string   `json:"execution_group"`
+	Failed         []string `json:"failed,omitempty"`
+	// Excused say nothing against the change: they need names that only their author has, or they did not run.
+	Excused []string `json:"excused,omitempty"`
+}
+
+// WholeCommand stands in a list of tests for a command that names none.
+const WholeCommand = "(the test command)"
