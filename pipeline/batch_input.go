@@ -196,6 +196,9 @@ func eachInstance(files []string, visit func(swebench.Instance) error) error {
 			}
 		}
 	}
+	if len(source) == 0 {
+		return fmt.Errorf("%s holds no instance", render.Some(files, 5))
+	}
 	return nil
 }
 

@@ -64,7 +64,7 @@ func (e *evidence) doubts() (doubts []string) {
 // doubtsOfFailure are the signs that an unresolved patch is not to blame.
 func doubtsOfFailure(s Spec, log string) (doubts []string) {
 	tests := after(log, startMarker)
-	if tests != "" && !strings.Contains(log, endMarker) {
+	if !strings.Contains(log, endMarker) {
 		doubts = append(doubts, "the log is cut off")
 	}
 	if symptom := Symptom(tests); isEnvironmental(symptom) {

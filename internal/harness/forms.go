@@ -95,6 +95,6 @@ var escapeSequence = pattern(`\x1b(?:[@-Z\\-_]|\[[0-?]*[ -/]*[@-~])`)
 
 func withoutEscapes(log string) string { return escapeSequence().ReplaceAllString(log, "") }
 
-func uncoloured(read reader) reader {
-	return func(log string, r *results) { read(withoutEscapes(log), r) }
+func rewritten(rewrite func(string) string, read reader) reader {
+	return func(log string, r *results) { read(rewrite(log), r) }
 }

@@ -48,8 +48,8 @@ func shortenPathParameter(id string) string {
 	return id[:opening+1] + parameter + "]"
 }
 
-func numberMouseButtons(id string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(id, "MouseButton.LEFT", "1"), "MouseButton.RIGHT", "3")
+func numberMouseButtons(log string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(log, "MouseButton.LEFT", "1"), "MouseButton.RIGHT", "3")
 }
 
 var simpleColour = pattern(`\[\d+m`)

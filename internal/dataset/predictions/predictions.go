@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
@@ -133,7 +134,7 @@ func PullRequestID(org, repo, number string) string {
 	if org == "" || repo == "" || number == "" {
 		return ""
 	}
-	return org + "__" + repo + "-" + number
+	return org + "__" + repo + "-" + strings.TrimSuffix(number, ".0") // as pandas may write it
 }
 
 func first(values ...json.RawMessage) json.RawMessage {

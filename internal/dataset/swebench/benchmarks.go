@@ -161,7 +161,7 @@ func (r *row) smith() {
 func (r *row) multiSWE() {
 	r.Repo = strings.TrimPrefix(r.Repo, r.Org+"/")
 	r.ID = cmp.Or(r.ID, predictions.PullRequestID(r.Org, r.Repo, string(r.Number)))
-	r.Image = cmp.Or(r.Image, strings.ToLower(fmt.Sprintf("mswebench/%s_m_%s:pr-%s", r.Org, r.Repo, r.Number)))
+	r.Image = cmp.Or(r.Image, strings.ToLower(fmt.Sprintf("mswebench/%s_m_%s:pr-%s", r.Org, r.Repo, strings.TrimSuffix(string(r.Number), ".0"))))
 	r.WorkDir, r.Repo = cmp.Or(r.WorkDir, "/home/"+r.Repo), r.Org+"/"+r.Repo
 	r.BaseCommit, r.Reference = cmp.Or(r.BaseCommit, r.Base.value.SHA), cmp.Or(r.Reference, r.FixPatch)
 	if len(r.FailToPass) == 0 {

@@ -58,7 +58,7 @@ func TestEachBenchmarkInSWEBenchsTerms(t *testing.T) {
 			"O__r-1 o/r c d /testbed 2h30m0s [a] ", "Python program",
 		},
 		{
-			`"org": "O", "repo": "R", "number": 7, "base": {"sha": "c"}, "f2p_tests": {"a": {}, "z": null}, "n2p_tests": {"b": {}}`,
+			`"org": "O", "repo": "R", "number": 7.0, "base": {"sha": "c"}, "f2p_tests": {"a": {}, "z": null}, "n2p_tests": {"b": {}}`,
 			"O__R-7 O/R c mswebench/o_m_r:pr-7 /home/R 30m0s [a b] ", "Multi-SWE-bench",
 		},
 		{

@@ -120,6 +120,7 @@ func readCSV(file io.Reader, yield func(textio.Record, error) bool) error {
 		return err
 	}
 	table := csv.NewReader(in)
+	table.TrimLeadingSpace = true
 	columns, err := table.Read()
 	for number := 1; err == nil; number++ {
 		var cells []string
@@ -128,6 +129,9 @@ func readCSV(file io.Reader, yield func(textio.Record, error) bool) error {
 		}
 		row := map[string]string{}
 		for i, cell := range cells {
+			if !strings.Contains(cell, "\n") { // in a patch, blanks count
+				cell = strings.TrimSpace(cell)
+			}
 			if cell != "" {
 				row[strings.TrimSpace(columns[i])] = cell
 			}
