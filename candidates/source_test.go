@@ -131,7 +131,7 @@ func TestLoadNamesTheFault(t *testing.T) {
 		{"p.jsonl", `{"patch": "x"}`, "", "model_patch"},
 		{"p.json", "[" + prediction("x", "a") + ",", "", "invalid JSON after 1 records"},
 		{"p.json", "[" + prediction("x", "a")[:20], "", "invalid JSON after 0 records"},
-		{"p.json", `[{"instance_id": "x", "patch": "y"}]`, "", "model_patch"},
+		{"p.json", `[{"instance_id": "x", "text": "y"}]`, "", "model_patch"},
 		{"p.jsonl", strings.Repeat(`{"model_patch":""}`+"\n", candidates.MaxCandidates+1), "", fmt.Sprint("limit of ", candidates.MaxCandidates)},
 	} {
 		if _, err := loadFile(t, c.name, c.content, c.instance); err == nil || !strings.Contains(err.Error(), c.want) {

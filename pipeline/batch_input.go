@@ -161,16 +161,20 @@ func (in *batchInput) read(request *BatchRequest) (err error) {
 	return nil
 }
 
-// expand lists the files that paths stand for. One that is reached twice counts once.
+// expand lists the files that paths stand for. A folder adds none that is named by itself or was found before.
 func expand(paths []string, filesOf func(path string) ([]string, error)) (all []string, err error) {
 	seen := map[string]bool{}
+	for _, path := range paths {
+		place, _ := filepath.Abs(path)
+		seen[place] = true
+	}
 	for _, path := range paths {
 		files, err := filesOf(path)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		for _, file := range files {
-			if place, _ := filepath.Abs(file); !seen[place] {
+			if place, _ := filepath.Abs(file); file == path || !seen[place] {
 				seen[place], all = true, append(all, file)
 			}
 		}

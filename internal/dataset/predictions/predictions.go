@@ -85,7 +85,7 @@ func (f *fields) patch() (patch json.RawMessage, model string, err error) {
 	case f.TestResult != nil || f.GitPatch != nil: // a run that ended in an error has no patch
 		model = cmp.Or(name(member(f.Metadata, "llm", "model")), name(member(f.Metadata, "llm_config", "model")), "openhands")
 		return first(member(f.TestResult, "git_patch"), f.GitPatch, []byte("null")), model, nil
-	case first(f.PlainPatch, f.FixPatch) == nil:
+	case first(f.PlainPatch, f.FixPatch) == nil || first(f.Instance, f.Org, f.DockerImage) == nil:
 		return nil, "", ErrNoPatchField
 	case first(f.TestPatch, f.FailToPass, f.BaseCommit) != nil:
 		return nil, "", errInstance
