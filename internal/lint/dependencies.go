@@ -34,7 +34,7 @@ func (p *pass) dependencyProblem(g graphs, f *index.File, module string) string 
 		if graph.IsPythonLibrary(name) {
 			return slipFrom(module, slices.Values(strings.Fields(commonSubmodules)))
 		}
-		if manifest, declared = pythonDeclares(g.after, f, name); !declared && mayBeOnPath(g.after, module) {
+		if manifest, declared = p.pythonDeclares(g.after, f, name); !declared && p.mayBeOnPath(g.after, module) {
 			return ""
 		}
 	case golang:

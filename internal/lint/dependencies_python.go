@@ -19,17 +19,23 @@ const distributions = `pil=pillow cv2=opencv sklearn=scikit_learn skimage=scikit
 
 // pythonDeclares looks in the manifests of a file's folder and those above it, and in the root's folders of requirements.
 // It returns the nearest that lists anything, or "".
-func pythonDeclares(g *graph.Graph, f *index.File, top string) (manifest string, declared bool) {
+func (p *pass) pythonDeclares(g *graph.Graph, f *index.File, top string) (manifest string, declared bool) {
 	top = strings.Trim(strings.ToLower(top), "_")
-	for _, other := range g.Files() {
+	manifests := share(p, "python manifests", func() []*index.File {
+		return slices.DeleteFunc(slices.Clone(g.Files()), func(f *index.File) bool { return !isPythonManifest(f.Path) })
+	})
+	for _, other := range manifests {
 		folder := path.Dir(other.Path)
-		if !isPythonManifest(other.Path) || path.Ext(other.Path) != ".txt" && path.Ext(other.Path) != ".in" && folder != "." && !strings.HasPrefix(f.Path, folder+"/") {
+		if path.Ext(other.Path) != ".txt" && path.Ext(other.Path) != ".in" && folder != "." && !strings.HasPrefix(f.Path, folder+"/") {
 			continue
 		}
-		names := requirementsIn(other)
-		for _, included := range includedBy(g, other) {
-			names = append(names, requirementsIn(included)...)
-		}
+		names := share(p, "requirements of "+other.Path, func() []string {
+			names := requirementsIn(other)
+			for _, included := range includedBy(g, other) {
+				names = append(names, requirementsIn(included)...)
+			}
+			return names
+		})
 		if len(names) > 0 && (manifest == "" || strings.HasPrefix(f.Path, folder+"/") || other.Path == "pyproject.toml" && !strings.HasPrefix(f.Path, path.Dir(manifest)+"/")) {
 			manifest = other.Path
 		}
@@ -56,13 +62,24 @@ func includedBy(g *graph.Graph, f *index.File) []*index.File {
 }
 
 // mayBeOnPath reports whether the repository has a module in a folder that is no package, and so may be put on the path.
-func mayBeOnPath(g *graph.Graph, module string) bool {
+func (p *pass) mayBeOnPath(g *graph.Graph, module string) bool {
+	byPart := share(p, "python files by the parts of their paths", func() map[string][]*index.File {
+		files := map[string][]*index.File{}
+		for _, f := range g.Code() {
+			if stem, isPython := strings.CutSuffix(f.Path, ".py"); isPython {
+				for part := range strings.SplitSeq(stem, "/") {
+					files[part] = append(files[part], f)
+				}
+			}
+		}
+		return files
+	})
 	name := "/" + strings.ReplaceAll(module, ".", "/")
-	return slices.ContainsFunc(g.Code(), func(f *index.File) bool {
-		stem, isPython := strings.CutSuffix(f.Path, ".py")
+	return slices.ContainsFunc(byPart[path.Base(name)], func(f *index.File) bool {
+		stem := strings.TrimSuffix(f.Path, ".py")
 		root, _, found := strings.Cut(stem+"/", name+"/")
 		isModule := stem == root+name || stem == root+name+"/__init__" || strings.Contains(module, ".")
-		return isPython && found && isModule && !isForeign(f.Path) && g.File(root+"/__init__.py") == nil
+		return found && isModule && !isForeign(f.Path) && g.File(root+"/__init__.py") == nil
 	})
 }
 

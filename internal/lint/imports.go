@@ -92,13 +92,24 @@ func (p *pass) importProblem(g graphs, old, file *index.File, i int) string {
 	if isMadeByABuild(module) || !strings.HasPrefix(module, ".") && p.importedElsewhere(g, file)[module] {
 		return ""
 	}
-	stems := map[string]bool{}
-	for _, f := range g.after.Code() {
-		stems[strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))], stems[path.Base(path.Dir(f.Path))] = true, true
+	similar := p.similarModules(g.after, module[strings.LastIndexAny(module, "./")+1:])
+	return fmt.Sprintf("there is no module %s in the repository%s", module, didYouMean(similar))
+}
+
+// advisedModules bounds the missing modules of one change that get suggestions, at a pass over all names each.
+const advisedModules = 50
+
+func (p *pass) similarModules(g *graph.Graph, name string) []string {
+	advised := share(p, "similar modules", func() map[string][]string { return map[string][]string{} })
+	if _, known := advised[name]; !known && len(advised) < advisedModules {
+		stems := map[string]bool{}
+		for _, f := range g.Code() {
+			stems[strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))], stems[path.Base(path.Dir(f.Path))] = true, true
+		}
+		delete(stems, name)
+		advised[name] = graph.Closest(name, maps.Keys(stems), suggestions)
 	}
-	last := module[strings.LastIndexAny(module, "./")+1:]
-	delete(stems, last)
-	return fmt.Sprintf("there is no module %s in the repository%s", module, didYouMean(graph.Closest(last, maps.Keys(stems), suggestions)))
+	return advised[name]
 }
 
 // mayGoWithout reports whether an outside package is needed only in some cases, so that it need not be declared.
