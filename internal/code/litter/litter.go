@@ -20,7 +20,8 @@ var byproduct = lazy.Regexp(`(?:\.(?:orig|rej|bak\d*|backup|old|save|sw[op]|tmp|
 // IsByproduct reports whether a path is a cache, a backup copy or the like, which nobody writes on purpose.
 func IsByproduct(name string) bool { return byproduct().MatchString(name) }
 
-var lockFile = lazy.Regexp(`^(?:.+[.-]lock(?:b|file|\.(?:json|ya?ml|hcl))?|npm-shrinkwrap\.json|go(?:\.work)?\.sum|` +
+var lockFile = lazy.Regexp(`^(?:.+\.lock(?:b|file|\.(?:json|hcl))?|(?:package|pnpm|conda)-lock\.(?:json|ya?ml)|` +
+	`(?:npm-)?shrinkwrap\.(?:json|yaml)|go(?:\.work)?\.sum|` +
 	`(?:Package|Cartfile)\.resolved|pylock(?:\..+)?\.toml|cabal\.project\.freeze|\.pnp\.(?:c?js|loader\.mjs))$`)
 
 // IsLock reports whether a file is a package manager's record of the versions that it chose.

@@ -19,6 +19,14 @@ func (x *Index) Roles(change *candidates.Change) map[string]verdict.Role {
 	editsManifest := slices.ContainsFunc(change.Files, func(f candidates.File) bool {
 		return manifest().MatchString(path.Base(f.Path))
 	})
+	removed := map[string]bool{} // by name and by content
+	for _, f := range change.Files {
+		if f.New == nil {
+			removed[path.Base(f.Path)], removed[string(f.Old.Content)] = true, true
+		}
+	}
+	// To drop the new half of a move would be to delete the file.
+	isMoved := func(f candidates.File) bool { return removed[path.Base(f.Path)] || removed[string(f.New.Content)] }
 	roles := map[string]verdict.Role{}
 	for _, f := range change.Files {
 		switch {
@@ -26,7 +34,7 @@ func (x *Index) Roles(change *candidates.Change) map[string]verdict.Role {
 			roles[f.Path] = verdict.RoleTest
 		case litter.IsLock(f.Path) && (f.Old != nil || editsManifest || path.Ext(f.Path) == ".sum"):
 			roles[f.Path] = verdict.RoleLock
-		case f.Old == nil && (litter.IsLock(f.Path) || x.looksStray(f)):
+		case f.Old == nil && !isMoved(f) && (litter.IsLock(f.Path) || x.looksStray(f)):
 			roles[f.Path] = verdict.RoleScratch
 		default:
 			roles[f.Path] = plainRole(f.Path)

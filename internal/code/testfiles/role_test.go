@@ -9,7 +9,7 @@ import (
 )
 
 var project = map[string]string{
-	"pkg/a.py": "import absent\nopen('rates.csv')\n", "pkg/data.json": "", "setup.py": "", "tools/check_links.py": "", "go/main.go": "",
+	"pkg/a.py": "import absent\nopen('rates.csv')\nglob('handlers/*')\n", "pkg/data.json": "", "setup.py": "", "tools/check_links.py": "", "go/main.go": "",
 	"yarn.lock": "", "go/go.sum": "", "package.json": "", "README.md": "",
 }
 
@@ -39,7 +39,7 @@ func TestRolesByName(t *testing.T) {
 		verdict.RoleLock: "yarn.lock go/go.sum go.sum",
 		verdict.RoleCode: `pkg/migrations/0002.py helper.go go/check.go go/debug_linux.go pkg/reprocess.py pkg/verify.py pkg/issue.json
 			MANIFEST.in requirements.txt tsconfig.json Dockerfile go.mod build.rs .env.example migrations/1.sql templates/a.html
-			patches/x+1.0.patch absent.py rates.csv pkg/lock.py pkg/file_lock.json`,
+			patches/x+1.0.patch absent.py rates.csv pkg/lock.py pkg/file-lock.json`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if got := index.Roles(changeOf("pkg/a.py:# check that we run the build\n", name))[name]; got != want {
@@ -59,14 +59,16 @@ func TestRolesByUse(t *testing.T) {
 			{"pkg/a.py:from . import (\n    repro,\n)", "pkg/repro.py"},
 			{"pkg/a.py:read('words.txt')", "words.txt"},
 			{`package.json:"build": "node gen.js"`, "gen.js"},
-			{"test_slug.py:import slug", "slug.py"},
+			{"README.md", "slug/core.py:def slug(): pass"},
+			{"pkg/a.py", "handlers/zip.py"},
 			{"tools/check_names.py:print(1)"},
 		},
 		verdict.RoleTest: {{"pkg/a.py", "test_a.py:load('sample.txt')", "sample.txt"}},
 		verdict.RoleDocs: {{"README.md:![](shot.png)", "shot.png"}},
 		verdict.RoleLock: {{"package.json", "package-lock.json"}},
 		verdict.RoleScratch: {
-			{"repro.py:import helper", "helper.py"},
+			{"repro.py:import helper", "helper.py:def f(): pass"},
+			{"pkg/a.py:skip('__init__.py')", "foobar/__init__.py"},
 			{".gitignore:out.txt", "out.txt"},
 			{"pkg/verify_sum.py:print(1)"},
 			{"go/repro/main.go:func main() {}"},
@@ -79,5 +81,13 @@ func TestRolesByUse(t *testing.T) {
 				t.Errorf("the last of %q is %s, want %s", entries, got, want)
 			}
 		}
+	}
+}
+
+func TestAMovedFileIsNotScratch(t *testing.T) {
+	words := &candidates.Blob{Content: []byte("a b")}
+	change := &candidates.Change{Files: []candidates.File{{Path: "new.txt", New: words}, {Path: "old.txt", Old: words}}}
+	if got := indexOf(project).Roles(change)["new.txt"]; got != verdict.RoleCode {
+		t.Errorf("it is %s", got)
 	}
 }

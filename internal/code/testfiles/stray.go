@@ -16,7 +16,8 @@ var (
 	// throwaway is said of nothing that a project keeps, while trial also names real modules.
 	throwaway = lazy.Regexp(`(?:^|[_.-])(?:[Rr]epro(?:duc(?:e|er|tion))?|[Ss]cratch)(?:[_.\d/A-Z-]|$)|(?i:^(?:debug|verify|check|try|test)_?(?:the_)?(?:issue|bug|fix))`)
 	trial     = lazy.Regexp(`(?i)^\.?(?:debug|demo|verify|check|try|tmp|temp|bug|issue|test|poc|playground)(?:[_.\d-]|$)`)
-	output    = lazy.Regexp(`(?i)\.(?:log|out)$|(?:^|[_.-])(?:out(?:put)?|results?|report|junit|coverage)(?:[_.\d-]|$)`)
+	output    = lazy.Regexp(`(?i)\.(?:log|out)$|(?:^|[_.-])(?:out(?:put)?|results?|report|junit|coverage)(?:[_.\d-]|$)|` +
+		`^(?:data|sample|example|input|foo)\d*\.`)
 	notes     = lazy.Regexp(`(?i)(?:^|[_.-])(?:notes?|summary|plan|todo|solution|analysis|fix(?:es)?|pr|implementation|investigation|` +
 		`findings|report|explanation|verification|progress|task|made)(?:[_.\d-]|$)`)
 	copySuffix = lazy.Regexp(`(?i)[_. -](?:backup|bak|orig(?:inal)?|old|copy|fixed|patched|new)(\.\w+)?$`)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,7 +38,11 @@ func (x *Index) keepUsed(change *candidates.Change, roles map[string]verdict.Rol
 	having := func(role verdict.Role) []candidates.File {
 		return slices.DeleteFunc(slices.Clone(change.Files), func(f candidates.File) bool { return roles[f.Path] != role })
 	}
-	onlyNew := len(having(verdict.RoleCode)) == 0
+	if len(having(verdict.RoleCode)) == 0 {
+		for _, f := range newModules(having(verdict.RoleScratch)) {
+			roles[f.Path] = verdict.RoleCode
+		}
+	}
 	for _, role := range []verdict.Role{verdict.RoleCode, verdict.RoleTest, verdict.RoleDocs} {
 		for users := having(role); len(users) > 0 && len(byWord) > 0; users = users[1:] {
 			for _, word := range references(users[0]) {
@@ -45,8 +50,7 @@ func (x *Index) keepUsed(change *candidates.Change, roles map[string]verdict.Rol
 					switch {
 					case roles[f.Path] != verdict.RoleScratch || role == verdict.RoleDocs && isCode(f.Path):
 						continue
-					// With no other code in the change, a module that its tests import is what they test.
-					case role == verdict.RoleCode, role == verdict.RoleTest && onlyNew && isCode(f.Path) && mayBeMissing(f.Path):
+					case role == verdict.RoleCode:
 						roles[f.Path] = plainRole(f.Path)
 					default:
 						roles[f.Path] = role
@@ -59,6 +63,22 @@ func (x *Index) keepUsed(change *candidates.Change, roles map[string]verdict.Rol
 	}
 }
 
+var definition = lazy.Regexp(`(?m)^(?:async |pub |export )?(?:def|class|function|fn|const|module)\b|^(?:module\.)?exports\b`)
+
+// newModules picks the work of a change that edits no code. Beside a reproduction, they are only its props.
+func newModules(stray []candidates.File) (modules []candidates.File) {
+	for _, f := range stray {
+		top, _, _ := strings.Cut(f.Path, "/")
+		if throwaway().MatchString(top) {
+			return nil
+		} else if isCode(f.Path) && mayBeMissing(f.Path) && !isScratchName(top) && !isScratchName(path.Base(f.Path)) &&
+			!copySuffix().MatchString(f.Path) && definition().Match(f.New.Content) {
+			modules = append(modules, f)
+		}
+	}
+	return modules
+}
+
 // wordsFor lists what another file would call this one, or the new folder that it is in.
 func (x *Index) wordsFor(name string) []string {
 	words := []string{path.Base(name)}
@@ -66,10 +86,13 @@ func (x *Index) wordsFor(name string) []string {
 	switch {
 	case litter.IsByproduct(name) || litter.IsLock(name):
 		return words
-	case nested && !x.Has(top) && builtFolder().MatchString(top):
+	case nested && !x.Has(top) && (builtFolder().MatchString(top) || isScratchName(top)):
 		return []string{top}
 	case nested && !x.Has(top) && !throwaway().MatchString(words[0]):
 		words = append(words, top)
+	}
+	if !strings.HasPrefix(words[0], moduleName(name)) {
+		words = words[1:] // every package has an __init__.py
 	}
 	return append(words, moduleName(name))
 }
@@ -105,7 +128,7 @@ func mayBeMissing(name string) bool {
 	top, _, _ := strings.Cut(name, "/")
 	base := path.Base(name)
 	return !litter.IsByproduct(name) && !litter.IsLock(name) && !IsDocumentation(name) && !builtFolder().MatchString(top) &&
-		!throwaway().MatchString(top) && !throwaway().MatchString(base) && (isCode(name) || !output().MatchString(base))
+		!throwaway().MatchString(top) && !throwaway().MatchString(base) && path.Ext(name) != ".log"
 }
 
 // findMissed reports whether the base already uses a file that it lacks, so that adding it may be the fix.
@@ -117,11 +140,14 @@ func (x *Index) findMissed(target string) bool {
 		}
 		word = target // a script is started by its path
 	}
+	top, _, nested := strings.Cut(target, "/")
+	folder := regexp.MustCompile(`["'](?:\./)?` + regexp.QuoteMeta(top) + `["'/]`)
 	return slices.ContainsFunc(x.listing().files, func(name string) bool {
 		if IsDocumentation(name) || x.MayBeTest(name) || !isCode(name) && !setting().MatchString(path.Base(name)) {
 			return false
 		}
 		text, _ := fs.ReadFile(x.tree, name) // an unreadable file uses nothing
-		return bytes.Contains(text, []byte(word)) && slices.Contains(slices.Collect(litter.Words(text)), path.Base(target))
+		return nested && !x.Has(top) && bytes.Contains(text, []byte(top)) && folder.Match(text) ||
+			bytes.Contains(text, []byte(word)) && slices.Contains(slices.Collect(litter.Words(text)), path.Base(target))
 	})
 }
