@@ -38,12 +38,7 @@ func (b *block) edits() []Edit {
 	return []Edit{edit}
 }
 
-func (b *block) without(drop func(Edit) bool) step {
-	if drop(b.edits()[0]) {
-		return commit{}
-	}
-	return b
-}
+func (b *block) without(drop func(Edit) bool) step { return unless(drop, b) }
 
 func (b *block) apply(w *workspace) {
 	name, failure := b.resolve(w)

@@ -54,6 +54,14 @@ type step interface {
 	without(drop func(Edit) bool) step
 }
 
+// unless is without for a step of one edit.
+func unless(drop func(Edit) bool, s step) step {
+	if drop(s.edits()[0]) {
+		return commit{}
+	}
+	return s
+}
+
 // Edit is a block or hunk as text to find and text to put in its place: an entry of edits.json.
 type Edit struct {
 	Index   int    `json:"index"`

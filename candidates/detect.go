@@ -79,6 +79,9 @@ func (c *Candidate) parse(text string) {
 	case UnifiedDiff:
 		c.parseDiff(lines)
 	}
+	if len(c.steps) > 0 {
+		c.findSnippets(lines)
+	}
 	// A stub is judged by what all the other edits say.
 	slices.SortStableFunc(c.last, func(a, b step) int { return stubsLast(a) - stubsLast(b) })
 }

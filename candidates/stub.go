@@ -28,12 +28,7 @@ func (s stub) edits() []Edit {
 	return []Edit{{Index: s.index, Path: s.names[0], Lost: "a file without its content"}}
 }
 
-func (s stub) without(drop func(Edit) bool) step {
-	if drop(s.edits()[0]) {
-		return commit{}
-	}
-	return s
-}
+func (s stub) without(drop func(Edit) bool) step { return unless(drop, s) }
 
 // apply runs after the other steps, whose lines may name the file.
 func (s stub) apply(w *workspace) {

@@ -18,7 +18,7 @@ var (
 	trial     = lazy.Regexp(`(?i)^\.?(?:debug|demo|verify|check|try|tmp|temp|bug|issue|test|poc|playground)(?:[_.\d-]|$)`)
 	output    = lazy.Regexp(`(?i)\.(?:log|out)$|(?:^|[_.-])(?:out(?:put)?|results?|report|junit|coverage)(?:[_.\d-]|$)|` +
 		`^(?:data|sample|example|input|foo)\d*\.`)
-	notes     = lazy.Regexp(`(?i)(?:^|[_.-])(?:notes?|summary|plan|todo|solution|analysis|fix(?:es)?|pr|implementation|investigation|` +
+	notes = lazy.Regexp(`(?i)(?:^|[_.-])(?:notes?|summary|plan|todo|solution|analysis|fix(?:es)?|pr|implementation|investigation|` +
 		`findings|report|explanation|verification|progress|task|made)(?:[_.\d-]|$)`)
 	copySuffix = lazy.Regexp(`(?i)[_. -](?:backup|bak|orig(?:inal)?|old|copy|fixed|patched|new)(\.\w+)?$`)
 	// setting is a file at the root that some tool finds by itself.
