@@ -32,6 +32,11 @@ type BatchRequest struct {
 	Grade    bool             // also run the benchmark's own tests on every candidate
 	RunID    string           // names SWE-bench's report files; "" is "winnow"
 
+	// Engine, docker or podman, runs each instance in its own image. Envs and Repos are then not needed.
+	Engine string
+	// ImageDisk bounds the bytes of the images that are pulled for that. With 0 they all stay.
+	ImageDisk int64
+
 	// Launcher is a shell command that runs {command} in an instance's container.
 	Launcher string
 	// Worker is that command's first words: a program that passes its last argument to RunJob.
@@ -60,6 +65,11 @@ type batch struct {
 // instance that fails is listed in the summary; an error stops the whole batch.
 func Batch(ctx context.Context, request BatchRequest) (*verdict.Summary, error) {
 	return runBatch(ctx, request, func(b *batch) error {
+		if b.Engine != "" {
+			if _, err := b.host.engineNamed(ctx, b.Engine); err != nil {
+				return err
+			}
+		}
 		workers, inner := errgroup.WithContext(ctx)
 		workers.SetLimit(b.Jobs)
 		for n := 0; n < len(b.pools) && inner.Err() == nil; n++ {
@@ -117,8 +127,10 @@ func (b *batch) settle() (err error) {
 	switch {
 	case b.UntilDecided && b.Strategy != verdict.Ladder:
 		return errors.New("--until-decided knows only when the ladder's winner is safe: add --strategy ladder")
-	case b.Envs == "" && (!b.NoTests || b.Grade):
-		return errors.New("--envs must say how to run the tests; only --no-tests without --grade does not need it")
+	case b.Envs == "" && b.Engine == "" && (!b.NoTests || b.Grade):
+		return errors.New("--envs must say how to run the tests; only --engine, or --no-tests without --grade, does not need it")
+	case b.ImageDisk != 0 && b.Engine == "":
+		return errors.New("--image-disk needs --engine")
 	case b.Shard != Shard{} && !b.Shard.valid():
 		return fmt.Errorf("there is no shard %d of %d: they count from 0", b.Shard.Index, b.Shard.Count)
 	case len(b.InstanceFiles) == 0:
@@ -130,7 +142,9 @@ func (b *batch) settle() (err error) {
 			return err
 		}
 	}
-	if b.host, err = NewHost(HostOptions{Repos: b.Repos, Jobs: b.Jobs, CacheDir: b.CacheDir, Launcher: b.Launcher, Worker: b.Worker}); err != nil {
+	if b.host, err = NewHost(HostOptions{
+		Repos: b.Repos, Jobs: b.Jobs, CacheDir: b.CacheDir, Launcher: b.Launcher, Worker: b.Worker, Engine: b.Engine, ImageDisk: b.ImageDisk,
+	}); err != nil {
 		return err
 	}
 	b.Out, err = filepath.Abs(b.Out)
@@ -168,7 +182,7 @@ func (b *batch) record(n int, j *job, failure error, took time.Duration) (err er
 		row.Error, row.Verdicts = failure.Error(), ""
 	}
 	if err == nil && b.Grade {
-		err = b.reportGrades(j, file, result)
+		err = b.reportGrades(j, failure == nil, result)
 	}
 	b.announce(row)
 	return err

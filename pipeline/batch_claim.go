@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -31,12 +32,21 @@ func (c claim) addInstance(s scope, instance string, candidates []string) {
 	}
 	c[gradesPath(instance)] = outputs.Grades
 	for _, candidate := range candidates {
-		c[reportPath(s.RunID, candidate, instance)] = outputs.InstanceReport
+		c[logPath(s.RunID, candidate, instance, reportName)] = outputs.InstanceReport
+		c[logPath(s.RunID, candidate, instance, runLogName)] = outputs.RunLog
 		c[modelReportPath(s.RunID, candidate)] = outputs.ModelReport
 	}
 }
 
 func (c claim) check(dir string, inputs func(name string) []string) error {
+	// A candidate's logs may hold anything, so they are known by the run_instance.log beside them.
+	for _, name := range slices.Collect(maps.Keys(c)) {
+		if path.Base(name) == runLogName && !outputs.RunLog.Holds(filepath.Join(dir, name)) {
+			for _, log := range []string{patchName, scriptName, outputName} {
+				c[path.Join(path.Dir(name), log)] = outputs.Unmarked
+			}
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(c)) {
 		if err := c[name].Check(filepath.Join(dir, name), inputs(name)...); err != nil {
 			return err
@@ -68,8 +78,8 @@ func (f *folder) take(c claim, inputs func(name string) []string) error {
 	return err
 }
 
-func removeFile(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+func removeFile(name string) error {
+	if err := os.Remove(name); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

@@ -35,8 +35,20 @@ func gradesPath(instance string) string {
 	return path.Join(gradesFolder, swebench.FileName(instance)+".json")
 }
 
-func reportPath(runID, candidate, instance string) string {
-	return path.Join("logs", "run_evaluation", swebench.FileName(runID), swebench.FileName(candidate), swebench.FileName(instance), "report.json")
+// The files of a candidate's folder, by the harness's names.
+const (
+	runLogName = "run_instance.log"
+	patchName  = "patch.diff"
+	scriptName = "eval.sh"
+	outputName = "test_output.txt"
+	reportName = "report.json"
+)
+
+// logNames begins with the one that marks the folder as winnow's.
+var logNames = []string{runLogName, patchName, scriptName, outputName, reportName}
+
+func logPath(runID, candidate, instance, name string) string {
+	return path.Join("logs", "run_evaluation", swebench.FileName(runID), swebench.FileName(candidate), swebench.FileName(instance), name)
 }
 
 func modelReportPath(runID, candidate string) string {

@@ -218,13 +218,13 @@ func (in *batchInput) readInstances(request *BatchRequest) error {
 			return nil
 		}
 		delete(missing, instance.ID)
-		if !request.Grade {
-			instance.Answers = swebench.Answers{}
-		}
 		pool := &pooled{id: instance.ID}
 		in.byID[instance.ID], in.ids = pool, append(in.ids, instance.ID)
 		if instance.Reference != "" && slices.Contains(request.Predictions, gold) {
 			pool.reference, err = in.spool.put(instance.Reference)
+		}
+		if !request.Grade {
+			instance.Answers = swebench.Answers{}
 		}
 		if err == nil {
 			pool.instance, err = in.spool.put(instance)

@@ -58,7 +58,11 @@ func (js Jobs) Pack(n int) ([]byte, error) {
 
 // Files are the paths that job n writes and resumes from, relative to the batch's folder.
 func (js Jobs) Files(n int) []string {
-	return []string{verdictsPath(js.Instance(n)), gradesPath(js.Instance(n))}
+	files := []string{verdictsPath(js.Instance(n)), gradesPath(js.Instance(n))}
+	if js.batch.Engine != "" {
+		files = append(files, finishedPath(js.Instance(n)))
+	}
+	return files
 }
 
 // Finish picks job n's winner, or records its failure unless that is "".

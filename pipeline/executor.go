@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +12,7 @@ import (
 	"time"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/engine"
 	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/internal/judge/guard"
 	"github.com/patchwinnow/winnow/internal/output/render"
@@ -32,6 +31,8 @@ type probe struct {
 	spec     runner.Spec
 	shared   map[string]*candidates.Candidate // the supplied edits to files that hold code too
 	executed guard.Executed
+	// script, if set, is run by bash in place of command, with nothing of ours in its way.
+	script string
 
 	control  *control
 	atBase   time.Duration // how long it took there
@@ -41,6 +42,8 @@ type probe struct {
 // attempt is one run of a probe in a clean tree.
 type attempt struct {
 	files      []sandbox.File // the candidate's; none for the base
+	patch      string         // applied over them in the harness's ways; see applyPatch
+	log        *transcript    // gets all that is printed
 	watch      []reach.File   // observe what of these runs
 	nonce      string         // see reach.Options
 	only       []string       // just these tests
@@ -54,7 +57,8 @@ type attempt struct {
 
 // executor runs commands in clean trees of the subject. It is safe for concurrent use.
 type executor interface {
-	// observe makes one attempt. An error is never the candidate's failure, unless it is sandbox.ErrBadPath.
+	// observe makes one attempt. An error is never the candidate's failure, unless it is sandbox.ErrBadPath or
+	// errNotApplied. engine.ErrMemory concerns only this attempt, and any other all later ones too.
 	observe(ctx context.Context, p *probe, a attempt) (*judge.Observation, error)
 	// describe says how the attempts so far were run.
 	describe(ctx context.Context) place
@@ -75,6 +79,7 @@ type place struct {
 type sandboxes struct {
 	settings *settings
 	options  sandbox.Options
+	built    built
 	note     string
 
 	opening sync.Mutex
@@ -87,7 +92,7 @@ const setupTimeout = 30 * time.Minute
 func newSandboxes(s *settings, subject *subject) *sandboxes {
 	options := sandbox.Options{
 		Repo: subject.repo.Root, Commit: subject.revision.Commit, Backend: s.Sandbox,
-		CacheDir: s.CacheDir, Carry: s.Carry, IsolateNet: s.IsolateNet, Share: s.Share,
+		CacheDir: s.CacheDir, Carry: s.Carry, CarryIgnored: s.asBuilt, IsolateNet: s.IsolateNet, Share: s.Share,
 	}
 	for _, p := range append([]*probe{subject.suite}, subject.repros...) {
 		options.Expect = append(options.Expect, sandbox.Command{Script: p.command, Env: s.env})
@@ -95,7 +100,7 @@ func newSandboxes(s *settings, subject *subject) *sandboxes {
 	if s.SetupCommand != "" {
 		options.Setup = &sandbox.Command{Script: s.SetupCommand, Env: s.env, Timeout: max(s.Timeout, setupTimeout), Memory: s.Memory}
 	}
-	return &sandboxes{settings: s, options: options}
+	return &sandboxes{settings: s, options: options, built: subject.built}
 }
 
 func (s *sandboxes) open(ctx context.Context) (_ *sandbox.Pool, err error) {
@@ -124,67 +129,14 @@ func refusedWrite(r sandbox.Result) bool {
 	return strings.Contains(strings.ToLower(r.Stdout+r.Stderr), "permission denied")
 }
 
-func (s *sandboxes) observe(ctx context.Context, p *probe, a attempt) (o *judge.Observation, err error) {
+func (s *sandboxes) observe(ctx context.Context, p *probe, a attempt) (*judge.Observation, error) {
 	pool, err := s.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	o = &judge.Observation{Limit: cmp.Or(a.timeout, s.settings.fullTimeout())}
-	timeout := o.Limit
-	if !a.deadline.IsZero() {
-		timeout = min(timeout, time.Until(a.deadline))
-	}
-	if o.OutOfTime = timeout <= 0; o.OutOfTime {
-		return o, nil
-	}
-	tree, err := pool.Lend(ctx, p.withSupplied(a.files))
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = cmp.Or(err, tree.Release()) }()
-	capture, err := runner.Start(runner.Options{
-		Script: p.command, Env: s.settings.env, Spec: p.spec, Fresh: a.fresh, Only: a.only, Listen: len(a.watch) > 0,
-		Lenient: p.stage != "grade", // a benchmark's harness is not
-		Tree:    tree.FS(), Dir: tree.Dir(), Scratch: tree.Scratch(),
+	return a.make(ctx, p, s.settings, s.settings.env, func(files []sandbox.File) (tree, error) {
+		return pool.Lend(ctx, s.built.under(files))
 	})
-	if err != nil {
-		return nil, err
-	}
-	command := sandbox.Command{
-		Script: capture.Script, Env: capture.Env, Stdout: capture.Stdout, Stderr: capture.Stderr,
-		Timeout: timeout, Memory: s.settings.Memory, Alone: a.alone,
-	}
-	if p.stage == stageReproduction {
-		command.Stdout, command.Stderr = o.Markers.Watch(capture.Stdout), o.Markers.Watch(capture.Stderr)
-	}
-	var watch *reach.Watch
-	if len(a.watch) > 0 {
-		if watch, err = reach.Start(reach.Options{
-			Files: a.watch, Nonce: a.nonce, Script: command.Script, Steps: p.executed.Steps, Checks: p.executed.All, Runners: capture.Events(),
-			Dir: tree.Dir(), View: tree.View(), Scratch: tree.Scratch(),
-		}); err != nil {
-			return nil, err
-		}
-		command.Script, command.Env = watch.Script, append(command.Env, watch.Variable())
-	}
-	o.Result, err = tree.Run(ctx, command)
-	if watch != nil {
-		o.Reach, o.Exit = watch.Finish()
-	}
-	o.Report, o.OutOfTime = capture.Finish(), o.TimedOut && timeout < o.Limit
-	if err != nil {
-		return nil, err
-	}
-	for _, script := range p.executed.Direct {
-		_, err := fs.Lstat(tree.FS(), script)
-		if !o.Succeeded() && errors.Is(err, fs.ErrNotExist) && strings.Contains(o.Stderr, path.Base(script)) {
-			o.Missing = script
-		}
-	}
-	if a.keepCaches && !o.Displaced && !o.Stopped() {
-		err = tree.KeepCaches()
-	}
-	return o, err
 }
 
 func (s *sandboxes) describe(ctx context.Context) place {
@@ -196,7 +148,7 @@ func (s *sandboxes) tryAnother(why string, better func(executor) bool) error {
 	if s.options.Backend != sandbox.Auto || s.pool != nil && s.pool.Backend() == sandbox.Worktree {
 		return nil
 	}
-	other := &sandboxes{settings: s.settings, options: s.options}
+	other := &sandboxes{settings: s.settings, options: s.options, built: s.built}
 	other.options.Backend, s.options.Backend = sandbox.Worktree, sandbox.Overlay
 	if better(other) {
 		s.pool, other.pool, s.options, s.note = other.pool, s.pool, other.options, why
@@ -216,8 +168,9 @@ type machineFault struct{ error }
 
 func isMachineFault(err error) bool {
 	_, marked := errors.AsType[machineFault](err)
+	_, ofEngine := errors.AsType[engine.Error](err)
 	errno, _ := errors.AsType[syscall.Errno](err)
-	return marked || isDiskFull(err) || slices.Contains([]syscall.Errno{
+	return marked || ofEngine || isDiskFull(err) || slices.Contains([]syscall.Errno{
 		syscall.EROFS, syscall.EIO, syscall.ESTALE, syscall.ENOMEM, syscall.EMFILE, syscall.ENFILE, syscall.EAGAIN,
 	}, errno)
 }

@@ -1,178 +1,223 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"os"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
-	"github.com/patchwinnow/winnow/internal/harness"
 	"github.com/patchwinnow/winnow/internal/judge"
-	"github.com/patchwinnow/winnow/internal/output/render"
-	"github.com/patchwinnow/winnow/internal/runner"
-	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
-// grades are one instance's results under the benchmark's own tests. They are
-// kept apart from the verdicts, so that no vote can see them.
-type grades struct {
-	FormatVersion int    `json:"format_version"`
-	Settings      string `json:"settings"` // a hash of all that they depend on
-	Error         string `json:"error,omitempty"`
-	Warning       string `json:"warning,omitempty"`
-	Base          grade  `json:"base"`
-	// Changes is keyed by execution group.
-	Changes map[candidates.ExecutionKey]grade `json:"changes"`
+// grading is one run over an instance's patches. It stores no grade until something has shown that a patch can pass here.
+type grading struct {
+	*grader
+	path string
+
+	mu      sync.Mutex
+	all     *grades
+	fresh   map[patchKey]*grade
+	sound   bool
+	base    *grade // or nil, as long as it has not run
+	control *grade // of a patch that should resolve; likewise
 }
 
-type grade struct {
-	Status *harness.Status `json:"tests_status,omitempty"`
-	Reason string          `json:"reason,omitempty"` // why there is no Status
-}
-
-func readGrades(path string) (*grades, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var g grades
-	return &g, json.Unmarshal(data, &g)
-}
-
-// grader runs the benchmark's own tests.
-type grader struct {
-	lab     *lab
-	probe   *probe
-	answers swebench.Answers
-}
-
-// grade writes the grades of every change to path, keeping those that are already there.
-func (v *Validator) grade(ctx context.Context, changes []*change, command string, answers swebench.Answers, path string) error {
-	g := &grader{lab: v.newLab(func(string, time.Duration) {}), answers: answers}
-	g.lab.deadline = time.Time{} // a grade that was cut short would be a wrong one
-	settings := digest([]any{v.settings.fingerprint(onCommands, v.subject.revision.Commit), command, answers})
+// grade writes the grades of some patches to path, keeping those that are already there. For command, see newGrader.
+// It reports whether each patch has a label.
+func (v *Validator) grade(ctx context.Context, instance *swebench.Instance, command string, patches []string, path string) (bool, error) {
+	// "patches" tells these from the grades of earlier releases, which set edits aside.
+	settings := digest([]any{"patches", v.settings.fingerprint(onCommands, v.subject.revision.Commit), command, instance.Answers, instance.TimeLimit()})
 	all, err := readGrades(path)
-	if err != nil || all.Settings != settings || all.Error != "" {
-		all = &grades{FormatVersion: verdict.FormatVersion, Settings: settings, Changes: map[candidates.ExecutionKey]grade{}}
+	if err != nil || all.Settings != settings || all.Patches == nil {
+		all = &grades{FormatVersion: verdict.FormatVersion, Settings: settings, Patches: map[patchKey]*grade{}}
 	}
-	if err = g.gradeMissing(ctx, changes, command, all); err != nil && ctx.Err() == nil {
+	all.Error, all.Control = "", nil
+	g := &grading{path: path, all: all, fresh: map[patchKey]*grade{}}
+	if g.grader, err = v.newGrader(instance, command); err == nil {
+		all.Script = pack(g.probe.script)
+		err = g.gradeMissing(ctx, distinct(slices.Clone(patches)))
+	}
+	if err != nil && ctx.Err() == nil {
 		all.Error = err.Error()
 	}
-	return errors.Join(writeJSON(path, all), context.Cause(ctx))
+	whole := err == nil && !slices.ContainsFunc(patches, all.lacks)
+	if !isMachineFault(err) {
+		err = nil
+	}
+	return whole, cmp.Or(context.Cause(ctx), writeJSON(path, all), err)
 }
 
-func (g *grader) gradeMissing(ctx context.Context, changes []*change, command string, all *grades) error {
-	missing := slices.DeleteFunc(slices.Clone(changes), func(c *change) bool { _, graded := all.Changes[c.key]; return graded })
-	if len(missing) == 0 && all.Base.Status != nil {
+func (all *grades) lacks(patch string) bool {
+	known := all.Patches[keyOf(patch)]
+	return known == nil || known.Infra
+}
+
+// controlFirst is how many patches make it pay to run the control before them: it warms the caches, and each grade
+// can then be stored as it comes. With fewer, one that resolves may spare it.
+const controlFirst = 3
+
+func (g *grading) gradeMissing(ctx context.Context, patches []string) error {
+	missing := slices.DeleteFunc(slices.Clone(patches), func(patch string) bool { return !g.all.lacks(patch) })
+	if len(missing) == 0 {
 		return nil
 	}
-	if len(g.answers.FailToPass) == 0 {
-		return errors.New("the instance has no FAIL_TO_PASS tests")
+	g.all.Warning = ""
+	right := g.instance.Reference
+	if at := slices.IndexFunc(patches, func(p string) bool { return !g.all.lacks(p) && g.all.Patches[keyOf(p)].Resolved() }); at >= 0 {
+		right = patches[at]
 	}
-	supplied, err := g.lab.subject.suppliedFiles(Supplied{Patch: g.answers.TestPatch})
+	if g.probe.script == "" { // the user's environment may not even have the bug
+		if err := g.runBase(ctx); err != nil {
+			return err
+		} else if g.base.Resolved() {
+			return errors.New("the FAIL_TO_PASS tests pass at the base here, so they cannot grade")
+		}
+	}
+	if len(missing) >= controlFirst {
+		if err := g.vouch(ctx, right); err != nil {
+			return err
+		}
+	}
+	err := g.lab.each(ctx, len(missing), func(ctx context.Context, i int) (err error) {
+		result := g.control
+		if result == nil || missing[i] != right {
+			if result, err = g.gradePatch(ctx, missing[i], false); err != nil {
+				return err
+			}
+		}
+		return g.add(missing[i], result)
+	})
+	if err == nil && !g.sound {
+		g.control = cmp.Or(g.control, g.fresh[keyOf(right)])
+		err = g.vouch(ctx, right)
+	}
 	if err != nil {
 		return err
 	}
-	g.probe = g.lab.subject.newProbe("grade", runner.FillTests(command, g.namedTestFiles(supplied)), g.lab.settings.spec, supplied)
-	if err := g.lab.inSlot(ctx, func() error { return g.checkBase(ctx, all) }); err != nil {
-		return err
+	return g.conclude()
+}
+
+func (g *grading) add(patch string, result *grade) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.fresh[keyOf(patch)] = result
+	if g.sound = g.sound || result.Resolved(); !g.sound {
+		return nil
 	}
-	var mu sync.Mutex
-	return g.lab.each(ctx, len(missing), func(ctx context.Context, i int) error {
-		result, err := g.gradeChange(ctx, missing[i])
-		if err == nil {
-			mu.Lock()
-			defer mu.Unlock()
-			all.Changes[missing[i].key] = result
+	maps.Copy(g.all.Patches, g.fresh)
+	return writeJSON(g.path, g.all)
+}
+
+func (g *grading) runBase(ctx context.Context) error {
+	return g.lab.inSlot(ctx, func() (err error) {
+		if g.base == nil {
+			g.base, err = g.run(ctx, attempt{keepCaches: true})
 		}
 		return err
 	})
 }
 
-// namedTestFiles are the files to run: those of the test patch, and those that the expected tests name.
-func (g *grader) namedTestFiles(supplied []sandbox.File) []string {
-	files := g.lab.subject.testsAmong(supplied)
-	for _, name := range slices.Concat(g.answers.FailToPass, g.answers.PassToPass) {
-		if file, _, found := strings.Cut(name, "::"); found && !slices.Contains(files, file) {
-			if info, err := g.lab.subject.files.Stat(file); err == nil && !info.IsDir() && !slices.ContainsFunc(supplied, func(f sandbox.File) bool { return f.Path == file }) {
-				files = append(files, file)
+// vouch tries to show that a patch can pass here: by one that should, or failing that, by what the listed tests have done.
+func (g *grading) vouch(ctx context.Context, right string) error {
+	if strings.TrimSpace(right) != "" {
+		err := g.lab.inSlot(ctx, func() (err error) {
+			if g.control == nil {
+				g.control, err = g.gradePatch(ctx, right, right == g.instance.Reference)
+			}
+			return err
+		})
+		if err != nil || !g.control.unapplied() {
+			g.sound = err == nil && g.control.Resolved()
+			return err
+		}
+	}
+	err := g.runBase(ctx)
+	g.sound = err == nil && g.unproven() == ""
+	return err
+}
+
+// unproven says what stands in the way of any patch, as far as the runs so far can tell, or is "".
+func (g *grading) unproven() string {
+	if stubs := g.instance.BinaryStubs(); len(stubs) > 0 {
+		return "the test patch names binary files without their data: " + judge.List(stubs)
+	}
+	var runs []*grade
+	for _, run := range append(slices.Collect(maps.Values(g.fresh)), g.base) {
+		if run.Result != nil && run.Result.TestsStatus != nil {
+			runs = append(runs, run)
+		}
+	}
+	passed := map[string]bool{}
+	for _, run := range runs {
+		for _, name := range slices.Concat(run.Result.TestsStatus.FailToPass.Success, run.Result.TestsStatus.PassToPass.Success) {
+			passed[name] = true
+		}
+	}
+	unseen := slices.DeleteFunc(slices.Clone(g.instance.FailToPass), func(name string) bool {
+		return passed[name] || slices.ContainsFunc(runs, func(run *grade) bool { return run.failed(name) })
+	})
+	failing := slices.DeleteFunc(slices.Clone(g.instance.PassToPass), func(name string) bool { return passed[name] })
+	cause := ""
+	if g.base.Reason != "" {
+		cause = "; at the base, " + g.base.Reason
+	}
+	switch {
+	case len(runs) == 0:
+		return "no run gave results" + cause
+	case len(unseen) > 0:
+		return "FAIL_TO_PASS tests ran neither at the base nor with any patch: " + judge.List(unseen) + cause
+	case len(failing) > 0:
+		return "PASS_TO_PASS tests pass neither at the base nor with any patch: " + judge.List(failing) + cause
+	}
+	return ""
+}
+
+// failed reports whether a listed test ran and failed. Its name may have been cut inside its parameters.
+func (g *grade) failed(name string) bool {
+	isFailure := func(status string) bool { return status == "FAILED" || status == "ERROR" }
+	if strings.Count(name, "[") > strings.Count(name, "]") {
+		for id, status := range g.tests {
+			if strings.HasPrefix(id, name) && isFailure(status) {
+				return true
 			}
 		}
 	}
-	return files
+	return isFailure(g.tests[name])
 }
 
-func (g *grader) gradeOf(o *judge.Observation) grade {
-	if o.TimedOut || o.OverMemory {
-		return grade{Reason: "the tests " + o.Ending()}
+// shortfall says why a patch does not resolve.
+func (g *grade) shortfall() string {
+	if g.Reason != "" || g.Result == nil || g.Result.TestsStatus == nil {
+		return g.Reason
 	}
-	// SWE-bench does not trust a log whose failing exit status no test accounts for.
-	if o.ExitCode != 0 && len(o.Report.Tests) > 0 && !judge.Expect(o.Tests(), false).Red() {
-		return grade{Reason: "the tests " + o.Ending() + " though none failed"}
-	}
-	status := g.answers.Grade(o.Report.Verbatim, g.sources(o))
-	if len(o.Report.Tests) == 0 && status.Resolved() { // a fail_only instance would pass on silence
-		return grade{Reason: "no test ran"}
-	}
-	return grade{Status: status}
+	status := g.Result.TestsStatus
+	return "these do not pass: " + judge.List(slices.Concat(status.FailToPass.Failure, status.PassToPass.Failure))
 }
 
-// sources are the files of the tests that ran, the supplied ones last so that their docstrings win.
-func (g *grader) sources(o *judge.Observation) (sources [][]byte) {
-	for _, name := range o.Report.Files() {
-		if source, err := g.lab.subject.files.ReadFile(name); err == nil {
-			sources = append(sources, source)
-		}
+func (g *grading) conclude() error {
+	switch controlFails := g.control != nil && !g.control.Resolved() && !g.control.unapplied(); {
+	case controlFails && !g.sound:
+		g.all.Control = g.control.Output
+		return errors.New("no patch could pass here, since one that is known to be right does not: " + g.control.shortfall())
+	case !g.sound:
+		g.all.Control = g.base.Output
+		return errors.New("nothing shows that a patch could pass here: " + g.unproven())
+	case controlFails:
+		g.all.Warning = "a patch that is known to be right does not pass here: " + g.control.shortfall()
+	case g.base != nil && g.base.Resolved():
+		g.all.Warning = "the listed tests pass at the base, so a patch that changes nothing resolves the instance"
+	case g.limit < g.instance.TimeLimit() && slices.ContainsFunc(slices.Collect(maps.Values(g.fresh)), (*grade).timedOut):
+		g.all.Warning = "a patch timed out after " + g.limit.String() + ", where the benchmark allows " + g.instance.TimeLimit().String()
 	}
-	for _, f := range g.probe.supplied {
-		sources = append(sources, f.Content)
-	}
-	return sources
-}
-
-// checkBase makes sure that this environment can grade at all, and warms its caches.
-func (g *grader) checkBase(ctx context.Context, all *grades) error {
-	o, err := g.lab.observe(ctx, g.probe, attempt{keepCaches: true})
-	if err != nil {
-		return err
-	}
-	g.probe.atBase, all.Base = o.Duration, g.gradeOf(o)
-	switch status := all.Base.Status; {
-	case o.Report.Runner == "" || o.Silent() && !o.TimedOut:
-		return fmt.Errorf("at the base the command %s and gave no per-test results%s", o.Ending(), render.LastLine(o.Stderr))
-	case status == nil:
-		all.Warning = "at the base " + all.Base.Reason
-	case status.Resolved():
-		return errors.New("the FAIL_TO_PASS tests pass at the base here, so they cannot grade")
-	case len(status.PassToPass.Failure) > 0 && len(o.Report.Broken) == 0:
-		all.Warning = "PASS_TO_PASS tests do not pass at the base here: " + judge.List(status.PassToPass.Failure)
-	}
+	maps.Copy(g.all.Patches, g.fresh)
 	return nil
 }
 
-func (g *grader) gradeChange(ctx context.Context, c *change) (grade, error) {
-	judged, err := g.lab.subject.judged(c)
-	if err != nil {
-		return grade{}, err
-	}
-	t := &trial{lab: g.lab, change: c, files: filesOf(judged)}
-	o, err := t.observe(ctx, g.probe, attempt{})
-	if err == nil && o.Crowded && !o.Succeeded() {
-		t.alone = true
-		o, err = t.observe(ctx, g.probe, attempt{})
-	}
-	if errors.Is(err, sandbox.ErrBadPath) {
-		return grade{Reason: err.Error()}, nil
-	} else if err != nil {
-		return grade{}, err
-	}
-	return g.gradeOf(o), nil
-}
+func (g *grade) timedOut() bool { return g.Result == nil && !g.Infra && g.Output != nil }
+
+func (g *grade) unapplied() bool { return strings.HasPrefix(g.Reason, errNotApplied.Error()) }

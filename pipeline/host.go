@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/engine"
 	"github.com/patchwinnow/winnow/internal/sys/version"
 )
 
@@ -22,12 +24,18 @@ type HostOptions struct {
 	CacheDir string
 	Launcher string
 	Worker   []string
+	// Engine runs the jobs that ask for one; "" is the one that each names.
+	Engine    string
+	ImageDisk int64
 }
 
 // Host runs a batch's instances on this machine. Concurrent runs share its jobs.
 type Host struct {
 	options HostOptions
 	slots   *semaphore.Weighted
+
+	opening sync.Mutex
+	engines map[string]*engine.Engine
 }
 
 // NewHost checks the options.
@@ -39,11 +47,18 @@ func NewHost(o HostOptions) (*Host, error) {
 	if o.Launcher != "" && len(o.Worker) == 0 {
 		return nil, errors.New("a launcher needs a worker command")
 	}
+	if o.Engine != "" && o.Launcher != "" {
+		return nil, errors.New("--engine starts the containers itself, so it cannot go with --launcher")
+	} else if err := engine.CheckName(o.Engine); err != nil && o.Engine != "" {
+		return nil, err
+	} else if o.ImageDisk < 0 {
+		return nil, errors.New("--image-disk cannot be negative")
+	}
 	if info, err := os.Stat(o.Repos); o.Repos != "" && (err != nil || !info.IsDir()) {
 		return nil, fmt.Errorf("--repos: %s is not a folder", o.Repos)
 	}
 	o.Jobs = settled.Jobs
-	return &Host{options: o, slots: semaphore.NewWeighted(int64(o.Jobs))}, nil
+	return &Host{options: o, slots: semaphore.NewWeighted(int64(o.Jobs)), engines: map[string]*engine.Engine{}}, nil
 }
 
 // Run runs what Jobs.Pack made. It resumes from the job's files in dir, and leaves them there.
@@ -75,6 +90,10 @@ func (h *Host) run(ctx context.Context, j *job, out string) (err error) {
 		return errors.New(j.Fault)
 	}
 	j.Out, j.Options.Jobs, j.Options.CacheDir = out, h.options.Jobs, h.options.CacheDir
+	if j.Engine != "" {
+		j.Clone = cmp.Or(j.Env.RepoDir, j.Instance.WorkDir)
+		return h.runInImage(ctx, j)
+	}
 	if j.Clone = j.Env.RepoDir; j.Clone == "" {
 		if j.Clone, err = findClone(h.options.Repos, j.Instance.Repo); err != nil {
 			return err

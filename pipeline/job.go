@@ -31,6 +31,7 @@ type job struct {
 	Options     Options
 	Clone, Out  string
 	Grade       bool
+	Engine      string
 	Fault       string // why it cannot run on any machine
 }
 
@@ -44,9 +45,9 @@ func (b *batch) newJob(pool *pooled) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{Instance: instances[0], Options: b.Options, Grade: b.Grade}
+	j := &job{Instance: instances[0], Options: b.Options, Grade: b.Grade, Engine: b.Engine}
 	j.Env = b.envs.For(j.Instance.Repo, string(j.Instance.Version), j.Instance.ID)
-	if j.Env.TestCmd == "" && (!b.NoTests || b.Grade && j.Env.GradeCmd == "") {
+	if j.Env.TestCmd == "" && j.Engine == "" && (!b.NoTests || b.Grade && j.Env.GradeCmd == "") {
 		j.Fault = fmt.Sprintf("%s has no test_cmd for the repository %s", b.Envs, j.Instance.Repo)
 	}
 	if j.Predictions, err = unspool[prediction](b.input.spool, pool.predictions...); err != nil {
@@ -70,18 +71,41 @@ func (j *job) placeholders() map[string][]string {
 
 func (j *job) run(ctx context.Context, slots *semaphore.Weighted) error {
 	request := j.request()
-	request.slots = slots
+	request.slots, request.asBuilt = slots, j.Env.RepoDir != ""
 	v, err := NewValidator(ctx, request)
 	if err != nil {
 		return err
 	}
 	defer v.Close() // the next run sweeps what is left behind
-	_, changes, err := v.validate(ctx, request.pool())
-	if err != nil || !j.Grade {
-		return err
+	_, err = j.runWith(ctx, v)
+	return err
+}
+
+// runWith validates and then grades. It reports whether another run would have nothing to add.
+func (j *job) runWith(ctx context.Context, v *Validator) (whole bool, err error) {
+	file, err := v.Validate(ctx, v.settings.pool())
+	if err != nil {
+		return false, err
 	}
-	command := j.fill(cmp.Or(j.Env.GradeCmd, j.Env.TestCmd))
-	return v.grade(ctx, changes, command, j.Instance.Answers, filepath.Join(j.Out, gradesPath(j.Instance.ID)))
+	if whole = file.Run.NoTests || isWhole(&file.Run) && !file.Run.BudgetTruncated; !j.Grade {
+		return whole, nil
+	}
+	var patches []string
+	for _, p := range j.Predictions {
+		if p.Fault == "" && !p.isEmpty() {
+			patches = append(patches, p.Patch)
+		}
+	}
+	graded, err := v.grade(ctx, &j.Instance, j.gradeCommand(), patches, filepath.Join(j.Out, gradesPath(j.Instance.ID)))
+	return whole && graded, err
+}
+
+// gradeCommand is "" for the instance's own script, which runs only in its image.
+func (j *job) gradeCommand() string {
+	if j.Env.GradeCmd == "" && j.Engine != "" && j.Instance.EvalScript != "" {
+		return ""
+	}
+	return j.fill(cmp.Or(j.Env.GradeCmd, j.Env.TestCmd))
 }
 
 func (j *job) fill(command string) string { return placeholder.Fill(command, j.placeholders()) }

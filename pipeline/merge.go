@@ -125,7 +125,9 @@ func (p *part) copyInstance(id, out string) (instanceResult, error) {
 		return failedResult(id, fmt.Errorf("%s is damaged: %w", p.dir, err)), nil
 	}
 	for candidate := range result.outcomes {
-		err = cmp.Or(err, removeFile(filepath.Join(out, reportPath(p.RunID, candidate, id))))
+		for _, name := range logNames {
+			err = cmp.Or(err, removeFile(filepath.Join(out, logPath(p.RunID, candidate, id, name))))
+		}
 	}
 	for _, name := range names {
 		err = cmp.Or(err, copyFile(filepath.Join(p.dir, name), filepath.Join(out, name)))

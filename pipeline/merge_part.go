@@ -118,8 +118,11 @@ func (p *part) checkInstance(id string) (result instanceResult, names []string, 
 		names = append(names, gradesPath(id))
 	}
 	for candidate, outcome := range result.outcomes {
-		if outcome.Result != nil {
-			names = append(names, reportPath(p.RunID, candidate, id))
+		for _, log := range logNames {
+			name := logPath(p.RunID, candidate, id, log)
+			if _, err := os.Stat(filepath.Join(p.dir, name)); err == nil || log == reportName && outcome.Result != nil {
+				names = append(names, name)
+			}
 		}
 	}
 	slices.Sort(names)

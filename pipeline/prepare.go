@@ -105,7 +105,7 @@ func (p *preparer) openLinter(ctx context.Context) (end func(), err error) {
 	}
 	base := changes.AtCommit(ctx, root, p.subject.revision.Commit, p.subject.files, s.CacheDir)
 	if p.linter = (&lint.Linter{Base: base, Checks: lint.Checks(), ForPool: true}); python != "" {
-		p.linter.Python, p.linter.PythonIsCertain = compiler, certain
+		p.linter.Python, p.linter.PythonIsCertain = compiler, certain && s.image == nil
 	}
 	for _, warning := range base.Warnings {
 		p.ledger.say(Progress{Message: "config: " + warning, Warning: true})

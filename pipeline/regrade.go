@@ -56,7 +56,7 @@ type regrading struct {
 	labelled bool
 }
 
-func (g *regrading) reportPath() string { return reportPath(g.Run, g.Model, g.id) }
+func (g *regrading) reportPath() string { return logPath(g.Run, g.Model, g.id, reportName) }
 
 // Regrade writes labels.jsonl, each report.json and each run's totals. It runs nothing, and leaves the logs as they are.
 func Regrade(ctx context.Context, request RegradeRequest) (*Regraded, error) {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/patchwinnow/winnow/internal/engine"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -100,6 +101,8 @@ func (s *scheduler) try(ctx context.Context, c *change, bugFirst bool) (verdict.
 	if errors.Is(err, sandbox.ErrBadPath) {
 		t.Candidate = s.base.untested(c, "its files cannot be written: "+err.Error())
 		t.Regression, err = verdict.Error, nil
+	} else if errors.Is(err, engine.ErrMemory) {
+		t.Candidate, err = s.base.untested(c, err.Error()), nil
 	}
 	return t.Candidate, err
 }

@@ -31,6 +31,8 @@ type manner struct {
 	preparers       int                 // candidates prepared at once; 0 is one for each core
 	untrustedRepros bool                // leave out a reproduction that does not fit, and run only the tests that fail at the base
 	startOver       bool                // replace a verdict file that was made with other settings
+	image           *image              // runs the commands, in place of sandboxes; the Validator closes it
+	asBuilt         bool                // Repo is an image's own, so its edits and built files are part of the base
 }
 
 func newSettings(request Request) (s *settings, err error) {
@@ -40,7 +42,11 @@ func newSettings(request Request) (s *settings, err error) {
 	}
 	s.slots = cmp.Or(s.slots, semaphore.NewWeighted(int64(s.Jobs)))
 	s.preparers = cmp.Or(s.preparers, runtime.GOMAXPROCS(0))
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(append([]string{"PATH", "HOME", "LANG", "TMPDIR"}, s.PassEnv...)))) {
+	inherited := []string{"PATH", "HOME", "LANG", "TMPDIR"}
+	if s.image != nil {
+		inherited = nil // it has its own
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(inherited, s.PassEnv...)))) {
 		overridden := slices.ContainsFunc(s.variables, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 		if value, ok := os.LookupEnv(name); ok && !overridden {
 			s.env = append(s.env, name+"="+value)
@@ -104,6 +110,9 @@ func (s *settings) fingerprint(upTo bearing, commit string) fingerprint {
 	}
 	f := s.Options.fingerprint(upTo)
 	f["base"], f["--setup-cmd"], f["--report"] = commit, s.SetupCommand, s.spec.String()
+	if s.image != nil {
+		f["base"] += " in " + s.image.name
+	}
 	f["--pass-env"] = fmt.Sprintf("%.4x", sha256.Sum256([]byte(variables.String()+strings.Join(s.variables, "\n"))))
 	return f
 }

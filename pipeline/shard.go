@@ -96,6 +96,7 @@ func (b *batch) sharedSettings() (fingerprint, error) {
 	maps.Copy(settings, fingerprint{
 		"winnow's version": version.String(), "the number of shards": strconv.Itoa(b.Shard.Count),
 		"--strategy": string(b.Strategy), "--grade": strconv.FormatBool(b.Grade), "--run-id": b.RunID, "--envs": digest(b.envs),
+		"--engine": strconv.FormatBool(b.Engine != ""),
 	})
 	for flag, section := range b.input.sections {
 		sum := sha256.New()

@@ -27,6 +27,7 @@ type subject struct {
 	dirty    int // uncommitted paths of the checkout
 	files    *git.Snapshot
 	guard    guard.Guard
+	built    built
 
 	suite    *probe
 	repros   []*probe
@@ -56,7 +57,10 @@ func openSubject(ctx context.Context, settings *settings) (s *subject, err error
 	if err := cmp.Or(both.Wait(), err); err != nil {
 		return nil, err
 	}
-	if err := s.readCommands(settings); err != nil {
+	if settings.asBuilt {
+		s.built, err = s.readBuilt(ctx)
+	}
+	if err := cmp.Or(err, s.readCommands(settings)); err != nil {
 		return nil, errors.Join(err, s.files.Close())
 	}
 	return s, nil

@@ -57,7 +57,11 @@ func NewValidator(ctx context.Context, request Request) (*Validator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Validator{settings: s, subject: subject, executor: newSandboxes(s, subject), measuring: semaphore.NewWeighted(1)}, nil
+	v := &Validator{settings: s, subject: subject, executor: newSandboxes(s, subject), measuring: semaphore.NewWeighted(1)}
+	if s.image != nil {
+		v.executor = &containers{image: s.image, settings: s, base: subject.files}
+	}
+	return v, nil
 }
 
 // Close frees the sandboxes. No call may be running.
@@ -72,36 +76,31 @@ func (v *Validator) Close() error {
 // Validate is the package's Validate for one more pool. Options.RunTimeout counts from this call.
 // The base is measured again only if {tests} comes to stand for other files, or it could not judge the last time.
 func (v *Validator) Validate(ctx context.Context, pool Pool) (*verdict.File, error) {
-	file, _, err := v.validate(ctx, pool)
-	return file, err
-}
-
-func (v *Validator) validate(ctx context.Context, pool Pool) (*verdict.File, []*change, error) {
 	if err := pool.settle(v.settings); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	l, err := openLedger(v.settings, v.subject, pool)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer l.journal.close()
 	s := &scheduler{lab: v.newLab(l.spend), ledger: l}
 	if s.base, err = v.establish(ctx, pool, s.lab, l); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	pending := s.settleKnown()
 	if err := l.journal.start(l.soFar()); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := s.testAll(ctx, pending); err != nil {
-		return l.soFar(), nil, err
+		return l.soFar(), err
 	}
 	if err := s.testRivals(ctx, pool.Candidates); err != nil {
-		return l.soFar(), nil, err
+		return l.soFar(), err
 	}
 	concludeSight(l)
 	l.pointOutDisputes()
-	return &l.file, l.changes, l.finish()
+	return &l.file, l.finish()
 }
 
 // establish prepares the candidates and measures the base, side by side unless the commands depend on the pool.

@@ -33,7 +33,7 @@ func isStaleCache(name string) bool {
 	})
 }
 
-func findExtras(ctx context.Context, b *base, carry []string) (e extras, err error) {
+func findExtras(ctx context.Context, b *base, o Options) (e extras, err error) {
 	checkout := b.repo().Root
 	var ignored []string
 	for _, m := range b.checkedOut() {
@@ -55,11 +55,11 @@ func findExtras(ctx context.Context, b *base, carry []string) (e extras, err err
 	}
 	// `setup.py develop` keeps a package's version and entry points beside its source.
 	for _, name := range e.ignored {
-		if path.Ext(name) == ".egg-info" {
+		if o.CarryIgnored || path.Ext(name) == ".egg-info" {
 			e.carried = append(e.carried, name)
 		}
 	}
-	for _, pattern := range carry {
+	for _, pattern := range o.Carry {
 		matches, err := b.matchCarry(pattern)
 		if err != nil {
 			return extras{}, fmt.Errorf("cannot carry %q: %w", pattern, err)

@@ -40,6 +40,8 @@ type Options struct {
 	// Carry holds doublestar globs of ignored or untracked paths of the checkout
 	// that every tree gets. One that matches nothing is an error.
 	Carry []string
+	// CarryIgnored carries all of the checkout's ignored paths, but for caches.
+	CarryIgnored bool
 	// Setup runs once in each worktree, or once in all for the overlay. What it
 	// leaves behind is part of every clean tree. Its failure is a *SetupError.
 	Setup *Command
@@ -124,7 +126,7 @@ func Open(ctx context.Context, o Options) (*Pool, error) {
 }
 
 func (p *Pool) start(ctx context.Context) (err error) {
-	if p.extras, err = findExtras(ctx, p.base, p.options.Carry); err != nil {
+	if p.extras, err = findExtras(ctx, p.base, p.options); err != nil {
 		return err
 	}
 	if p.territory, err = p.findTerritory(); err != nil {

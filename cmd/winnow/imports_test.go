@@ -18,7 +18,7 @@ var layers = []string{
 		"internal/code/measure internal/output/render internal/dev/testkit internal/agent/agents",
 	"candidates sandbox internal/dataset/swebench internal/dataset/score internal/output/report " +
 		"internal/code/extract internal/lint/findings",
-	"internal/code/testfiles internal/code/index internal/reach",
+	"internal/code/testfiles internal/code/index internal/reach internal/engine",
 	"internal/judge internal/code/graph internal/code/changes internal/project",
 	"internal/lint internal/code/impact internal/code/sources",
 	"pipeline navigate",

@@ -23,7 +23,7 @@ func newBatch() *cobra.Command {
 	var request pipeline.BatchRequest
 	var asJSON, dryRun bool
 	cmd := &cobra.Command{
-		Use:   "batch --instances FILE --predictions FILE... --repos DIR --out DIR",
+		Use:   "batch --instances FILE --predictions FILE... (--engine NAME | --repos DIR) --out DIR",
 		Short: "Validate and vote on a whole benchmark",
 		Long: "Validate each instance's pool of predictions, pick its winner, and write all_preds.jsonl.\n" +
 			"Running it again on the same --out does only what is missing or changed. Exits 1 if an instance failed.",
@@ -48,7 +48,7 @@ func newBatch() *cobra.Command {
 		},
 	}
 	batchFlags(cmd, &request)
-	hostFlags(cmd, &request.Repos, &request.Launcher)
+	hostFlags(cmd, &request.Repos, &request.Launcher, &request.ImageDisk)
 	cmd.Flags().Var((*shardValue)(&request.Shard), "shard", "run only part I of N, counted from 0; winnow merge joins the parts")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "run nothing; print each instance's image, its grade command and whether it can be graded")
 	cmd.SetUsageFunc(groupedUsage)
@@ -64,6 +64,7 @@ func batchFlags(cmd *cobra.Command, request *pipeline.BatchRequest) {
 	flags.StringSliceVar(&request.InstanceIDs, "instance-ids", nil, "only these `ID`s, parted by blanks or commas")
 	flags.StringArrayVar(&request.Predictions, "predictions", nil, "prediction `FILE`s, folders of runs, or gold; every record is a candidate")
 	flags.StringVar(&request.Out, "out", "", "the folder for the results")
+	flags.StringVar(&request.Engine, "engine", "", "run each instance in its own image, with docker or podman; needs no --envs or --repos")
 	flags.StringVar(&request.Envs, "envs", "", "a TOML file of set-up and test commands")
 	flags.StringArrayVar(&request.Repros, "repro", nil, "a `FILE` of reproduction tests by instance (repeatable)")
 	strategyFlag(cmd, &request.Strategy)
@@ -86,7 +87,8 @@ func addArguments(request *pipeline.BatchRequest, words []string) {
 }
 
 // hostFlags describe the machine that runs the instances.
-func hostFlags(cmd *cobra.Command, repos, launcher *string) {
+func hostFlags(cmd *cobra.Command, repos, launcher *string, imageDisk *int64) {
+	cmd.Flags().Var((*sizeValue)(imageDisk), "image-disk", "remove the idle images that --engine pulled once they take more than this, such as 100G")
 	cmd.Flags().StringVar(repos, "repos", "", "the folder of clones, each named NAME or OWNER__NAME")
 	cmd.Flags().StringVar(launcher, "launcher", "", "a shell `TEMPLATE` that runs {command} in an instance's container")
 }

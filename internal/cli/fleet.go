@@ -55,7 +55,8 @@ func (f Fleet) newWorker() *cobra.Command {
 			return interruptible(cmd.Context(), func(ctx context.Context) error { return f.Work(ctx, request) })
 		},
 	}
-	hostFlags(cmd, &request.Repos, &request.Launcher)
+	hostFlags(cmd, &request.Repos, &request.Launcher, &request.ImageDisk)
+	cmd.Flags().StringVar(&request.Engine, "engine", "", "this machine's engine, docker or podman (default: the one that submit names)")
 	cmd.Flags().Var(&positive{&request.Jobs}, "jobs", "commands to run at once (default: the number of cores)")
 	cmd.Flags().Var(&positive{&request.AtOnce}, "at-once", "instances to take at once (default: --jobs)")
 	fleetFlags(cmd, &request.Fleet)

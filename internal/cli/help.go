@@ -66,7 +66,7 @@ var flagGroups = []struct{ title, names string }{
 	{"Reproductions", "repro repro-cmd repro-markers add test-patch always-repro no-rivals"},
 	{"Judging", "report retries repeat-baseline nearest-tests no-canary python lint-fail-on blast-radius"},
 	{"What candidates may edit", "protect allow-test-edits allow-test-config-edits"},
-	{"Sandboxes", "sandbox launcher pass-env carry share isolate-net"},
+	{"Sandboxes", "sandbox launcher image-disk pass-env carry share isolate-net"},
 	{"Limits and speed", "jobs timeout run-timeout memory no-tests until-decided fail-early resume shard"},
 }
 

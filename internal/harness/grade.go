@@ -33,7 +33,7 @@ func Grade(s Spec, log string) Report {
 		return Report{Outcome: Outcome{Infra: true, Reason: reason}}
 	}
 	log = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(log)
-	report := grade(s, log)
+	report := grade(s, log, readerNamed(s.LogParser))
 	if !report.Resolved() {
 		report.Symptom = Symptom(log)
 	}
@@ -56,7 +56,7 @@ var (
 		`|Test Suites:\s+(?:\d+ \w+, )*[1-9]\d* total|^# tests [1-9]|[1-9]\d* specs?, \d+ failure|': ok$`)
 )
 
-func grade(s Spec, log string) Report {
+func grade(s Spec, log string, read reader) Report {
 	refused := func(reason string) Report {
 		return Report{Outcome: Outcome{Result: &Result{PatchExists: true}, Reason: reason}}
 	}
@@ -69,7 +69,6 @@ func grade(s Spec, log string) Report {
 	if !strings.Contains(log, startMarker) || !strings.Contains(log, endMarker) {
 		return refused("the log lacks the start or the end of the tests' output")
 	}
-	read := readerNamed(s.LogParser)
 	rule, _ := s.rule()
 	e := evidence{Spec: s, log: log, results: read.all(before(before(after(log, startMarker), startMarker), endMarker))}
 	if rule.wary && len(e.order) == 0 && e.crash == "" {

@@ -47,7 +47,7 @@ var golang = language{
 		replace := map[string]string{}
 		for _, f := range files {
 			marked := markGo(f.New, f.lines, f.index, w.Nonce)
-			if marked == nil {
+			if marked == nil || w.covers() && w.View == "" {
 				continue
 			}
 			target := filepath.Join(w.dir, fmt.Sprint(f.index, ".go"))

@@ -3,9 +3,8 @@ package reach
 import (
 	"encoding/json"
 	"fmt"
-	"os"
+	"io/fs"
 	"path"
-	"path/filepath"
 	"strings"
 )
 
@@ -28,7 +27,7 @@ var python = language{
 func (w *Watch) moduleOf(name string) string {
 	top := ""
 	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
-		if _, err := os.Lstat(filepath.Join(w.View, folder, "__init__.py")); err != nil {
+		if _, err := fs.Lstat(w.Tree, folder+"/__init__.py"); err != nil {
 			break
 		}
 		top = folder

@@ -8,6 +8,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -37,7 +38,8 @@ type File struct {
 type Options struct {
 	Files     []File
 	Script    string
-	Dir, View string // the tree as the command sees it, and as this process does
+	Dir, View string // the tree as the command sees it, and as this process does, if it can
+	Tree      fs.FS  // its files, where there is no View
 	Scratch   string
 	// Nonce keeps a cached result from standing in for the run. Runs with one nonce share their builds.
 	Nonce   string
@@ -104,6 +106,9 @@ const mostFiles = 500
 
 // Start prepares a command. What it puts in o.Scratch stays there.
 func Start(o Options) (w *Watch, err error) {
+	if o.View != "" {
+		o.Tree = os.DirFS(o.View)
+	}
 	w = &Watch{Options: o, started: time.Now()}
 	if w.dir, err = os.MkdirTemp(o.Scratch, "reach-"); err != nil {
 		return nil, err
@@ -126,7 +131,9 @@ func Start(o Options) (w *Watch, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot watch the change: %w", err)
 	}
-	w.listen()
+	if o.View != "" {
+		w.listen()
+	}
 	return w, nil
 }
 

@@ -117,7 +117,7 @@ func (w *Watch) prebuilt(f *watched, heard events) (found string) {
 
 // holdsPackage reports whether the tree has a top-level Python package of a name, in its root or a folder such as src.
 func (w *Watch) holdsPackage(name string) bool {
-	nested, _ := fs.Glob(os.DirFS(w.View), "*/"+name+"/__init__.py")
+	nested, _ := fs.Glob(w.Tree, "*/"+name+"/__init__.py")
 	return slices.ContainsFunc(append(nested, name+"/__init__.py"), func(file string) bool { return w.moduleOf(file) == name })
 }
 

@@ -24,6 +24,7 @@ type Options struct {
 	Env     []string // its whole environment
 	Spec    Spec
 	Tree    fs.FS  // the sandbox's files, read before and after the command
+	Written fs.FS  // where the command's reports will be, if not in Tree; see Capture.Reports
 	Dir     string // the sandbox's root as the command sees it
 	Scratch string // a private folder outside the tree, with the same path inside the sandbox
 	// Listen has Python and Node load the hooks that lie beside the file named by $WINNOW_REACH, whatever Spec says.
@@ -93,6 +94,16 @@ func (c *Capture) Events() string {
 		return ""
 	}
 	return filepath.Join(c.setup.hooks, eventsFile)
+}
+
+// Reports are the globs of the files that Finish will read.
+func (c *Capture) Reports() (globs []string) {
+	for _, r := range c.setup.readers {
+		if files, ok := r.(*reportFiles); ok {
+			globs = append(globs, files.glob)
+		}
+	}
+	return globs
 }
 
 func (c *Capture) stdoutLine(text string) {

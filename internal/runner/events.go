@@ -26,6 +26,7 @@ const recordingsFolder = "recordings"
 //	recorded     Runner's results are in the file ID of the recordings
 //	declined     Runner ran without instrumenting
 //	start        test ID began, and has failed unless an outcome follows
+//	unexpected   test ID was expected to fail, and its runner lets it pass
 //	an outcome   test ID ended
 //	broken       ID could not be collected or set up, because of Error
 type event struct {
@@ -38,6 +39,7 @@ type event struct {
 	Subtest string
 	Once    bool // the test has no other event, so another of its ID is another test
 	Error   string
+	Title   string // on start; see Report.Titles
 }
 
 type runningTest struct {
@@ -115,6 +117,11 @@ func (r *eventReader) handle(e event) {
 		}
 	case "start":
 		r.running[runningTest{e.Run, r.identify(e)}] = e.ID
+		if e.Title != "" && r.results.admit(e.Title) {
+			r.results.titles[r.results.stable(e.ID)] = e.Title
+		}
+	case "unexpected":
+		r.results.unexpected[r.results.stable(e.ID)] = r.results.admit(e.ID)
 	case "broken":
 		r.results.addBroken(e.Folder+e.ID, e.Error)
 	default:

@@ -38,6 +38,9 @@ type fileStamp struct{ size, modified int64 }
 // readReports reads the JUnit files that the command writes under a glob from the root.
 func (s *Setup) readReports(runner, glob string) {
 	f := &reportFiles{results: s.results, tree: s.Tree, glob: glob, runner: runner}
+	if s.Written != nil {
+		f.tree = s.Written
+	}
 	f.before, s.readers = f.list(), append(s.readers, f)
 }
 

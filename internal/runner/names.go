@@ -70,15 +70,3 @@ func NamesAny(broken string, supplied, tests []string) bool {
 	return slices.ContainsFunc(supplied, func(file string) bool { return matches(file) || !alone(file) }) ||
 		slices.ContainsFunc(tests, matches)
 }
-
-// Files lists the files that may hold a report's tests, where their ids do not say.
-func (r Report) Files() (files []string) {
-	for _, runner := range runners {
-		if l, ok := runner.(locator); ok && hasAny(strings.Split(r.Runner, "+"), runner.Name()) {
-			for id := range r.Verbatim {
-				files = append(files, l.Files(id)...)
-			}
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(files)))
-}

@@ -54,6 +54,10 @@ type Report struct {
 	// Verbatim holds the tests as their runner names and counts them, which is how benchmarks do: without
 	// folders or placeholders, with Python's subtests as part of their test, and with XPassed as Failed.
 	Verbatim map[string]Outcome
+	// Titles has, by Verbatim's ids, the docstring's line that unittest prints in place of a name.
+	Titles map[string]string
+	// Unexpected holds those of Verbatim's passes that were expected to fail.
+	Unexpected map[string]bool
 	// Broken lists, sorted, the files, packages or suites that could not be collected, built or set up.
 	Broken []string
 	// Errors quotes why, for each entry of Broken whose runner said.
@@ -71,25 +75,28 @@ const maxIDBytes = 256 << 20
 
 // results is what the readers of one command add to.
 type results struct {
-	root     string // the sandbox's path, which ids must not hold
-	runners  map[string]bool
-	tests    map[string]Outcome
-	verbatim map[string]Outcome
-	ids      map[testKey]string
-	sharing  map[string]int // how many tests have come to each id
-	started  time.Time
-	broken   map[string]string // to the reason
-	unbuilt  map[string]bool
-	recorded map[string]lineReader // by runner, for the output that the shim copied on its way into a pipe
-	output   map[string]*tail      // by runner, a readable form of the stdout that instrumenting changed
-	cut      bool
-	size     int
+	root       string // the sandbox's path, which ids must not hold
+	runners    map[string]bool
+	tests      map[string]Outcome
+	verbatim   map[string]Outcome
+	titles     map[string]string
+	unexpected map[string]bool
+	ids        map[testKey]string
+	sharing    map[string]int // how many tests have come to each id
+	started    time.Time
+	broken     map[string]string // to the reason
+	unbuilt    map[string]bool
+	recorded   map[string]lineReader // by runner, for the output that the shim copied on its way into a pipe
+	output     map[string]*tail      // by runner, a readable form of the stdout that instrumenting changed
+	cut        bool
+	size       int
 }
 
 func newResults(root string) *results {
 	return &results{
 		root: strings.TrimRight(root, "/"), runners: map[string]bool{},
 		tests: map[string]Outcome{}, verbatim: map[string]Outcome{},
+		titles: map[string]string{}, unexpected: map[string]bool{},
 		ids: map[testKey]string{}, sharing: map[string]int{}, started: time.Now(),
 		broken: map[string]string{}, unbuilt: map[string]bool{},
 		recorded: map[string]lineReader{}, output: map[string]*tail{},
@@ -148,12 +155,14 @@ func (r *results) report() Report {
 	errors := maps.Clone(r.broken)
 	maps.DeleteFunc(errors, func(_, why string) bool { return why == "" })
 	return Report{
-		Runner:   strings.Join(slices.Sorted(maps.Keys(r.runners)), "+"),
-		Tests:    r.tests,
-		Broken:   slices.Sorted(maps.Keys(r.broken)),
-		Cut:      r.cut,
-		Verbatim: r.verbatim,
-		Errors:   errors,
-		Unbuilt:  r.unbuilt,
+		Runner:     strings.Join(slices.Sorted(maps.Keys(r.runners)), "+"),
+		Tests:      r.tests,
+		Broken:     slices.Sorted(maps.Keys(r.broken)),
+		Cut:        r.cut,
+		Verbatim:   r.verbatim,
+		Titles:     r.titles,
+		Unexpected: r.unexpected,
+		Errors:     errors,
+		Unbuilt:    r.unbuilt,
 	}
 }

@@ -49,8 +49,6 @@ type (
 	summariser interface{ IsSummary(line string) bool }
 	// A targeter takes another word than a test file's path, or returns "".
 	targeter interface{ Target(file string) string }
-	// A locator knows which files may hold a test whose id names none.
-	locator interface{ Files(id string) []string }
 	// A loader loads some files one by one, so that a broken one breaks no other.
 	loader interface{ LoadsAlone(file string) bool }
 )

@@ -33,12 +33,3 @@ func (unittest) Hook(s *Setup) {
 var unittestSummary = lazy.Regexp(`^Ran [1-9]\d* tests? in `)
 
 func (unittest) IsSummary(line string) bool { return unittestSummary().MatchString(line) }
-
-func (unittest) Files(id string) []string {
-	parts := strings.Split(id, ".")
-	if len(parts) <= 2 {
-		return nil
-	}
-	file := strings.Join(parts[:len(parts)-2], "/") + ".py"
-	return []string{file, "tests/" + file}
-}

@@ -1,6 +1,7 @@
 package swebench
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,81 +10,80 @@ import (
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
+var statuses = map[runner.Outcome]string{runner.Passed: "PASSED", runner.Failed: "FAILED", runner.Skipped: "SKIPPED", runner.XFailed: "XFAIL"}
+
+// unread are the outcomes that a log parser passes over, so that such a test is missing to the harness.
+var unread = map[string][]runner.Outcome{
+	"parse_log_django": {runner.XFailed},
+	"parse_log_sympy":  {runner.Skipped, runner.XFailed},
+	"parse_log_cargo":  {runner.Skipped},
+}
+
 // debris is what SWE-bench's log parser took for a test's name: pytest's progress figures.
 var debris = lazy.Regexp(`^\[ *(?:\d+%\]|$)`)
 
-// Grade applies SWE-bench 5's rule. sources are the test files, whose docstrings unittest prints in place of names.
-func (a Answers) Grade(tests map[string]runner.Outcome, sources [][]byte) *harness.Status {
-	results := newResults(tests, sources)
-	split := func(expected []string, good ...runner.Outcome) harness.Split {
-		s := harness.Split{Success: []string{}, Failure: []string{}}
-		for _, name := range expected {
-			outcomes := results.find(name)
-			ok := len(outcomes) > 0 && !slices.ContainsFunc(outcomes, func(o runner.Outcome) bool { return !slices.Contains(good, o) })
-			if a.EvalType == "fail_only" {
-				ok = !slices.Contains(outcomes, runner.Failed)
-			}
-			if ok || len(outcomes) == 0 && debris().MatchString(name) {
-				s.Success = append(s.Success, name)
-			} else {
-				s.Failure = append(s.Failure, name)
-			}
-		}
-		return s
-	}
-	return &harness.Status{
-		FailToPass: split(a.FailToPass, runner.Passed, runner.XFailed),
-		PassToPass: split(a.PassToPass, runner.Passed, runner.XFailed, runner.Skipped),
-		FailToFail: split(nil), PassToFail: split(nil),
-	}
-}
-
-// results finds tests by the names that SWE-bench's log parsers give them.
-type results struct {
-	tests      map[string]runner.Outcome
-	byAlias    map[string][]runner.Outcome
-	docstrings map[string]string
-}
-
-var (
-	unittestName = lazy.Regexp(`^(\w+) \(([\w.]+)\)`)
-	documented   = lazy.Regexp(`def (test\w*)\([^)]*\)[^:\n]*:\s*[ru]?(?:"""|'''|"|')\s*([^\n]*?)\s*(?:"""|'''|["']?\r?\n)`)
-)
-
-func newResults(tests map[string]runner.Outcome, sources [][]byte) results {
-	r := results{tests: tests, byAlias: map[string][]runner.Outcome{}, docstrings: map[string]string{}}
-	for id, outcome := range tests {
-		cut, _, _ := strings.Cut(id, " ")
-		_, bare, _ := strings.Cut(id, "::")
-		for _, alias := range []string{cut, bare, "." + id[strings.LastIndexByte(id, '.')+1:]} {
-			r.byAlias[alias] = append(r.byAlias[alias], outcome)
+// Grade says what the harness would of a run that winnow's hooks heard. Tests are taken to have run in the order of their ids.
+func (a Answers) Grade(report runner.Report, exitCode int) harness.Report {
+	listed, heard := map[string]bool{}, harness.Heard{ExitCode: exitCode}
+	summary := []string{}
+	var exact []harness.Test // these go last, so that no other test's spelling outweighs them
+	for _, name := range slices.Concat(a.FailToPass, a.PassToPass) {
+		if listed[name] = true; debris().MatchString(name) && len(report.Verbatim) > 0 {
+			exact = append(exact, harness.Test{Name: name, Status: "PASSED"})
+			summary = append(summary, "PASSED "+name)
 		}
 	}
-	for _, source := range sources {
-		for _, match := range documented().FindAllSubmatch(source, -1) {
-			r.docstrings[string(match[2])] = "." + string(match[1])
+	for _, id := range slices.Sorted(maps.Keys(report.Verbatim)) {
+		outcome, title, unexpected := report.Verbatim[id], report.Titles[id], report.Unexpected[id]
+		id = strings.ReplaceAll(id, "<root>", "/testbed") // where the lists were made
+		if outcome != runner.Skipped && !unexpected {     // pytest names no skipped test, and no parser knows XPASS
+			summary = append(summary, statuses[outcome]+" "+id)
 		}
-	}
-	return r
-}
-
-func (r results) find(name string) []runner.Outcome {
-	if match := unittestName().FindStringSubmatch(name); match != nil {
-		name = strings.TrimSuffix(match[2], "."+match[1]) + "." + match[1]
-	}
-	if outcome, ok := r.tests[name]; ok {
-		return []runner.Outcome{outcome}
-	}
-	if method, ok := r.docstrings[name]; ok {
-		return r.byAlias[method]
-	}
-	outcomes := r.byAlias[name]
-	if len(outcomes) == 0 && strings.Count(name, "[") > strings.Count(name, "]") {
-		for id, outcome := range r.tests {
-			if strings.HasPrefix(id, name) {
-				outcomes = append(outcomes, outcome)
+		if slices.Contains(unread[a.LogParser], outcome) {
+			continue
+		}
+		exact = append(exact, harness.Test{Name: id, Status: statuses[outcome]})
+		for _, name := range append(spellings(id), title) {
+			if listed[name] {
+				heard.Tests = append(heard.Tests, harness.Test{Name: name, Status: statuses[outcome]})
 			}
 		}
 	}
-	return outcomes
+	for _, name := range report.Broken {
+		if !report.Unbuilt[name] { // a compiler's refusal is no result to any parser
+			exact = append(exact, harness.Test{Name: name, Status: "ERROR"})
+			summary = append(summary, "ERROR "+name)
+		}
+	}
+	if heard.Tests = append(heard.Tests, exact...); report.Runner == "pytest" {
+		heard.Summary = summary
+	}
+	return harness.GradeHeard(a.Spec(), heard)
+}
+
+var pathParameter = lazy.Regexp(`\[/[^/*\]][^*\]]*(/[^/*\]]*)\]$`)
+
+// spellings are the names that the benchmarks' parsers give a test.
+func spellings(id string) []string {
+	cut, _, _ := strings.Cut(id, " ")
+	holder, name, held := strings.Cut(id, "::")
+	if dot := strings.LastIndexByte(id, '.'); !held && dot > 0 { // unittest, before and from Python 3.11
+		return []string{cut, id[dot+1:] + " (" + id[:dot] + ")", id[dot+1:] + " (" + id + ")"}
+	}
+	method, titles := strings.TrimSuffix(name, "()"), strings.Split(name, " > ")
+	return []string{
+		cut, name, pathParameter().ReplaceAllString(cut, "[$1]"),
+		holder + "#" + method, holder + " > " + method, method + "(" + holder + ")", holder + "." + method, // Java and googletest
+		titles[len(titles)-1], strings.Join(titles, " "), strings.Join(titles, " - "), strings.Join(titles, ":"), // JavaScript
+	}
+}
+
+var binaryStub = lazy.Regexp(`(?m)^Binary files .* and b/(.*) differ$`)
+
+// BinaryStubs lists the files that the test patch names without their data.
+func (a Answers) BinaryStubs() (files []string) {
+	for _, match := range binaryStub().FindAllStringSubmatch(a.TestPatch, -1) {
+		files = append(files, match[1])
+	}
+	return files
 }

@@ -20,8 +20,6 @@ type Instance struct {
 	WorkDir    string  `json:"workdir,omitempty"`      // the repository's folder in the image
 	Timeout    float64 `json:"eval_timeout,omitempty"` // seconds; see TimeLimit
 	Answers
-	// Reference is the patch that fixes the bug, if the row has it. It is never stored, so no job can see it.
-	Reference string `json:"-"`
 }
 
 // Answers are the benchmark's own tests. Only grading may look at them.
@@ -34,6 +32,8 @@ type Answers struct {
 	LogParser  string            `json:"log_parser,omitempty"`
 	Expected   map[string]string `json:"expected_statuses,omitempty"`
 	Lacks      string            `json:"lacks,omitempty"` // what its benchmark keeps outside the rows
+	// Reference is the patch that fixes the bug, if the row has it. It shows whether an environment can grade.
+	Reference string `json:"reference_patch,omitempty"`
 }
 
 // Spec is what the harness package needs to give the script and to grade its log.

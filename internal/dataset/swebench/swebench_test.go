@@ -9,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
-	"github.com/patchwinnow/winnow/internal/runner"
 )
 
 func instancesOf(path string) (all []swebench.Instance, err error) {
@@ -44,28 +43,6 @@ func TestBadInstancesNameTheCause(t *testing.T) {
 		}
 		if _, err := instancesOf(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-}
-
-func TestGradingRule(t *testing.T) {
-	tests := map[string]runner.Outcome{
-		"t.py::passes": runner.Passed, "t.py::fails": runner.Failed, "t.py::skips": runner.Skipped, "t.py::xfails": runner.XFailed,
-		"t.py::cut[a b]": runner.Passed, "t.py::mixed[a b]": runner.Passed, "t.py::mixed[a c]": runner.Failed,
-		"app.tests.Case.test_it": runner.Passed, "example.test/m::TestGo/sub": runner.Passed,
-	}
-	source := [][]byte{[]byte("def test_it(self):\n    \"\"\"It works.\"\"\"\n")}
-	for name, want := range map[string]string{ // as FAIL_TO_PASS, as PASS_TO_PASS, and under fail_only
-		"t.py::passes": "+++", "t.py::xfails": "+++", "t.py::fails": "---", "t.py::skips": "-++", "t.py::absent": "--+",
-		"t.py::cut[a": "+++", "t.py::mixed[a": "---", "passes": "+++", "TestGo/sub": "+++", "[100%]": "+++",
-		"test_it (app.tests.Case)": "+++", "test_it (app.tests.Case.test_it)": "+++", "It works.": "+++",
-	} {
-		got := ""
-		for _, answers := range []swebench.Answers{{FailToPass: []string{name}}, {PassToPass: []string{name}}, {FailToPass: []string{name}, EvalType: "fail_only"}} {
-			got += map[bool]string{true: "+", false: "-"}[answers.Grade(tests, source).Resolved()]
-		}
-		if got != want {
-			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
 	}
 }

@@ -31,6 +31,9 @@ var (
 	Picks         = kind(ofBatch, `(?:\{"instance_id":".*,"candidate":(?:null|".*")\}\n)*\z`)
 	Labels        = kind(ofBatch, `(?:\{"candidate":".*,"resolved":(?:true|false)\}\n)*\z`)
 	Regraded      = kind("a list of labels that winnow regrade wrote", `(?:\{"instance_id":".*,"log":".*"\}\n)*\z`)
+	RunLog        = kind(ofBatch, `winnow graded `)
+	// Unmarked is a file whose content cannot tell, and that nothing beside it shows to be winnow's.
+	Unmarked = kind(ofBatch, `\z`)
 	// ModelReport and InstanceReport are in SWE-bench's formats, which its harness indents by four.
 	ModelReport    = kind(ofBatch, `\{\n  "ambiguous_failure_ids": `)
 	InstanceReport = kind(ofBatch, `\{\n  ".*": \{\n    "patch_is_None": (?:.*\n){4}    "infra_failure": `)

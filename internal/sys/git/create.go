@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 )
@@ -21,4 +22,16 @@ func Create(ctx context.Context, dir, message string, files map[string]string) (
 		}
 	}
 	return err
+}
+
+// Unpack makes a bare repository at dir from a pack that holds one commit, without its history.
+func Unpack(ctx context.Context, dir, commit string, pack io.Reader) error {
+	if _, err := Run(ctx, filepath.Dir(dir), "init", "-q", "--bare", "--template=", dir); err != nil {
+		return err
+	}
+	if _, err := (Call{Dir: dir, Args: []string{"index-pack", "--stdin"}, Stdin: pack}).Run(ctx); err != nil {
+		return err
+	}
+	line := []byte(commit + "\n")
+	return cmp.Or(os.WriteFile(filepath.Join(dir, "shallow"), line, 0o644), os.WriteFile(filepath.Join(dir, "HEAD"), line, 0o644))
 }

@@ -92,6 +92,8 @@ class Reporter:
             self.outcomes[test] = "xfailed" if hasattr(report, "wasxfail") else "skipped"
         elif report.passed and report.when == "call":
             self.outcomes[test] = "passed"
+            if hasattr(report, "wasxfail"):
+                self.session.emit("unexpected", test)
         # No call was reported if only fixtures ran, as under --setup-only.
         if report.when == "teardown" and report.outcome != "rerun":
             self.session.emit(self.outcomes.pop(test, "skipped"), test)

@@ -130,7 +130,16 @@ def observe(session: Session, result: "Any", parallel: bool) -> None:
 def emit(session: Session, kind: str, test: "Any", **details: str) -> None:
     # Discovery from two folders gives their modules the same names.
     source = getattr(sys.modules.get(type(test).__module__), "__file__", "")
+    if kind == "start":
+        details["title"] = title_of(test)
     session.emit(kind, test_id(test), source=str(source), **details)
+
+
+def title_of(test: "Any") -> str:
+    try:
+        return str(test.shortDescription() or "").strip()
+    except Exception:  # noqa: BLE001 - a project's own version must not fail its test
+        return ""
 
 
 def test_id(test: "Any") -> str:
