@@ -45,47 +45,32 @@ func newValidate() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.sources, "candidates", nil,
 		"a `SOURCE`: a patch, a predictions file, a branch, a commit, a worktree, or a folder of patches or worktrees (repeatable)")
-	flags.StringVar(&f.Instance, "instance", "", "the instance_id to take from a predictions file that has several")
-	flags.StringVar(&f.Repo, "repo", "", "the repository (default: the one around the working folder)")
-	flags.StringVar(&f.Base, "base", "", "the revision to patch (default: HEAD, or its merge base with the branches and worktrees)")
 	flags.StringVar(&f.TestCommand, "test-cmd", "", "the regression suite, run by sh -c in the repository's root")
 	flags.BoolVar(&f.allowRepoTestCmd, "allow-repo-test-cmd", false, "without --test-cmd, take test_cmd from the repository's configuration")
+	flags.StringVarP(&f.Output, "output", "o", "", "write the verdicts to `FILE` as they arrive (default: stdout, at the end)")
+	f.register(cmd)
+	inertFlag(flags, "json") // verdicts are always JSONL
+	require(cmd, "candidates")
+	return cmd
+}
+
+// register adds the flags that validate and pick share.
+func (f *validateFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.Repo, "repo", "", "the repository (default: the one around the working folder)")
+	flags.StringVar(&f.Base, "base", "", "the revision to patch (default: HEAD, or its merge base with the branches and worktrees)")
+	flags.StringVar(&f.Instance, "instance", "", "the instance_id to take from a predictions file that has several")
 	flags.StringVar(&f.SetupCommand, "setup-cmd", "", "a command to run once in each sandbox, before any test")
 	flags.StringArrayVar(&f.reproCommands, "repro-cmd", nil, "a command that fails at the base because of the bug (repeatable)")
 	flags.BoolVar(&f.reproMarkers, "repro-markers", false, `judge reproductions by their printed "Issue reproduced" or "Issue resolved"`)
 	flags.StringArrayVar(&f.added, "add", nil, "put the file or folder `SRC[:DEST]` in place for the reproductions (repeatable)")
 	flags.StringArrayVar(&f.testPatches, "test-patch", nil,
 		"apply the patch in `FILE` for the reproductions (repeatable, in order)")
-	flags.StringVarP(&f.Output, "output", "o", "", "write the verdicts to `FILE` as they arrive (default: stdout, at the end)")
 	optionFlags(flags, &f.Options)
-	inertFlag(flags, "json") // verdicts are always JSONL
 	cmd.SetUsageFunc(groupedUsage)
-	require(cmd, "candidates")
-	return cmd
 }
 
 func (f *validateFlags) run(ctx context.Context, cmd *cobra.Command) error {
-	if err := f.complete(ctx, cmd); err != nil {
-		return err
-	}
-	progress := newProgress(cmd.ErrOrStderr())
-	f.Progress = progress.show
-	file, err := pipeline.Validate(ctx, f.Request)
-	progress.clear()
-	if file != nil && f.Output == "" {
-		err = cmp.Or(err, file.Write(cmd.OutOrStdout()))
-	}
-	if err != nil {
-		if file != nil && file.End == nil {
-			remark(cmd, "the verdicts so far were written; --resume -o %s goes on from them", cmp.Or(f.Output, "FILE"))
-		}
-		return err
-	}
-	return summarize(cmd, file)
-}
-
-// complete reads what the flags point to.
-func (f *validateFlags) complete(ctx context.Context, cmd *cobra.Command) (err error) {
 	repo, err := git.Open(ctx, f.Repo)
 	if err != nil {
 		return err
@@ -93,17 +78,51 @@ func (f *validateFlags) complete(ctx context.Context, cmd *cobra.Command) (err e
 	if f.Output == "-" {
 		f.Output = ""
 	}
-	if f.TestCommand == "" && !f.NoTests {
-		settings, warnings := index.Settings(repo.Root)
-		for _, warning := range warnings {
-			remark(cmd, "warning: %s", warning)
-		}
-		if f.TestCommand = settings.TestCmd; f.TestCommand != "" && !f.allowRepoTestCmd {
-			return no("the repository's configuration names the test command %q; pass --allow-repo-test-cmd to run it, or give --test-cmd", f.TestCommand)
-		} else if f.TestCommand != "" {
-			remark(cmd, "test command from the repository's configuration: %s", f.TestCommand)
-		}
+	if err := f.takeRepoTestCmd(cmd, repo); err != nil {
+		return err
+	} else if err := f.readInputs(ctx, cmd, repo, sources.Request{}); err != nil {
+		return err
 	}
+	file, err := f.validate(ctx, cmd)
+	if err != nil {
+		return err
+	}
+	return summarize(cmd, file)
+}
+
+// validate runs the request, and shows its progress.
+func (f *validateFlags) validate(ctx context.Context, cmd *cobra.Command) (*verdict.File, error) {
+	progress := newProgress(cmd.ErrOrStderr())
+	f.Progress = progress.show
+	file, err := pipeline.Validate(ctx, f.Request)
+	progress.clear()
+	if file != nil && f.Output == "" {
+		err = cmp.Or(err, file.Write(cmd.OutOrStdout()))
+	}
+	if err != nil && file != nil && file.End == nil {
+		remark(cmd, "the verdicts so far were written; --resume -o %s goes on from them", cmp.Or(f.Output, "FILE"))
+	}
+	return file, err
+}
+
+func (f *validateFlags) takeRepoTestCmd(cmd *cobra.Command, repo *git.Repo) error {
+	if f.TestCommand != "" || f.NoTests {
+		return nil
+	}
+	settings, warnings := index.Settings(repo.Root)
+	for _, warning := range warnings {
+		remark(cmd, "warning: %s", warning)
+	}
+	if f.TestCommand = settings.TestCmd; f.TestCommand != "" && !f.allowRepoTestCmd {
+		return no("the repository's configuration names the test command %q; pass --allow-repo-test-cmd to run it, or give --test-cmd", f.TestCommand)
+	} else if f.TestCommand != "" {
+		remark(cmd, "test command from the repository's configuration: %s", f.TestCommand)
+	}
+	return nil
+}
+
+// readInputs reads what the flags point to, and settles the base as a commit's id.
+func (f *validateFlags) readInputs(ctx context.Context, cmd *cobra.Command, repo *git.Repo, request sources.Request) error {
 	if f.reproMarkers && len(f.reproCommands) == 0 {
 		return fmt.Errorf("--repro-markers needs a --repro-cmd")
 	}
@@ -113,8 +132,13 @@ func (f *validateFlags) complete(ctx context.Context, cmd *cobra.Command) (err e
 	if err := f.readSupplied(repo.Root); err != nil {
 		return err
 	}
-	pool, err := loadSources(ctx, cmd, sources.Request{Repo: f.Repo, Names: f.sources, Base: f.Base, Instance: f.Instance})
-	f.Candidates, f.Base = pool.Entries, cmp.Or(pool.Base, f.Base)
+	request.Repo, request.Names, request.Base, request.Instance = f.Repo, f.sources, f.Base, f.Instance
+	pool, err := loadSources(ctx, cmd, request)
+	if err != nil {
+		return err
+	}
+	base, err := repo.Resolve(ctx, cmp.Or(pool.Base, f.Base, "HEAD"))
+	f.Candidates, f.Base = pool.Entries, base.Commit
 	return err
 }
 
@@ -157,9 +181,7 @@ func summarize(cmd *cobra.Command, file *verdict.File) error {
 	case run.NoTests:
 		return nil
 	case run.Baseline != verdict.BaselineOK:
-		if run.BaselineRun != nil && run.Canary != verdict.CanaryBlind {
-			cmd.PrintErr(render.Block(lastLines(run.BaselineRun.StdoutTail, 10)+lastLines(run.BaselineRun.StderrTail, 10), "  | "))
-		}
+		showBaseline(cmd, &run)
 		return no("no candidate was judged: %s", run.BaselineDetail)
 	case funnel.Passed == 0 && run.BudgetTruncated:
 		return no("no candidate passed before --run-timeout ended the run; --resume tests the rest")
@@ -167,6 +189,13 @@ func summarize(cmd *cobra.Command, file *verdict.File) error {
 		return no("no candidate passed")
 	}
 	return nil
+}
+
+// showBaseline prints the end of what a command that could not judge said at the base.
+func showBaseline(cmd *cobra.Command, run *verdict.Run) {
+	if run.BaselineRun != nil && run.Canary != verdict.CanaryBlind {
+		cmd.PrintErr(render.Block(lastLines(run.BaselineRun.StdoutTail, 10)+lastLines(run.BaselineRun.StderrTail, 10), "  | "))
+	}
 }
 
 func lastLines(text string, n int) string {

@@ -84,6 +84,15 @@ func readBlob(files fs.FS, name string, limit int64) (*candidates.Blob, error) {
 	return blob, err
 }
 
+// Holds reports whether some files already have what a change makes of one path.
+func Holds(files fs.FS, f candidates.File) bool {
+	now, err := readBlob(files, f.Path, candidates.MaxBytes)
+	if now == nil || f.New == nil {
+		return unlessFolder(err) == nil && now == f.New
+	}
+	return err == nil && now.Mode == f.New.Mode && bytes.Equal(now.Content, f.New.Content)
+}
+
 // AddFromDisk adds a file as it is on disk, if it is there.
 func (c *Change) AddFromDisk(disk, base fs.FS, name string) {
 	now, err := readBlob(disk, name, syntax.MaxSize)
