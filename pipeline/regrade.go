@@ -83,7 +83,9 @@ func Regrade(ctx context.Context, request RegradeRequest) (*Regraded, error) {
 	for _, g := range all {
 		name := modelReportPath(g.Run, g.Model)
 		totals[name] = cmp.Or(totals[name], &harness.Totals{})
-		totals[name].Add(g.id, g.outcome)
+		outcome := g.outcome
+		outcome.Reason = "" // the harness's totals name only symptoms
+		totals[name].Add(g.id, outcome)
 		if label := g.label(); g.labelled {
 			result.Labels = append(result.Labels, label)
 		} else {
