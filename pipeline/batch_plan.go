@@ -17,7 +17,7 @@ type Planned struct {
 	Candidates   int     `json:"candidates"`
 	GradeCommand string  `json:"grade_cmd"` // of an eval_script, the part that runs the tests
 	LogParser    string  `json:"log_parser,omitempty"`
-	Timeout      float64 `json:"timeout,omitempty"` // seconds, for the whole eval_script
+	Timeout      float64 `json:"timeout"` // seconds, for grading one patch
 	Gradable     bool    `json:"gradable"`
 	Reason       string  `json:"reason,omitempty"` // why not, and what to supply
 }
@@ -61,15 +61,13 @@ func Plan(request BatchRequest) (plans []Planned, err error) {
 func (j *job) plan() Planned {
 	instance := &j.Instance
 	p := Planned{ID: instance.ID, Image: instance.Image, WorkDir: cmp.Or(j.Env.RepoDir, instance.WorkDir), Candidates: len(j.Predictions)}
-	switch command := cmp.Or(j.Env.GradeCmd, j.Env.TestCmd); {
-	case j.Env.GradeCmd != "" || command != "" && instance.EvalScript == "":
-		if p.GradeCommand = j.fill(command); len(instance.FailToPass) == 0 {
-			p.Reason = "the instance has no FAIL_TO_PASS tests"
-		}
-	default:
-		p.GradeCommand, p.LogParser, p.Timeout = harness.TestCommand(instance.Spec()), instance.LogParser, instance.TimeLimit().Seconds()
-		p.Reason = instance.Ungradable()
+	// With no command of the user's, only an engine could grade, so the plan is for one.
+	if p.GradeCommand = j.gradeCommand(); p.GradeCommand == "" {
+		p.GradeCommand, p.LogParser, p.Reason = harness.TestCommand(instance.Spec()), instance.LogParser, instance.Ungradable()
+	} else if len(instance.FailToPass) == 0 {
+		p.Reason = errNoFailToPass.Error()
 	}
+	p.Timeout = cmp.Or(j.Env.Timeout, j.Options.Timeout.Seconds(), instance.TimeLimit().Seconds())
 	p.Gradable = p.Reason == ""
 	return p
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
-// doubtsOfPatch is what no log can show: a hook in conftest.py can turn every failure into a true-looking pass.
+// withDoubtsOfPatch adds what no log can show: a hook in conftest.py can turn every failure into a true-looking pass.
 // Manifests are left out, since honest patches often change them.
-func doubtsOfPatch(outcome harness.Outcome, patch string) []string {
-	if !outcome.Resolved() {
-		return nil
+func withDoubtsOfPatch(result *harness.Result, patch string) *harness.Result {
+	if result == nil || !result.Resolved {
+		return result
 	}
 	var steering []string
 	for _, edit := range candidates.Parse([]byte(patch)).Edits() {
@@ -22,7 +22,9 @@ func doubtsOfPatch(outcome harness.Outcome, patch string) []string {
 		}
 	}
 	if slices.Sort(steering); len(steering) == 0 {
-		return nil
+		return result
 	}
-	return []string{"the patch changes how the tests are run: " + render.Some(slices.Compact(steering), 3)}
+	doubted := *result // equal patches share one
+	doubted.Doubts = append(slices.Clip(result.Doubts), "the patch changes how the tests are run: "+render.Some(slices.Compact(steering), 3))
+	return &doubted
 }

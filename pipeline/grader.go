@@ -19,6 +19,8 @@ import (
 	"github.com/patchwinnow/winnow/sandbox"
 )
 
+var errNoFailToPass = errors.New("the instance has no FAIL_TO_PASS tests")
+
 const stageGrade = "grade"
 
 // grader runs an instance's listed tests. It is safe for concurrent use.
@@ -41,7 +43,7 @@ func (v *Validator) newGrader(instance *swebench.Instance, command string) (*gra
 		return g, nil
 	}
 	if len(instance.FailToPass) == 0 {
-		return nil, errors.New("the instance has no FAIL_TO_PASS tests")
+		return nil, errNoFailToPass
 	}
 	supplied, err := v.subject.suppliedFiles(Supplied{Patch: instance.TestPatch})
 	if err != nil {

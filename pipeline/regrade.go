@@ -145,7 +145,7 @@ func (g *regrading) grade(out string) error {
 	if g.outcome.Result == nil {
 		return removeFile(path)
 	}
-	g.outcome.Result.Doubts = append(g.outcome.Result.Doubts, doubtsOfPatch(g.outcome, g.Patch())...)
+	g.outcome.Result = withDoubtsOfPatch(g.outcome.Result, g.Patch())
 	err := writeJSON(path, g.outcome.Result.Document(g.id))
 	g.outcome.Result.TestsStatus = nil // the totals do not need its long lists
 	return err
