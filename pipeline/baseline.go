@@ -22,7 +22,9 @@ import (
 type baseline struct {
 	suite         *probe
 	repros        []*reproduction
-	nothingToTest bool // the command asks for related tests, and the pool touches no code
+	selection     selection
+	planned       string // the suite's command, before any file was trimmed from it
+	nothingToTest bool   // the command asks for related tests, and the pool touches no code
 
 	record    verdict.Run // only what copyBaseline copies, and Warnings
 	expected  judge.Expectation
@@ -43,6 +45,7 @@ func newBaseline(s *subject, nearest selection) *baseline {
 		suite: fill(*s.suite, nearest.tests), nothingToTest: !nearest.touchesCode && runner.NamesTests(s.suite.command),
 		record: verdict.Run{Baseline: verdict.BaselineUnverified, ReproVerdict: verdict.ReproNotGiven},
 	}
+	b.selection, b.planned, b.record.TestCmd = nearest, b.suite.command, b.suite.command
 	for _, p := range s.repros {
 		own := s.testsAmong(p.supplied)
 		if len(own) == 0 {
@@ -61,12 +64,12 @@ func (b *baseline) probes() (repros []*probe) {
 }
 
 func (b *baseline) commands() []string {
-	return []string{b.suite.command, digestOfRepros(b.probes()), strconv.FormatBool(b.nothingToTest)}
+	return []string{b.planned, digestOfRepros(b.probes()), strconv.FormatBool(b.nothingToTest)}
 }
 
 func copyBaseline(to, from *verdict.Run) {
 	to.Baseline, to.BaselineDetail, to.BaselineRun, to.BaselineTests = from.Baseline, from.BaselineDetail, from.BaselineRun, from.BaselineTests
-	to.BaselineFailures, to.FlakyBaseline = from.BaselineFailures, from.FlakyBaseline
+	to.TestCmd, to.BaselineFailures, to.FlakyBaseline = from.TestCmd, from.BaselineFailures, from.FlakyBaseline
 	to.Sandbox, to.SandboxNote, to.BudgetTruncated = from.Sandbox, from.SandboxNote, from.BudgetTruncated
 	to.Reproductions, to.ReproCmd, to.ReproBaselineRun = from.Reproductions, from.ReproCmd, from.ReproBaselineRun
 	to.ReproVerdict, to.ReproValid = from.ReproVerdict, from.ReproValid
@@ -89,7 +92,7 @@ func (b *baseline) inherit(lab *lab, earlier *verdict.Run) error {
 	copyBaseline(&b.record, earlier)
 	b.record.Warnings, b.record.BudgetTruncated, b.inherited = earlier.Warnings, false, true
 	b.expected = judge.Expect(earlier.BaselineTests, earlier.BaselineFailures == 0)
-	b.suite.atBase = seconds(earlier.BaselineRun.Duration)
+	b.suite.command, b.suite.atBase = earlier.TestCmd, seconds(earlier.BaselineRun.Duration)
 	for i, p := range b.repros {
 		p.adopt(earlier.Reproductions[i])
 	}
@@ -118,10 +121,20 @@ func (b *baseline) measure(ctx context.Context, lab *lab, say func(Progress)) er
 		})
 		return cmp.Or(err, closing)
 	})
+	var dropped []string
+	if err == nil {
+		err = lab.inSlot(ctx, func() (err error) {
+			runs, dropped, err = b.trim(ctx, lab, runs)
+			return err
+		})
+	}
 	if err != nil {
 		return err
 	}
 	b.conclude(runs, lab.executor.describe(ctx), lab.subject.dirty)
+	if b.record.TestCmd = b.suite.command; len(dropped) > 0 {
+		b.warn("{tests} leaves out %s, with which the command does not reach its end at the base", judge.List(dropped))
+	}
 	if b.record.Baseline == verdict.BaselineOK {
 		say(Progress{Message: b.record.BaselineDetail})
 		err = lab.each(ctx, len(b.repros), func(ctx context.Context, i int) error { return b.repros[i].check(ctx, lab, b) })

@@ -90,21 +90,23 @@ func (p *preparer) trace(ctx context.Context, c *change, judged *candidates.Chan
 // selection is what {tests} stands for in one pool.
 type selection struct {
 	tests       []string
+	closer      [][]string // ever smaller parts of them, nearest to the changes
 	touchesCode bool
 }
 
 func (p *preparer) nearestTests() selection {
-	var touched, tests, reaching []string
+	var touched, tests, first, reaching []string
 	for _, c := range p.ledger.changes {
 		for _, edit := range c.prepared.Edits {
 			if edit.Role == verdict.RoleCode && c.rejection == "" {
 				touched = append(touched, edit.Path)
 			}
 		}
-		tests, reaching = append(tests, c.tests...), append(reaching, c.reaching...)
+		tests, first, reaching = append(tests, c.tests...), append(first, firstOf(c.tests, 1)...), append(reaching, c.reaching...)
 	}
 	touched = distinct(touched)
-	tests = distinct(append(tests, p.subject.guard.Tests.Related(touched)...))
+	named := p.subject.guard.Tests.Related(touched)
+	tests = distinct(append(tests, named...))
 	// Rust source with inline tests is no path to hand to a runner.
 	isSource := func(name string) bool { return !p.subject.guard.Tests.Collected(name) }
 	tests, reaching = slices.DeleteFunc(tests, isSource), slices.DeleteFunc(reaching, isSource)
@@ -117,5 +119,5 @@ func (p *preparer) nearestTests() selection {
 		p.ledger.warn("{tests} leaves out %s that can reach the changes less directly; --nearest-tests brings more in",
 			render.Count(len(farther), "test file"))
 	}
-	return selection{tests, len(touched) > 0}
+	return selection{tests, [][]string{append(first, named...), named}, len(touched) > 0}
 }

@@ -24,7 +24,7 @@ func (l *ledger) describe(b *baseline) error {
 	now[settingSuite], now[settingRepros] = b.suite.command, digestOfRepros(b.probes())
 	now[settingUnfilled] = digest([]string{l.subject.suite.command, digestOfRepros(l.subject.repros)})
 	now[settingIDs] = "2"
-	l.file.Run.TestCmd, l.file.Run.Settings = b.suite.command, now
+	l.file.Run.Settings = now
 
 	j := l.journal
 	switch {

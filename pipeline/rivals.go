@@ -31,9 +31,7 @@ type rivalry struct {
 
 // testRivals follows every change's own stages.
 func (s *scheduler) testRivals(ctx context.Context, entries []candidates.Entry) error {
-	r := &rivalry{scheduler: s, rivals: slices.DeleteFunc(slices.Clone(s.ledger.changes), func(c *change) bool {
-		return c.verdict.Key() == "" || !c.verdict.Runs()
-	})}
+	r := &rivalry{scheduler: s, rivals: filter(s.ledger.changes, func(c *change) bool { return c.verdict.Key() != "" && c.verdict.Runs() })}
 	s.ledger.file.Run.RivalTests = nil
 	if options := s.lab.settings; options.NoRivals || options.UntilDecided || len(r.rivals) < 2 {
 		return nil
@@ -61,7 +59,7 @@ func (r *rivalry) try(ctx context.Context, sets []*testSet) error {
 		set   *testSet
 		rival *change
 	}
-	unmeasured := slices.DeleteFunc(slices.Clone(sets), func(set *testSet) bool { return set.resume(r.ledger.journal.usableBaseline()) })
+	unmeasured := filter(sets, func(set *testSet) bool { return !set.resume(r.ledger.journal.usableBaseline()) })
 	if len(unmeasured) > 0 {
 		r.ledger.say(Progress{Message: "trying the candidates' own tests on their rivals: " + render.Count(len(unmeasured), "set")})
 	}

@@ -157,7 +157,8 @@ func Disturbed(output string) bool { return strings.Contains(output, "_winnow") 
 
 // Copied is a changed file of code that the tests loaded from another copy, or nil.
 func Copied(r *verdict.Reach) *verdict.FileReach {
-	if at := slices.IndexFunc(r.Files, func(f verdict.FileReach) bool { return f.LoadedFrom != "" }); at >= 0 {
+	hasCode := slices.ContainsFunc(r.Files, func(f verdict.FileReach) bool { return f.Code })
+	if at := slices.IndexFunc(r.Files, func(f verdict.FileReach) bool { return f.LoadedFrom != "" && (f.Code || !hasCode) }); at >= 0 {
 		return &r.Files[at]
 	}
 	return nil
