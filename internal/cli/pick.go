@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -114,7 +115,7 @@ func (f *pickFlags) check(repo *git.Repo) error {
 	case f.apply && repo.Bare:
 		return fmt.Errorf("--apply needs a checkout, and %s is bare", repo.Root)
 	case f.Output == "-":
-		return fmt.Errorf("-o needs a file, since the answer goes to stdout")
+		return errors.New("-o needs a file, since the answer goes to stdout")
 	}
 	_, err := (&verdict.File{Run: verdict.Run{UntilDecided: f.UntilDecided}}).Vote(f.strategy)
 	return err

@@ -79,9 +79,9 @@ func (f folder) wrapped(s *Suite, program, wrapper, support string) *Suite {
 
 func findMake(f folder) *Suite {
 	from := f.first("GNUmakefile", "makefile", "Makefile")
+	asked := func(s *shell.Script) bool { return s.Origin == shell.InRecipe && !s.Unasked && s.Text != "" }
 	for _, target := range []string{"test", "tests", "check"} {
-		asked := func(s *shell.Script) bool { return s.Origin == shell.InRecipe && !s.Unasked && s.Text != "" && s.Target != ".PHONY" }
-		plan := shell.Follow("make "+target, f.base, f.checkout, func(s *shell.Script) bool { return s.Origin == shell.InCommand || asked(s) })
+		plan := shell.Follow("make "+target, f.base, f.checkout, asked)
 		if slices.ContainsFunc(plan.Scripts, asked) {
 			return needing("make", &Suite{Command: "make " + target, From: from})
 		}

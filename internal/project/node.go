@@ -66,9 +66,9 @@ func findNode(_ context.Context, f folder) *Suite {
 	if !p.Has("test") {
 		return nil
 	}
-	s := &Suite{Command: p.Manager + " run test", From: "package.json"} // `bun test` is another thing
-	if p.Manager != "bun" {
-		s.Command = p.Manager + " test"
+	s := &Suite{Command: p.Manager + " test", From: "package.json"}
+	if p.Manager == "bun" { // `bun test` is its own runner
+		s.Command = "bun run test"
 	}
 	words := strings.Fields(p.Scripts["test"])
 	if slices.Contains(words, "react-scripts") { // which otherwise watches
@@ -77,7 +77,8 @@ func findNode(_ context.Context, f folder) *Suite {
 		s.problem = "that script watches for changes, and never ends"
 	}
 	if p.needsPackages && !exists(f.onDisk("node_modules")) && !exists(f.onDisk(".pnp.cjs")) {
-		if s.Setup = p.Manager + " install"; p.Manager == "npm" && p.locked {
+		s.Setup = p.Manager + " install"
+		if p.Manager == "npm" && p.locked {
 			s.Setup = "npm ci"
 		}
 	}

@@ -4,6 +4,7 @@ package project
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -70,12 +71,13 @@ func Find(ctx context.Context, base fs.FS, checkout string) (Suite, error) {
 
 func unclear(found []Suite) error {
 	if len(found) == 0 {
-		return fmt.Errorf("found no tests for pytest, Go, npm, pnpm, yarn, Cargo, Maven, Gradle or make at the base; %s",
+		return errors.New("found no tests for pytest, Go, npm, pnpm, yarn, Cargo, Maven, Gradle or make at the base; " +
 			"pass --test-cmd, or --no-tests to rank without one")
 	}
 	var list strings.Builder
 	for _, s := range found {
-		if fmt.Fprintf(&list, "\n  %s (from %s)", s.Command, s.From); s.problem != "" {
+		fmt.Fprintf(&list, "\n  %s (from %s)", s.Command, s.From)
+		if s.problem != "" {
 			list.WriteString(", but " + s.problem)
 		}
 	}
@@ -88,9 +90,11 @@ func (f folder) suites(ctx context.Context) (found []Suite) {
 		if s == nil {
 			continue
 		}
-		if s.From = path.Join(f.dir, s.From); f.dir != "." {
+		s.From = path.Join(f.dir, s.From)
+		if f.dir != "." {
 			enter := "cd " + shell.Quote("./"+f.dir) + " && "
-			if s.Command = enter + s.Command; s.Setup != "" {
+			s.Command = enter + s.Command
+			if s.Setup != "" {
 				s.Setup = enter + s.Setup
 			}
 		}
@@ -103,7 +107,8 @@ func (f folder) suites(ctx context.Context) (found []Suite) {
 func (f folder) children() (below []folder) {
 	entries, _ := fs.ReadDir(f.base, f.dir) // a commit's listing is in memory
 	for _, entry := range entries {
-		if f.dir = entry.Name(); entry.IsDir() && MayHoldProject(f.dir) {
+		if entry.IsDir() && MayHoldProject(entry.Name()) {
+			f.dir = entry.Name()
 			below = append(below, f)
 		}
 	}

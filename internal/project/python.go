@@ -34,7 +34,8 @@ func findPytest(ctx context.Context, f folder) *Suite {
 	python := f.python(ctx, s)
 	s.Command = python + " -m pytest --continue-on-collection-errors"
 	// Otherwise the tests import an installed copy, or nothing.
-	if sources, _ := fs.Glob(f.base, path.Join(f.dir, "src", "*")); f.first("src/__init__.py") == "" && slices.ContainsFunc(sources, f.isModule) {
+	sources, _ := fs.Glob(f.base, path.Join(f.dir, "src", "*"))
+	if f.first("src/__init__.py") == "" && slices.ContainsFunc(sources, f.isModule) {
 		s.Command = `PYTHONPATH="$PWD/src" ` + s.Command
 	}
 	if own := f.first("manage.py", "runtests.py", "tests/runtests.py"); own != "" && !f.mentionsPytest() {

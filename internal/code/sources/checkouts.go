@@ -32,14 +32,16 @@ func (l *loader) addCheckout(ctx context.Context, name string, named bool) (bool
 	}
 	s := &line{id: name, checkout: name, named: named}
 	own, err := git.Open(ctx, name)
-	if s.fault = err; err == nil {
-		if s.fault = l.locateCheckout(ctx, s, own); s.fault != nil && own.CommonDir != l.repo.CommonDir {
-			if errors.Is(s.fault, errUnrelated) {
-				l.warnf("%s is another repository: %v", name, s.fault)
-			}
-			return false, ctx.Err()
-		}
+	if err == nil {
+		err = l.locateCheckout(ctx, s, own)
 	}
+	if err != nil && own != nil && own.CommonDir != l.repo.CommonDir {
+		if errors.Is(err, errUnrelated) {
+			l.warnf("%s is read as a plain folder, since %v", name, err)
+		}
+		return false, ctx.Err()
+	}
+	s.fault = err
 	l.lines = append(l.lines, s)
 	return true, ctx.Err()
 }
@@ -112,7 +114,8 @@ func (l *loader) addFolder(ctx context.Context, name string) error {
 			skipped = append(skipped, place)
 		}
 	}
-	if skipped = slices.DeleteFunc(skipped, func(top string) bool { return holdsCheckout[top] }); len(skipped) > 0 {
+	skipped = slices.DeleteFunc(skipped, func(top string) bool { return holdsCheckout[top] })
+	if len(skipped) > 0 {
 		l.warnf("subfolders of %s are not read (%s); name each one, or its patch", name, render.Some(skipped, 5))
 	}
 	if len(holdsCheckout) > 0 {

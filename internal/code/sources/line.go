@@ -87,11 +87,13 @@ func (s *line) read(ctx context.Context, start string) {
 		request.Repo, request.Until = s.repo.Root, s.tip
 	}
 	set, err := changes.Open(ctx, request)
-	if s.start, s.fault = start, err; err != nil {
+	s.start, s.fault = start, err
+	if err != nil {
 		return
 	}
 	defer set.Close()
-	if s.change, s.fault = set.Change(0); s.fault == nil {
+	s.change, s.fault = set.Change(0)
+	if s.fault == nil {
 		s.fault = s.change.Err()
 	}
 }

@@ -42,7 +42,7 @@ type Pool struct {
 type loader struct {
 	Request
 	repo    *git.Repo // nil outside a repository, where patches can still be read
-	head    string    // the commit that the sources forked from, or from whose history
+	head    string    // see reference
 	lines   []*line
 	patches []string
 }
