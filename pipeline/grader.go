@@ -79,10 +79,13 @@ func (g *grader) gradePatch(ctx context.Context, patch string, trusted bool) (*g
 		a.patch = change.Diff()
 	}
 	result, err := g.run(ctx, a)
-	if err == nil && a.patch != patch {
+	if err != nil {
+		return nil, err
+	}
+	if result.Result = withDoubtsOfPatch(result.Result, a.patch); a.patch != patch {
 		result.Diff = pack(a.patch)
 	}
-	return result, err
+	return result, nil
 }
 
 // run grades the tree that an attempt's files and patch make. The caller holds a slot.

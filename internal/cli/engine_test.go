@@ -112,4 +112,14 @@ func TestAKilledBatchInAnImageLosesNothing(t *testing.T) {
 	if left := testkit.Podman(t, "ps", "--all", "--quiet"); left != "" || strings.Contains(read("verdicts/calc-1.jsonl"), "hidden_sum") {
 		t.Errorf("the containers %q are left, or a verdict knows the hidden test", left)
 	}
+
+	// The memory kill left the instance unfinished. Once it is finished, its image is not needed again.
+	all := predictions.String()
+	testkit.WriteFiles(t, dir, map[string]string{"p.jsonl": all[:strings.LastIndex(all, `{"instance_id"`)]})
+	for _, images := range []string{"with", "without"} {
+		if out, err := batch().CombinedOutput(); err != nil || strings.Count(read("labels.jsonl"), "\n") != 4 {
+			t.Fatalf("%s the image: %v\n%s", images, err, out)
+		}
+		testkit.Podman(t, "rmi", "--all")
+	}
 }
