@@ -88,7 +88,9 @@ func (c *cover) reset(options string) (mounts []proc.Mount, err error) {
 	for i, folder := range c.folders {
 		number := "/" + strconv.Itoa(i)
 		info, err := os.Stat(folder)
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) && covers(c.folders, filepath.Dir(folder)) {
+			continue // another program's mount, such as a container's, has gone; its place is still covered
+		} else if err != nil {
 			return nil, err
 		}
 		lower := []string{folder}
