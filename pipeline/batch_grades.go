@@ -27,7 +27,6 @@ func (b *batch) reportGrades(j *job, ran bool, result *instanceResult) (err erro
 	var notes []string
 	for _, p := range j.Predictions {
 		g := all.of(p)
-		g.Result = withDoubtsOfPatch(g.Result, p.Patch)
 		if err := b.writeLogs(p, row.ID, g, all); err != nil {
 			return err
 		}
