@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 )
 
@@ -47,7 +48,7 @@ func newElection(f *File, strategy Strategy, tier Tier) *election {
 		e.contenders = e.voters
 	}
 	if e.sources = sourcesOf(f, e.voters); strategy == Consensus && !f.Run.NoTests {
-		e.disputes = disputes(f, e.voters, e.sources)
+		e.disputes = disputes(e.voters, e.sources)
 	}
 	return e
 }
@@ -74,7 +75,9 @@ func (e *election) declare(r *Ranking) {
 		r.Survived += cluster.Size
 	}
 	compared = compared[:min(len(compared), finalists)]
-	for _, c := range e.voters {
+	others := slices.Clone(e.voters)
+	slices.SortStableFunc(others, func(a, b *Candidate) int { return cmp.Compare(a.regressions(nil), b.regressions(nil)) })
+	for _, c := range others {
 		same := func(other *Candidate) bool {
 			return other == c || other.ExecutionGroup == c.ExecutionGroup && c.ExecutionGroup != ""
 		}

@@ -8,9 +8,11 @@ import (
 // source is tests of one origin: a reproduction, one author's tests, or those that are red at the base.
 // However many they are, they speak with one voice.
 type source struct {
-	name    string
-	authors []string // of rivals' tests
-	checks  []check
+	name   string
+	checks []check
+	// Of a candidate's own tests: the first that brought them, and the old tests that they take the place of.
+	author   *Candidate
+	replaces []string
 }
 
 // check is one test, and the voters of which it says something.
@@ -35,8 +37,8 @@ func sourcesOf(f *File, voters []*Candidate) (sources []source) {
 	}
 	sources = append(reproductionSources(voters), redSource(f, voters))
 	for _, set := range f.Run.RivalTests {
-		if slices.ContainsFunc(set.Authors, func(id string) bool { return f.Find(id) != nil }) {
-			sources = append(sources, set.source(voters))
+		if i := slices.IndexFunc(voters, func(c *Candidate) bool { return slices.Contains(set.Authors, c.ID) }); i >= 0 {
+			sources = append(sources, set.source(voters[i], voters))
 		}
 	}
 	return sources
@@ -53,8 +55,12 @@ func passLists(name string, voters []*Candidate, passes map[*Candidate][]string)
 			passers[test][c] = true
 		}
 	}
+	tests := slices.Sorted(maps.Keys(passers))
+	if i := slices.Index(tests, WholeCommand); i >= 0 { // it says least, so it comes last
+		tests = append(slices.Delete(tests, i, i+1), WholeCommand)
+	}
 	s := source{name: name}
-	for _, test := range slices.Sorted(maps.Keys(passers)) {
+	for _, test := range tests {
 		k := check{test: test, reproduces: true}
 		for _, c := range voters {
 			if _, tried := passes[c]; passers[test][c] {
@@ -118,12 +124,12 @@ func redSource(f *File, voters []*Candidate) source {
 	return passLists(sourceRed, voters, passes)
 }
 
-func (set RivalTests) source(voters []*Candidate) source {
+func (set RivalTests) source(author *Candidate, voters []*Candidate) source {
 	results := map[string]RivalResult{}
 	for _, result := range set.Results {
 		results[result.ExecutionGroup] = result
 	}
-	s := source{name: "tests of " + set.Authors[0], authors: set.Authors}
+	s := source{name: "tests of " + author.ID, author: author, replaces: set.Replaces}
 	for _, test := range set.Tests {
 		k := check{test: test, reproduces: slices.Contains(set.Reproducing, test)}
 		for _, c := range voters {
@@ -151,50 +157,4 @@ func fixers(sources []source) map[*Candidate]bool {
 		}
 	}
 	return found
-}
-
-// Difference is a test on which the finalists differ.
-type Difference struct {
-	Test   string   `json:"test"`
-	Source string   `json:"source"` // "the suite", "red at the base", a reproduction's name, or "tests of" a candidate
-	Passed []string `json:"passed"`
-	Failed []string `json:"failed"`
-}
-
-// differences lists the tests that tell some of the finalists apart, at most MaxListedTests.
-func differences(sources []source, finalists []*Candidate) []Difference {
-	ids := func(among []*Candidate) (ids []string) {
-		for _, c := range finalists {
-			if slices.Contains(among, c) {
-				ids = append(ids, c.ID)
-			}
-		}
-		return ids
-	}
-	var all []Difference
-	for _, s := range append(slices.Clip(sources), suiteSource(finalists)) {
-		from := len(all)
-		for _, k := range slices.Backward(s.checks) { // the whole command comes last, and only if it adds something
-			d := Difference{Test: k.test, Source: s.name, Passed: ids(k.passed), Failed: ids(k.failed)}
-			same := func(other Difference) bool { return slices.Equal(other.Passed, d.Passed) }
-			if d.Passed != nil && d.Failed != nil && (k.test != WholeCommand || !slices.ContainsFunc(all[from:], same)) {
-				all = append(all, d)
-			}
-		}
-		slices.Reverse(all[from:])
-	}
-	return all[:min(len(all), MaxListedTests)]
-}
-
-// suiteSource is the old tests that some candidate breaks.
-func suiteSource(candidates []*Candidate) source {
-	breakers := breakersOf(candidates)
-	s := source{name: sourceSuite}
-	for _, test := range slices.Sorted(maps.Keys(breakers)) {
-		passed := slices.DeleteFunc(slices.Clone(candidates), func(c *Candidate) bool {
-			return slices.Contains(breakers[test], c) || c.Regression != Passed && !c.listsItsFailures()
-		})
-		s.checks = append(s.checks, check{test: test, passed: passed, failed: breakers[test]})
-	}
-	return s
 }

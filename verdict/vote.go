@@ -177,7 +177,7 @@ func (f *File) describe(r Ranking) string {
 	case tier == TierRegression && f.Run.ReproValid:
 		return "the winner breaks no test, but it does not pass the whole reproduction"
 	case tier == TierRegression:
-		return "the winner breaks no test; no valid reproduction shows that it fixes the bug"
+		return "the winner breaks no test; no reproduction of yours shows that it fixes the bug"
 	case tier == TierApplied && r.Good:
 		return "the winner breaks only disputed tests, which may pin the bug"
 	case tier == TierApplied && slices.ContainsFunc(f.Candidates, func(c Candidate) bool { return c.Regression == Passed }):
