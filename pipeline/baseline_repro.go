@@ -102,7 +102,7 @@ func (p *reproduction) narrowed(ctx context.Context, lab *lab) ([]string, error)
 }
 
 func (b *baseline) validRepros() []*reproduction {
-	return slices.DeleteFunc(slices.Clone(b.repros), func(p *reproduction) bool { return p.Verdict != verdict.Reproduces })
+	return filter(b.repros, func(p *reproduction) bool { return p.Verdict == verdict.Reproduces })
 }
 
 func (b *baseline) recordReproductions() {

@@ -46,7 +46,3 @@ func (s selection) without(tests []string, runs judge.Runs) []string {
 	}
 	return kept
 }
-
-func filter[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
-}

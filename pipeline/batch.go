@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -98,7 +97,7 @@ func runBatch(ctx context.Context, request BatchRequest, runAll func(*batch) err
 		return nil, err
 	}
 	b.warnOfUnusedTables()
-	b.pools = slices.DeleteFunc(slices.Clone(b.input.pools), func(p *pooled) bool { return !b.Shard.holds(p.id) })
+	b.pools = filter(b.input.pools, func(p *pooled) bool { return b.Shard.holds(p.id) })
 	b.totals = &totals{folder: folder, scope: scope{RunID: b.RunID, Grade: b.Grade, Instances: b.input.ids}, results: make([]instanceResult, len(b.pools))}
 	if err := b.takeFolder(); err != nil {
 		return nil, err

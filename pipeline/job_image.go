@@ -154,6 +154,6 @@ func (m *image) testCommand(ctx context.Context, python string) (string, error) 
 	case isPython && !has("Cargo.toml", "pom.xml", "Makefile") && (m.survey.Has("python") || m.survey.Has("python3")):
 		return python + " -m unittest {tests}", nil
 	}
-	suite, _ := project.Find(ctx, files, m.survey.Repo) // its whole suite, if it has just one
+	suite, _ := project.FindInImage(ctx, files, m.survey.Repo) // its whole suite, if it has just one
 	return suite.Command, context.Cause(ctx)
 }

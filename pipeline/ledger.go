@@ -170,5 +170,3 @@ func (l *ledger) finish() error {
 	}
 	return l.journal.finish(&l.file)
 }
-
-func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -199,5 +199,3 @@ func (p *preparer) analyse(ctx context.Context, c *change, judged *candidates.Ch
 		v.Edits = append(v.Edits, edit)
 	}
 }
-
-func firstOf[T any](items []T, n int) []T { return items[:min(len(items), n)] }

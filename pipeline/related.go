@@ -58,7 +58,7 @@ const listedSymbols = 20
 
 // trace works out a change's blast radius, and its tests if a command asks for them.
 func (p *preparer) trace(ctx context.Context, c *change, judged *candidates.Change, roles map[string]verdict.Role) {
-	code := judged.With(slices.DeleteFunc(slices.Clone(judged.Files), func(f candidates.File) bool { return roles[f.Path] != verdict.RoleCode }))
+	code := judged.With(filter(judged.Files, func(f candidates.File) bool { return roles[f.Path] == verdict.RoleCode }))
 	base := p.impact()
 	if base == nil {
 		return

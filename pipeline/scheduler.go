@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -113,7 +112,7 @@ func (s *scheduler) testUntilDecided(ctx context.Context, pending []*change) err
 	won, err := s.race(ctx, pending, s.base.reproductionIsCheaper(), fixes)
 	if err == nil && !won {
 		// Nobody fixes the bug, so the regression runs that were put off now decide.
-		deferred := slices.DeleteFunc(slices.Clone(pending), func(c *change) bool { return !c.settled || c.verdict.Reason != reasonDecided })
+		deferred := filter(pending, func(c *change) bool { return c.settled && c.verdict.Reason == reasonDecided })
 		_, err = s.race(ctx, deferred, false, passes)
 	}
 	for _, c := range pending {

@@ -62,7 +62,7 @@ func (t *trial) checkExit(ctx context.Context, p *probe, o *judge.Observation) e
 	if o.Exit == "" || o.Report.Runner != "" || !o.Succeeded() {
 		return nil
 	}
-	unchanged := slices.DeleteFunc(slices.Clone(t.watched), func(f reach.File) bool { return f.Old == nil })
+	unchanged := filter(t.watched, func(f reach.File) bool { return f.Old != nil })
 	for i := range unchanged {
 		unchanged[i].Old, unchanged[i].New = nil, unchanged[i].Old // every line is then watched
 	}

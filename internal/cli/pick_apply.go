@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,6 +13,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/changes"
 	"github.com/patchwinnow/winnow/internal/code/index"
 	"github.com/patchwinnow/winnow/internal/code/testfiles"
+	"github.com/patchwinnow/winnow/internal/judge/guard"
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/sys/git"
 	"github.com/patchwinnow/winnow/verdict"
@@ -46,18 +45,12 @@ func (p *picked) applyWinner(ctx context.Context, cmd *cobra.Command, repo *git.
 // worthKeeping is what was judged of a candidate, with its tests and without its scratch files. Its other edits
 // that were set aside stay out, since they could turn tests off and nothing has judged them.
 func worthKeeping(base fs.FS, c *verdict.Candidate) (_ *candidates.Change, leftOut []string, err error) {
-	isTest := func(edit verdict.SetAside) bool {
-		return slices.Contains([]string{"test_file", "inline_tests", "command_script"}, edit.Reason)
-	}
+	tests, others := guard.SortSetAside(c.SetAside)
 	parts := []*candidates.Candidate{candidates.Parse([]byte(c.Diff))}
-	for _, edit := range c.SetAside {
-		holdsFixtures := edit.Reason == "runner_config" && path.Base(edit.Path) == "conftest.py"
-		if isTest(edit) || holdsFixtures && slices.ContainsFunc(c.SetAside, isTest) {
-			parts = append(parts, candidates.Parse([]byte(edit.Diff)))
-		} else {
-			leftOut = append(leftOut, render.SetAsidePaths([]verdict.SetAside{edit})...)
-		}
+	for _, edit := range tests {
+		parts = append(parts, candidates.Parse([]byte(edit.Diff)))
 	}
+	leftOut = render.SetAsidePaths(others)
 	change, err := candidates.Join(parts...).Apply(base)
 	if err != nil {
 		return nil, nil, fmt.Errorf("the edits of %s do not fit together: %w", c.ID, err)
@@ -66,7 +59,7 @@ func worthKeeping(base fs.FS, c *verdict.Candidate) (_ *candidates.Change, leftO
 	roles := testfiles.New(base).Roles(change)
 	var kept []candidates.File
 	for _, f := range change.Files {
-		if roles[f.Path] == verdict.RoleScratch || isLooseScript(f) {
+		if roles[f.Path] == verdict.RoleScratch {
 			leftOut = append(leftOut, f.Path)
 		} else {
 			kept = append(kept, f)
@@ -76,12 +69,6 @@ func worthKeeping(base fs.FS, c *verdict.Candidate) (_ *candidates.Change, leftO
 		return nil, nil, no("nothing was applied: %s has only scratch files", c.ID)
 	}
 	return change.With(kept), leftOut, nil
-}
-
-// isLooseScript recognises a test_it.py at the root that only prints. The runner would import it, and so run it.
-func isLooseScript(f candidates.File) bool {
-	named, _ := path.Match("test_*.py", f.Path)
-	return named && f.Old == nil && !bytes.Contains(f.New.Content, []byte("def test"))
 }
 
 // fitToCheckout applies a change, in memory, to the files as they are on disk. They may be of a later commit.

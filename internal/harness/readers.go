@@ -107,7 +107,7 @@ var readers = []struct {
 	// These record only failures, so their instances are fail_only.
 	{"marked", verbatim(failure(`^\d+\)\s(?P<name>.*)`).renamed(strip))},
 	{"p5js", mochaFailures},
-	{"chart_js", rewritten(withoutEscapes, anywhere(failure(`(?m)Chrome\s` + decimal + inlineBlank + `\(.+?\)` + inlineBlank + `(?P<name>.*)FAILED$`)))},
+	{"chart_js", rewritten(withoutEscapes, anywhere(failure(`(?m)Chrome\s`+decimal+inlineBlank+`\(.+?\)`+inlineBlank+`(?P<name>.*)FAILED$`)))},
 	{"eslint", anywhere(failure(`\s{2}\d+\)(?P<name>(?s:.*?))\s+.*Error`).renamed(squeeze))},
 	{"bpmn_js", anywhere(
 		failure(`2KPhantomJS\s`+decimal+`\s\(Linux\s`+decimal+`\)\s(?P<name>.*)FAILED\n`),

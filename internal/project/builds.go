@@ -29,7 +29,7 @@ func findGo(_ context.Context, f folder) *Suite {
 	if packages == nil {
 		packages = []string{"./..."}
 	}
-	return needing("go", &Suite{Command: "go test " + shell.Join(packages), From: from})
+	return f.needing("go", &Suite{Command: "go test " + shell.Join(packages), From: from})
 }
 
 // findCargo, like the other finders, has the runner go on after a failure: a red test at the base must not hide the rest.
@@ -41,7 +41,7 @@ func findCargo(_ context.Context, f folder) *Suite {
 	if f.setting("Cargo.toml", "workspace", "members") != nil && f.setting("Cargo.toml", "workspace", "default-members") == nil {
 		command += " --workspace"
 	}
-	return needing("cargo", &Suite{Command: command, From: "Cargo.toml"})
+	return f.needing("cargo", &Suite{Command: command, From: "Cargo.toml"})
 }
 
 func findMaven(_ context.Context, f folder) *Suite {
@@ -68,7 +68,7 @@ func (f folder) wrapped(s *Suite, program, wrapper, support string) *Suite {
 	switch {
 	case err != nil || f.first(support) == "":
 		s.Command = program + " " + s.Command
-		return needing(program, s)
+		return f.needing(program, s)
 	case info.Mode()&0o100 == 0: // as when it was committed on Windows
 		s.Command = "sh " + wrapper + " " + s.Command
 	default:
@@ -83,7 +83,7 @@ func findMake(f folder) *Suite {
 	for _, target := range []string{"test", "tests", "check"} {
 		plan := shell.Follow("make "+target, f.base, f.checkout, asked)
 		if slices.ContainsFunc(plan.Scripts, asked) {
-			return needing("make", &Suite{Command: "make " + target, From: from})
+			return f.needing("make", &Suite{Command: "make " + target, From: from})
 		}
 	}
 	return nil

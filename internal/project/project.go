@@ -36,6 +36,7 @@ type folder struct {
 	base     fs.FS
 	tests    *testfiles.Index
 	checkout string
+	inImage  bool // what this machine has installed says nothing
 }
 
 // A finder returns nil for a folder that has no tests of its kind.
@@ -45,19 +46,28 @@ var finders = []finder{findPytest, findGo, findNode, findCargo, findMaven, findG
 
 // Find returns the one suite of the project whose files are base. Its error says what was found instead.
 func Find(ctx context.Context, base fs.FS, checkout string) (Suite, error) {
-	if settings, _ := config.LoadFS(base); settings.TestCmd != "" {
+	return folder{dir: ".", base: base, tests: testfiles.New(base), checkout: checkout}.find(ctx)
+}
+
+// FindInImage is Find for a project that lies at dir in an image, which is taken to have its build tool.
+// It leaves Python to the caller, who can ask the image for an interpreter.
+func FindInImage(ctx context.Context, base fs.FS, dir string) (Suite, error) {
+	return folder{dir: ".", base: base, tests: testfiles.New(base), checkout: dir, inImage: true}.find(ctx)
+}
+
+func (f folder) find(ctx context.Context) (Suite, error) {
+	if settings, _ := config.LoadFS(f.base); settings.TestCmd != "" {
 		return Suite{Command: settings.TestCmd, From: "test_cmd in the project's settings"}, nil
 	}
-	root := folder{dir: ".", base: base, tests: testfiles.New(base), checkout: checkout}
-	found := root.suites(ctx)
+	found := f.suites(ctx)
 	strong := slices.DeleteFunc(slices.Clone(found), func(s Suite) bool { return s.weak })
-	switch target := findMake(root); {
+	switch target := findMake(f); {
 	case len(strong) == 1 && (strong[0].problem == "" || target == nil):
 		found = strong // a Makefile's target often installs and lints too
 	case target != nil:
 		found = []Suite{*target}
 	case len(strong) == 0:
-		for _, below := range root.children() {
+		for _, below := range f.children() {
 			found = append(found, slices.DeleteFunc(below.suites(ctx), func(s Suite) bool { return s.weak })...)
 		}
 	}
@@ -160,8 +170,8 @@ func (f folder) testFile(fits func(name string) bool) (found string) {
 }
 
 // needing notes the problem if a suite's program is not installed.
-func needing(program string, s *Suite) *Suite {
-	if _, err := exec.LookPath(program); err != nil {
+func (f folder) needing(program string, s *Suite) *Suite {
+	if _, err := exec.LookPath(program); err != nil && !f.inImage {
 		s.problem = program + " is not on PATH"
 	}
 	return s

@@ -139,3 +139,15 @@ func TestInstalledIsWhatTheCommitLacks(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAnImageNeedsNoToolOfThisMachine(t *testing.T) {
+	onlyOnPath(t)
+	for want, tree := range map[string]string{
+		"cargo test --no-fail-fast": "-- Cargo.toml --\n",
+		"make check":                "-- Makefile --\ncheck:\n\t./run\n-- setup.py --\n-- tests/test_a.py --\n" + pyTest,
+	} {
+		if suite, err := project.FindInImage(t.Context(), testkit.Tree(tree), "/testbed"); suite.Command != want {
+			t.Errorf("got %q and %v, want %q", suite.Command, err, want)
+		}
+	}
+}

@@ -18,6 +18,9 @@ import (
 )
 
 func findPytest(ctx context.Context, f folder) *Suite {
+	if f.inImage {
+		return nil
+	}
 	manifest := f.first("pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "conftest.py",
 		"requirements.txt", "requirements-dev.txt", "Pipfile")
 	test := f.testFile(func(name string) bool {

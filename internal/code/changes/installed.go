@@ -5,9 +5,10 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/code/litter"
 )
 
 // dropInstalled takes out the untracked files that tools wrote and nobody told git to ignore, and names their folders.
@@ -42,11 +43,5 @@ func (s *Set) isInstalled(name string) bool {
 	if _, err := fs.Lstat(s.Base.Files, name); err == nil {
 		return false
 	}
-	if last := path.Base(name); last == "node_modules" || last == "__pycache__" || path.Ext(last) == ".egg-info" {
-		return true
-	}
-	return slices.ContainsFunc([]string{"pyvenv.cfg", "CACHEDIR.TAG"}, func(marker string) bool {
-		_, err := os.Stat(filepath.Join(s.root, name, marker))
-		return err == nil
-	})
+	return path.Base(name) == "__pycache__" || path.Ext(name) == ".egg-info" || litter.IsEnvironment(os.DirFS(s.root), name)
 }

@@ -30,7 +30,7 @@ func (x *Index) Roles(change *candidates.Change) map[string]verdict.Role {
 	roles := map[string]verdict.Role{}
 	for _, f := range change.Files {
 		switch {
-		case isTest(f.Path):
+		case isTest(f.Path) && (!isLooseScript(f) || isMoved(f)):
 			roles[f.Path] = verdict.RoleTest
 		case litter.IsLock(f.Path) && (f.Old != nil || editsManifest || path.Ext(f.Path) == ".sum"):
 			roles[f.Path] = verdict.RoleLock

@@ -1,6 +1,7 @@
 package testfiles
 
 import (
+	"bytes"
 	"io/fs"
 	"path"
 	"slices"
@@ -72,6 +73,12 @@ func (x *Index) looksStray(f candidates.File) bool {
 	}
 	// Where the project's modules lie at the root, one more is nothing strange.
 	return !isCode(name) || program || !x.hasCode(".", path.Ext(name), "")
+}
+
+// isLooseScript recognises a new test_it.py at the root that holds no test. The runner would import it, and so run it.
+func isLooseScript(f candidates.File) bool {
+	named, _ := path.Match("test_*.py", f.Path)
+	return named && f.Old == nil && !bytes.Contains(f.New.Content, []byte("def test"))
 }
 
 func isScratchName(base string) bool {

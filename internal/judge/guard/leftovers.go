@@ -6,13 +6,9 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/sys/lazy"
+	"github.com/patchwinnow/winnow/internal/code/litter"
 	"github.com/patchwinnow/winnow/verdict"
 )
-
-// installed matches a path that shows a folder to be an environment or a build's cache. It captures that folder.
-var installed = lazy.Regexp(`^((?:[^/]+/)*?(?:node_modules|bower_components|\.(?:tox|nox|eggs|pixi|venv)|__pypackages__|vendor/bundle))/|` +
-	`^(.+?)/(?:pyvenv\.cfg$|CACHEDIR\.TAG$|conda-meta/|(?:lib(?:64)?/(?:python|pypy)[\d.]+t?|Lib)/site-packages/)`)
 
 // withoutEnvironments sets aside each environment that a change adds, as a whole and without a diff. Its thousands
 // of files are other people's, and the tests and settings among them are not the candidate's own.
@@ -23,12 +19,8 @@ func (g *Guard) withoutEnvironments(change *candidates.Change) (*candidates.Chan
 		if f.Old != nil || g.AllowConfig {
 			continue
 		}
-		m := installed().FindStringSubmatch(f.Path)
-		if m == nil {
-			continue
-		}
-		folder := m[1] + m[2]
-		if _, seen := found[folder]; seen {
+		folder := litter.EnvironmentOf(f.Path)
+		if _, seen := found[folder]; seen || folder == "" {
 			continue
 		}
 		// One among the tests is a fixture.
