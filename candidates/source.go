@@ -215,7 +215,9 @@ func loadPredictions(file *os.File, instance string) ([]Entry, error) {
 	instances := map[string]bool{}
 	readable := 0
 	for p, err := range predictions.Read(file) {
-		if err != nil && readable == 0 {
+		if errors.Is(err, predictions.ErrEmpty) {
+			break
+		} else if err != nil && readable == 0 {
 			return nil, fmt.Errorf("%w: %w", errNotPredictions, err)
 		} else if err != nil {
 			return nil, err

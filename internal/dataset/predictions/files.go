@@ -43,7 +43,9 @@ func Files(path, except string) ([]string, error) {
 				}
 			}
 			if dir == filepath.Clean(path) {
-				return collected[name] == nil && (strings.HasSuffix(name, ".traj.json") || !mayHoldPredictions(file))
+				// An empty file among the runs is a lost run. Deeper, or as .json, it may be any log or setting.
+				evenEmpty := dir == filepath.Dir(file) && filepath.Ext(name) != ".json"
+				return collected[name] == nil && (strings.HasSuffix(name, ".traj.json") || !mayHoldPredictions(file, evenEmpty))
 			}
 			if info, _ := os.Stat(dir); os.SameFile(info, excepted) {
 				return true
@@ -59,14 +61,14 @@ func Files(path, except string) ([]string, error) {
 func plainName(path string) string { return strings.TrimSuffix(filepath.Base(path), ".gz") }
 
 // mayHoldPredictions is true of a file that cannot be opened, so that reading it fails aloud.
-func mayHoldPredictions(path string) bool {
+func mayHoldPredictions(path string, evenEmpty bool) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return true
 	}
 	defer file.Close()
 	for p, err := range Read(file) {
-		if err == nil && p.Err == nil && p.Instance != "" {
+		if err == nil && p.Err == nil && p.Instance != "" || evenEmpty && errors.Is(err, ErrEmpty) {
 			return true
 		}
 	}

@@ -22,22 +22,29 @@ type Prediction struct {
 	Err      error // the record could not be read
 }
 
-// ErrNoPatchField marks a JSON object that is not a prediction.
-var ErrNoPatchField = errors.New(`the record has no "model_patch" field`)
+// ErrEmpty is Read's error for a file without a record, as a run that crashed leaves.
+var ErrEmpty = errors.New("the file holds no prediction")
+
+var errNoPatchField = errors.New(`the record has no "model_patch" field`)
 
 // Read streams every prediction. A bad record has its own Err; an error ends the file.
 func Read(r io.Reader) iter.Seq2[Prediction, error] {
 	return func(yield func(Prediction, error) bool) {
+		empty := true
 		for record, err := range textio.Records(r) {
 			if err != nil {
 				yield(Prediction{}, err)
 				return
 			}
+			empty = false
 			for _, p := range decode(record) {
 				if !yield(p, nil) {
 					return
 				}
 			}
+		}
+		if empty {
+			yield(Prediction{}, ErrEmpty)
 		}
 	}
 }
@@ -73,7 +80,7 @@ type fields struct {
 	BaseCommit json.RawMessage `json:"base_commit"`
 }
 
-var errInstance = fmt.Errorf("%w: it is an instance, whose reference patch --predictions gold would take", ErrNoPatchField)
+var errInstance = fmt.Errorf("%w: it is an instance, whose reference patch --predictions gold would take", errNoPatchField)
 
 // patch finds the JSON of the patch, and the model's name for a record that gives none.
 func (f *fields) patch() (patch json.RawMessage, model string, err error) {
@@ -86,7 +93,7 @@ func (f *fields) patch() (patch json.RawMessage, model string, err error) {
 		model = cmp.Or(name(member(f.Metadata, "llm", "model")), name(member(f.Metadata, "llm_config", "model")), "openhands")
 		return first(member(f.TestResult, "git_patch"), f.GitPatch, []byte("null")), model, nil
 	case first(f.PlainPatch, f.FixPatch) == nil || first(f.Instance, f.Org, f.DockerImage) == nil:
-		return nil, "", ErrNoPatchField
+		return nil, "", errNoPatchField
 	case first(f.TestPatch, f.FailToPass, f.BaseCommit) != nil:
 		return nil, "", errInstance
 	}
