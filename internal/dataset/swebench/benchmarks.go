@@ -86,8 +86,8 @@ func (r *row) decode(record textio.Record) error {
 	if err := json.Unmarshal(record.JSON, r); err != nil {
 		return err
 	}
+	own := r.Instance
 	r.ID, r.Reference, r.Image = cmp.Or(r.ID, record.Key), r.Patch, cmp.Or(r.Image, r.DockerImage, r.ImageName)
-	own := r.Answers
 	for _, benchmark := range benchmarks {
 		if benchmark.fits(r) {
 			benchmark.read(r)
@@ -102,7 +102,8 @@ func (r *row) decode(record textio.Record) error {
 		r.Lacks = "its tests need the binary files in image_assets, which winnow does not download: " +
 			"have the eval_script put them in place, and empty that column"
 	}
-	r.WorkDir, r.LogParser = cmp.Or(r.WorkDir, "/testbed"), harness.Parser(r.LogParser, r.ID, string(r.Version))
+	r.Image, r.WorkDir = cmp.Or(own.Image, r.Image), cmp.Or(r.WorkDir, "/testbed")
+	r.LogParser = harness.Parser(r.LogParser, r.ID, string(r.Version))
 	if r.ID == "" || r.Repo == "" || r.BaseCommit == "" {
 		return errors.New("an instance needs instance_id, repo and base_commit")
 	}

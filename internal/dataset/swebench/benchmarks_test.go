@@ -44,6 +44,7 @@ func TestEachBenchmarkInSWEBenchsTerms(t *testing.T) {
 			`"instance_id": "i", "repo": "o/r", "base_commit": "c", "dockerhub_tag": "t", "fail_to_pass": "['a', \"b's\"]"`,
 			"i o/r c jefzda/sweap-images:t /app 30m0s [a b's] ", "run_script.sh",
 		},
+		{classic + `"repo": "o/r", "dockerhub_tag": "t", "image": "mine"`, "O__r-1 o/r c mine /app 30m0s [a] ", "run_script.sh"},
 		{classic + `"repo": "o/r", "image_name": "j/swesmith.x"`, "O__r-1 o/r O__r-1 j/swesmith.x /testbed 30m0s [a] ", "SWE-smith"},
 		{
 			classic + testPatch + `"repo": "o/r", "install_config": {"test_cmd": "pytest -rA", "log_parser": "parse_log_pytest", "install": null}`,
