@@ -60,6 +60,9 @@ type row struct {
 	ExpectedOutput nested[map[string]string] `json:"expected_output_json"`
 }
 
+// testbed is the repository's folder in SWE-bench's images.
+const testbed = "/testbed"
+
 type testSet = nested[map[string]any]
 
 // benchmarks are known by their columns; the first that fits puts a row in SWE-bench's terms.
@@ -80,9 +83,6 @@ var benchmarks = []struct {
 }
 
 func (r *row) decode(record textio.Record) error {
-	if record.Err != nil {
-		return record.Err
-	}
 	if err := json.Unmarshal(record.JSON, r); err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (r *row) decode(record textio.Record) error {
 		r.Lacks = "its tests need the binary files in image_assets, which winnow does not download: " +
 			"have the eval_script put them in place, and empty that column"
 	}
-	r.Image, r.WorkDir = cmp.Or(own.Image, r.Image), cmp.Or(r.WorkDir, "/testbed")
+	r.Image, r.WorkDir = cmp.Or(own.Image, r.Image), cmp.Or(r.WorkDir, testbed)
 	r.LogParser = harness.Parser(r.LogParser, r.ID, string(r.Version))
 	if r.ID == "" || r.Repo == "" || r.BaseCommit == "" {
 		return errors.New("an instance needs instance_id, repo and base_commit")

@@ -35,8 +35,8 @@ func (a Answers) Grade(report runner.Report, exitCode int) harness.Report {
 	}
 	for _, id := range slices.Sorted(maps.Keys(report.Verbatim)) {
 		outcome, title, unexpected := report.Verbatim[id], report.Titles[id], report.Unexpected[id]
-		id = strings.ReplaceAll(id, "<root>", "/testbed") // where the lists were made
-		if outcome != runner.Skipped && !unexpected {     // pytest names no skipped test, and no parser knows XPASS
+		id = strings.ReplaceAll(id, "<root>", testbed) // where the lists were made
+		if outcome != runner.Skipped && !unexpected {  // pytest names no skipped test, and no parser knows XPASS
 			summary = append(summary, statuses[outcome]+" "+id)
 		}
 		if slices.Contains(unread[a.LogParser], outcome) {
@@ -76,14 +76,4 @@ func spellings(id string) []string {
 		holder + "#" + method, holder + " > " + method, method + "(" + holder + ")", holder + "." + method, // Java and googletest
 		titles[len(titles)-1], strings.Join(titles, " "), strings.Join(titles, " - "), strings.Join(titles, ":"), // JavaScript
 	}
-}
-
-var binaryStub = lazy.Regexp(`(?m)^Binary files .* and b/(.*) differ$`)
-
-// BinaryStubs lists the files that the test patch names without their data.
-func (a Answers) BinaryStubs() (files []string) {
-	for _, match := range binaryStub().FindAllStringSubmatch(a.TestPatch, -1) {
-		files = append(files, match[1])
-	}
-	return files
 }

@@ -3,11 +3,12 @@ package swebench
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"time"
 
 	"github.com/patchwinnow/winnow/internal/harness"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // Instance is one bug, in SWE-bench's terms whatever its benchmark. The issue's text is never read.
@@ -44,6 +45,16 @@ func (a Answers) Spec() harness.Spec {
 	}
 }
 
+var binaryStub = lazy.Regexp(`(?m)^Binary files .* and b/(.*) differ$`)
+
+// BinaryStubs lists the files that the test patch names without their data.
+func (a Answers) BinaryStubs() (files []string) {
+	for _, match := range binaryStub().FindAllStringSubmatch(a.TestPatch, -1) {
+		files = append(files, match[1])
+	}
+	return files
+}
+
 // TimeLimit is what the benchmark's harness allows one run of the script.
 func (i *Instance) TimeLimit() time.Duration {
 	return cmp.Or(time.Duration(i.Timeout*float64(time.Second)), harness.TimeLimit)
@@ -59,20 +70,9 @@ func (i *Instance) Ungradable() string {
 
 // ReadInstances streams the instances of a JSONL, JSON, CSV or Parquet file.
 func ReadInstances(path string) iter.Seq2[Instance, error] {
-	return func(yield func(Instance, error) bool) {
-		for record, err := range records(path) {
-			var r row
-			if err == nil {
-				if err = r.decode(record); err != nil {
-					err = fmt.Errorf("record %d: %w", record.Number, err)
-				}
-			}
-			if err != nil {
-				err = fmt.Errorf("%s: %w", path, err)
-			}
-			if !yield(r.Instance, err) || err != nil {
-				return
-			}
-		}
-	}
+	return decoded(path, func(record textio.Record) (Instance, error) {
+		var r row
+		err := r.decode(record)
+		return r.Instance, err
+	})
 }

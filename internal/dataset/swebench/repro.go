@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"iter"
+
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // Repro is a model-written reproduction of one instance: a test diff or a script.
@@ -20,26 +21,18 @@ type Repro struct {
 // ReadRepros streams reproduction tests, Agentless's included. Records without a test are left out.
 func ReadRepros(path string) iter.Seq2[Repro, error] {
 	return func(yield func(Repro, error) bool) {
-		for record, err := range records(path) {
-			var repro Repro
-			if err == nil {
-				if err = record.Err; err == nil {
-					err = json.Unmarshal(record.JSON, &repro)
-				}
-				if repro.Instance = cmp.Or(repro.Instance, record.Key); err == nil && repro.Instance == "" {
-					err = errors.New("it has no instance_id")
-				}
-				if err != nil {
-					err = fmt.Errorf("record %d: %w", record.Number, err)
-				}
-			}
-			if err != nil {
-				yield(Repro{}, fmt.Errorf("%s: %w", path, err))
-				return
-			}
-			if repro.TestPatch+repro.Script != "" && !yield(repro, nil) {
+		for repro, err := range decoded(path, decodeRepro) {
+			if (err != nil || repro.TestPatch+repro.Script != "") && !yield(repro, err) {
 				return
 			}
 		}
 	}
+}
+
+func decodeRepro(record textio.Record) (repro Repro, err error) {
+	err = json.Unmarshal(record.JSON, &repro)
+	if repro.Instance = cmp.Or(repro.Instance, record.Key); err == nil && repro.Instance == "" {
+		err = errors.New("it has no instance_id")
+	}
+	return repro, err
 }

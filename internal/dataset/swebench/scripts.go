@@ -34,7 +34,7 @@ func (r *row) rebench() {
 	})
 	activate := []string{"source /opt/miniconda3/bin/activate", "conda activate testbed"}
 	r.EvalScript = harness.Compose(
-		slices.Concat(activate, config.EvalCommands, []string{"cd " + shell.Quote(cmp.Or(r.WorkDir, "/testbed"))}, activate, config.Install, layTests),
+		slices.Concat(activate, config.EvalCommands, []string{"cd " + shell.Quote(cmp.Or(r.WorkDir, testbed))}, activate, config.Install, layTests),
 		withFiles(strings.Join(config.TestCmd, "\n"), files))
 }
 

@@ -37,6 +37,29 @@ func Files(path string) ([]string, error) {
 	return nil, errors.New("this folder has no Parquet, JSONL, JSON or CSV file; export an Arrow data set with to_parquet")
 }
 
+// decoded streams a file's records. The first error ends it, and names the file and the record.
+func decoded[T any](path string, decode func(textio.Record) (T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for record, err := range records(path) {
+			var value T
+			if err == nil {
+				if err = record.Err; err == nil {
+					value, err = decode(record)
+				}
+				if err != nil {
+					err = fmt.Errorf("record %d: %w", record.Number, err)
+				}
+			}
+			if err != nil {
+				err = fmt.Errorf("%s: %w", path, err)
+			}
+			if !yield(value, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
 func records(path string) iter.Seq2[textio.Record, error] {
 	return func(yield func(textio.Record, error) bool) {
 		file, err := os.Open(path)
