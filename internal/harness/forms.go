@@ -1,9 +1,6 @@
 package harness
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // resultForm is how a runner prints one result: a pattern with the groups "name" and "status".
 type resultForm struct {
@@ -46,9 +43,9 @@ func (f resultForm) result(match []string) (name, status string) {
 	}
 	status = failed
 	switch word := groups["status"]; {
-	case slices.Contains(strings.Fields(f.pass), word):
+	case among(word, f.pass):
 		status = passed
-	case slices.Contains(strings.Fields(f.skip), word):
+	case among(word, f.skip):
 		status = skipped
 	}
 	return f.rename(groups["name"]), status

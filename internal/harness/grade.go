@@ -27,10 +27,12 @@ type Report struct {
 	Tests map[string]string // the status of every test that the log names, listed or not
 }
 
+func unlabelled(cause string) Report { return Report{Outcome: Outcome{Infra: true, Reason: cause}} }
+
 // Grade reads the text of test_output.txt. The Result is nil where the harness would write no report.json.
 func Grade(s Spec, log string) Report {
 	if reason := s.Unreadable(); reason != "" {
-		return Report{Outcome: Outcome{Infra: true, Reason: reason}}
+		return unlabelled(reason)
 	}
 	log = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(log)
 	report := grade(s, log, readerNamed(s.LogParser))
@@ -80,7 +82,7 @@ func grade(s Spec, log string, read reader) Report {
 	}
 	switch {
 	case e.crash != "":
-		return Report{Outcome: Outcome{Infra: true, Reason: "the harness's parser fails on this log: " + e.crash}}
+		return unlabelled("the harness's parser fails on this log: " + e.crash)
 	case len(e.order) == 0 && !suiteRan().MatchString(log):
 		return refused("no test ran")
 	case rule.wary && len(e.order) > 0 && e.unexplainedExit:

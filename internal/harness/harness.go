@@ -33,21 +33,25 @@ type Spec struct {
 	Expected               map[string]string // each test's status, for the eval_type Exact
 }
 
-func (s Spec) rule() (rule, bool) {
+// rule is that of the eval_type, unless unknown says that there is none.
+func (s Spec) rule() (r rule, unknown string) {
 	r, known := rules[cmp.Or(s.EvalType, "pass_and_fail")]
-	return r, known
+	if !known {
+		unknown = fmt.Sprintf("the eval_type %.60q is unknown", s.EvalType)
+	}
+	return r, unknown
 }
 
 // Unreadable says why no log of this instance can be graded, or is "".
 func (s Spec) Unreadable() string {
-	_, known := s.rule()
+	_, unknown := s.rule()
 	switch {
 	case s.LogParser == "":
 		return "the instance has no log_parser"
 	case readerNamed(s.LogParser) == nil:
 		return fmt.Sprintf("winnow has no reader for the log_parser %.60q", s.LogParser)
-	case !known:
-		return fmt.Sprintf("the eval_type %.60q is unknown", s.EvalType)
+	case unknown != "":
+		return unknown
 	case len(s.FailToPass)+len(s.PassToPass)+len(s.Expected) == 0:
 		return "the instance lists no tests in FAIL_TO_PASS or PASS_TO_PASS"
 	}

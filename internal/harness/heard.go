@@ -18,8 +18,8 @@ type Test struct{ Name, Status string }
 
 // GradeHeard applies the harness's rules to such a run. The instance needs no log parser.
 func GradeHeard(s Spec, h Heard) Report {
-	if _, known := s.rule(); !known {
-		return Report{Outcome: Outcome{Infra: true, Reason: fmt.Sprintf("the eval_type %.60q is unknown", s.EvalType)}}
+	if _, unknown := s.rule(); unknown != "" {
+		return unlabelled(unknown)
 	}
 	log := fmt.Sprintf("%s\n%s\n%s: %d\n", startMarker, endMarker, statusMarker, h.ExitCode)
 	return grade(s, log, func(_ string, r *results) {

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -10,7 +9,7 @@ import (
 func readerNamed(name string) reader {
 	name = strings.TrimPrefix(name, "parse_log_")
 	for _, row := range readers {
-		if slices.Contains(strings.Fields(row.names), name) {
+		if among(name, row.names) {
 			return row.read
 		}
 	}
@@ -22,7 +21,6 @@ func readerNamed(name string) reader {
 func Parser(name, instance, version string) string {
 	number := instance[strings.LastIndexByte(instance, '-')+1:]
 	release, _ := strconv.ParseFloat(version, 64)
-	among := func(value, list string) bool { return slices.Contains(strings.Fields(list), value) }
 	switch short := strings.TrimPrefix(name, "parse_log_"); {
 	case short == "jekyll" && among(number, "8047 8167 9141"):
 		return "parse_log_minitest"

@@ -1,8 +1,6 @@
 package harness
 
-import (
-	"slices"
-)
+import "slices"
 
 // symptom is a sign of trouble that the harness names in its reports.
 type symptom struct {
@@ -10,8 +8,6 @@ type symptom struct {
 	environmental bool // otherwise the patch may be the cause
 	phrases       []string
 }
-
-const timedOut = "tests_timed_out"
 
 // The first that a log shows is the one reported.
 var symptoms = []symptom{
@@ -35,7 +31,7 @@ func Symptom(log string) string {
 		}
 	}
 	if timeoutNote().MatchString(log) {
-		return timedOut
+		return "tests_timed_out"
 	}
 	return ""
 }

@@ -72,3 +72,6 @@ func containsAny(text string, phrases ...string) bool {
 func startsWithAny(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
+
+// among looks for a word in a list that is parted by blanks.
+func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
