@@ -113,23 +113,26 @@ func TestRivalsTestsFindTheWholeFix(t *testing.T) {
 	sameCells(t, mustValidate(t, c.Request), map[string]string{})
 }
 
-func TestATestThatPinsTheBugTakesTwoToDispute(t *testing.T) {
+func TestARewrittenTestIsDisputedUnlessARivalFixesAsMuchWithoutIt(t *testing.T) {
 	t.Parallel()
 	c := pythonContest(t)
+	minus := pythonCase("minus", "m.sign(-1) == -1")
 	c.enter("idle", map[string]string{"m.py": "def sign(x):\n    return +1\n"})
-	c.enter("rewrites", map[string]string{"m.py": "def sign(x):\n    return x\n", "test_m.py": strings.Replace(oldPythonTests, "== 1", "== 2", 1)})
-	alone := defaultVote(t, mustValidate(t, c.Request))
-	if *alone.Winner != "idle" || len(alone.Disputed) != 1 || !alone.Disputed[0].Upheld {
-		t.Errorf("with one voice against the test, the ranking is %+v", alone)
-	}
-	c.enter("agrees", map[string]string{"m.py": "def sign(x):\n    return int(x)\n"})
+	c.enter("rewrites", map[string]string{
+		"m.py": "def sign(x):\n    return x\n", "test_m.py": strings.Replace(oldPythonTests, "== 1", "== 2", 1) + minus,
+	})
 	file := mustValidate(t, c.Request)
-	ranking := defaultVote(t, file)
-	if *ranking.Winner == "idle" || !ranking.Good || len(ranking.Disputed) != 1 || ranking.Disputed[0].Test != "test_m.T.test_old" {
-		t.Errorf("with two, it is %+v", ranking)
+	alone := defaultVote(t, file)
+	if *alone.Winner != "rewrites" || !alone.Good || len(alone.Disputed) != 1 || alone.Disputed[0].Test != "test_m.T.test_old" {
+		t.Errorf("beside a patch that fixes nothing, the ranking is %+v", alone)
 	}
 	if file.Find("rewrites").Regression != verdict.Failed {
 		t.Error("a candidate's own version of a test gave its verdict")
+	}
+	c.enter("keeps", map[string]string{"m.py": "def sign(x):\n    return (x > 0) - (x < 0)\n"})
+	ranking := defaultVote(t, mustValidate(t, c.Request))
+	if *ranking.Winner != "keeps" || len(ranking.Disputed) != 1 || !ranking.Disputed[0].Upheld {
+		t.Errorf("beside one that fixes as much, it is %+v", ranking)
 	}
 }
 
