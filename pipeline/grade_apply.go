@@ -20,12 +20,14 @@ var (
 )
 
 // applying is the harness's ways, in its order. Its statuses are 0, notApplied and noPatch; any other is a fault.
+// A failed git apply writes nothing, yet the undo after it matters: it refreshes an image's index, without which git merges nothing.
 const applying = `
 git() { command git -c apply.whitespace=warn -c apply.ignoreWhitespace=no "$@"; }
 undo() { git checkout -q -- .; git clean -fdq; }
 command git --version >/dev/null || exit 1
 git apply --verbose <"$patch" && exit
 pristine
+undo
 git apply --verbose --3way <"$patch" && exit
 undo
 git apply --verbose --reject <"$patch" && exit

@@ -85,15 +85,7 @@ func TestAKilledBatchInAnImageLosesNothing(t *testing.T) {
 			t.Errorf("the grade %s was lost", key)
 		}
 	}
-	labels := ""
-	for line := range strings.Lines(read("labels.jsonl")) {
-		var label struct {
-			Candidate string
-			Resolved  bool
-		}
-		_ = json.Unmarshal([]byte(line), &label) // the comparison shows it
-		labels += fmt.Sprint(label)
-	}
+	labels := labelsIn(filepath.Join(dir, "out"))
 	if want := "{breaks false}{fix true}{fuzzy true}{prose false}"; labels != want {
 		t.Errorf("the labels are %s, want %s", labels, want)
 	}
@@ -122,4 +114,59 @@ func TestAKilledBatchInAnImageLosesNothing(t *testing.T) {
 		}
 		testkit.Podman(t, "rmi", "--all")
 	}
+}
+
+// An image's index is stale, and git merges nothing until the harness's clean-up after its first try refreshes it.
+func TestAPatchOfTheBaseIsMergedWithTheSetUpOfAnImage(t *testing.T) {
+	testkit.UsePodman(t)
+	files := func(shell, limit, sign, name string) map[string]string {
+		return map[string]string{
+			"calc.sh": "shell=" + shell + "\n\n\nadd() { echo $(($1 " + sign + " $2)); }\n",
+			"conf.sh": "limit=" + limit + "\nname=" + name + "\n",
+		}
+	}
+	repo := testkit.Repo(t, files("sh", "1", "-", "old"))
+	base := testkit.Git(t, repo, "rev-parse", "HEAD")
+	prediction := func(model string, after map[string]string) string {
+		testkit.WriteFiles(t, repo, after)
+		patch := testkit.Git(t, repo, "diff", "--no-ext-diff") + "\n"
+		return fmt.Sprintf(`{"instance_id":"calc-1","model_name_or_path":%q,"model_patch":%q}`+"\n", model, patch)
+	}
+	// The first repeats an edit of the set-up, which only a merge gets past. The second edits the line after one,
+	// which GNU patch alone would take, but the harness leaves the merge's conflict in the file.
+	predictions := prediction("merges", files("bash", "1", "+", "old")) + prediction("conflicts", files("sh", "1", "+", "new"))
+	testkit.WriteFiles(t, repo, files("bash", "2", "-", "old"))
+	testkit.Git(t, repo, "commit", "-qam", "set up")
+	testkit.ImportImage(t, "localhost/calc", testkit.RootArchive(t, repo, testkit.LayerPrograms))
+	instance, _ := json.Marshal(map[string]any{
+		"instance_id": "calc-1", "repo": "acme/calc", "base_commit": base, "image": "localhost/calc",
+		"log_parser": "parse_log_tap", "FAIL_TO_PASS": []string{"sum"},
+		"eval_script": "#!/bin/bash\nset -x\n: '>>>>> Start Test Output'\n" +
+			"if . ./conf.sh && . ./calc.sh && [ $(add 2 3) = 5 ]; then echo ok 1 sum; else echo not ok 1 sum; fi\n" +
+			": '>>>>> End Test Output'\n",
+	})
+	dir := t.TempDir()
+	testkit.WriteFiles(t, dir, map[string]string{"i.jsonl": string(instance), "p.jsonl": predictions})
+	const args = "batch --instances i.jsonl --predictions p.jsonl --engine podman --no-tests --grade --out out"
+	cmd := exec.Command("winnow", strings.Fields(args)...)
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	if got, want := labelsIn(filepath.Join(dir, "out")), "{merges true}{conflicts false}"; got != want {
+		t.Errorf("the labels are %s, want %s", got, want)
+	}
+}
+
+func labelsIn(out string) (labels string) {
+	lines, _ := os.ReadFile(filepath.Join(out, "labels.jsonl")) // the caller's comparison shows any error
+	for line := range strings.Lines(string(lines)) {
+		var label struct {
+			Candidate string
+			Resolved  bool
+		}
+		_ = json.Unmarshal([]byte(line), &label)
+		labels += fmt.Sprint(label)
+	}
+	return labels
 }
