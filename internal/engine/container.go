@@ -28,6 +28,13 @@ type container struct {
 	said   proc.Tail
 }
 
+// command runs the engine in the pool's own folder: podman marks a memory kill with a file "oom" wherever it was started.
+func (p *Pool) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := p.engine.command(ctx, args...)
+	cmd.Dir = p.owner.dir
+	return cmd
+}
+
 func (p *Pool) startContainer(ctx context.Context) (c *container, err error) {
 	c = &container{owner: p.owner, name: "winnow-" + strings.ToLower(rand.Text())}
 	// SWE-bench's harness runs as root with SYS_ADMIN too. Without label=disable, SELinux would hide the shared folder.
@@ -46,7 +53,7 @@ func (p *Pool) startContainer(ctx context.Context) (c *container, err error) {
 		args = append(args, "--memory", limit, "--memory-swap", limit)
 	}
 	args = append(args, "--entrypoint", "/bin/sh", p.image.ID, filepath.Join(p.share, "idle.sh"))
-	c.client = p.engine.command(context.WithoutCancel(ctx), args...)
+	c.client = p.command(context.WithoutCancel(ctx), args...)
 	c.client.Stderr = &c.said
 	if c.input, err = c.client.StdinPipe(); err != nil {
 		return nil, err

@@ -92,12 +92,16 @@ func TestPool(t *testing.T) {
 		}
 	})
 	t.Run("each way to end is told apart, and the pool goes on", func(t *testing.T) {
+		t.Chdir(t.TempDir())
 		p := openPool(t, e, "localhost/full")
 		if err := p.SetUp(t.Context(), sandbox.Command{Script: "echo set >/up"}); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := run(t, p, sandbox.Command{Script: "tail /dev/zero; exit 0", Timeout: time.Minute}); !errors.Is(err, ErrMemory) {
 			t.Errorf("a memory kill gives %v", err)
+		}
+		if litter, _ := filepath.Glob("*"); litter != nil {
+			t.Errorf("a memory kill leaves %v in the caller's folder", litter)
 		}
 		if _, err := run(t, p, sandbox.Command{Script: ":"}, sandbox.File{Path: strings.Repeat("x", 300)}); !errors.Is(err, sandbox.ErrBadPath) {
 			t.Errorf("a name that is too long gives %v", err)

@@ -91,7 +91,7 @@ func (t *Tree) Run(ctx context.Context, c sandbox.Command) (result sandbox.Resul
 	if c.Timeout > 0 {
 		defer time.AfterFunc(c.Timeout, cancel).Stop()
 	}
-	client := p.engine.command(limited, "exec", p.container.name, "/bin/sh", filepath.Join(p.share, "run.sh"), mode, layersFolder, t.scratch)
+	client := p.command(limited, "exec", p.container.name, "/bin/sh", filepath.Join(p.share, "run.sh"), mode, layersFolder, t.scratch)
 	writing := new(sync.Mutex)
 	client.Stdout, client.Stderr = stream{writing, &stdout, c.Stdout}, stream{writing, &stderr, c.Stderr}
 	began := time.Now()
