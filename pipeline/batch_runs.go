@@ -1,6 +1,11 @@
 package pipeline
 
-import "github.com/patchwinnow/winnow/internal/dataset/predictions"
+import (
+	"strings"
+
+	"github.com/patchwinnow/winnow/internal/dataset/predictions"
+	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+)
 
 // runsOfFile sorts one file's predictions into runs: a model's first patch for each instance, its second, and so on.
 // A run's candidates get one id in every instance, so that the totals by id are the run's.
@@ -43,7 +48,9 @@ func (f *runsOfFile) name() {
 		for i, pool := range run.pools {
 			names[i] = &pool.names
 		}
-		id := predictions.NextOfAll(run.model, names...)
+		// Ids are counted as their folders spell them, so that a/b and a__b do not write each other's logs.
+		folder := swebench.FileName(run.model)
+		id := run.model + strings.TrimPrefix(predictions.NextOfAll(folder, names...), folder)
 		for i, pool := range run.pools {
 			pool.candidates[run.places[i]] = id
 		}

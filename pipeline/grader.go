@@ -110,6 +110,7 @@ func (g *grader) run(ctx context.Context, a attempt) (*grade, error) {
 		return nil, err
 	case o.TimedOut:
 		report.Reason, output = "the tests "+o.Ending(), output+harness.TimeoutNote(o.Limit)
+		report.Symptom = harness.Symptom(output)
 	case g.probe.script == "":
 		report = g.reportOf(o)
 	case a.log.cut:
