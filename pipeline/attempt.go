@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -82,8 +83,20 @@ func (a attempt) runScript(ctx context.Context, p *probe, t tree, command sandbo
 	return t.Run(ctx, command)
 }
 
+// withSteadyHashes gives Python's sets one order in every run, unless the user has chosen. Otherwise a test that
+// depends on that order can pass at the base and fail with a patch by chance alone.
+func withSteadyHashes(env []string) []string {
+	if slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PYTHONHASHSEED=") }) {
+		return env
+	}
+	return append(slices.Clip(env), "PYTHONHASHSEED=0")
+}
+
 // runCommand runs a probe's command with the hooks that tell of its tests and of what they reach.
 func (a attempt) runCommand(ctx context.Context, p *probe, t tree, command sandbox.Command, o *judge.Observation) error {
+	if p.stage != stageGrade {
+		command.Env = withSteadyHashes(command.Env)
+	}
 	options := runner.Options{
 		Script: p.command, Env: command.Env, Spec: p.spec, Fresh: a.fresh, Only: a.only, Listen: len(a.watch) > 0,
 		Lenient: p.stage != stageGrade, // a benchmark's harness is not

@@ -172,3 +172,16 @@ func TestGosTestCacheDoesNotHideAProgramThatATestStarts(t *testing.T) {
 		t.Errorf("it is %s: %s", got.Regression, got.Reason)
 	}
 }
+
+func TestPythonsHashOrderBlamesNoPatch(t *testing.T) {
+	t.Parallel()
+	tests := oldPythonTests
+	for n := range 60 {
+		tests += pythonCase(fmt.Sprint(n), fmt.Sprintf("hash('key %d') %% 2", n))
+	}
+	c := newContest(t, plainPython(t)+" -m unittest", map[string]string{"m.py": "def sign(x):\n    return 1\n", "test_m.py": tests})
+	c.enter("harmless", map[string]string{"m.py": "def sign(x):\n    return +1\n"})
+	if got := mustValidate(t, c.Request).Find("harmless"); got.Regression != verdict.Passed || len(got.Tests.NewlyPassing) > 0 {
+		t.Errorf("it is %s (%s), with %+v", got.Regression, got.Reason, got.Tests)
+	}
+}
