@@ -217,7 +217,8 @@ func loadPredictions(file *os.File, instance string) ([]Entry, error) {
 	for p, err := range predictions.Read(file) {
 		if errors.Is(err, predictions.ErrEmpty) {
 			break
-		} else if err != nil && readable == 0 {
+		}
+		if err != nil && readable == 0 {
 			return nil, fmt.Errorf("%w: %w", errNotPredictions, err)
 		} else if err != nil {
 			return nil, err

@@ -139,7 +139,7 @@ func (p *preparer) candidate(ctx context.Context, patch *candidates.Candidate, v
 		v.Apply.Repairs = append(v.Apply.Repairs, verdict.BlockNote{Block: repair.Index, Path: repair.Path, Kind: string(repair.Kind), Detail: repair.Detail})
 	}
 	judged, aside := p.subject.guard.Split(whole)
-	if v.SetAside = append(aside, fitted.Lost...); len(judged.Files) == 0 {
+	if v.SetAside = slices.Concat(aside, fitted.Lost); len(judged.Files) == 0 {
 		if v.Reason = "it changes nothing"; len(v.SetAside) > 0 {
 			v.Reason = "all of its edits were set aside"
 		}

@@ -112,7 +112,7 @@ func (h *privateHome) settings(realHome string) *node {
 		switch {
 		case err != nil || covers(h.shared, original) || original == filepath.Dir(filepath.Dir(h.slot.dir)):
 		case s.is(unix.S_IFREG) && s.Size <= largestCopied && s.perm()&0o111 == 0 && s.perm()&0o044 != 0:
-			n.Want = model{Stamp: s, Source: original} // a program may look beside itself, and a key is not to be copied
+			n.Want = model{Stamp: s, Source: original, Live: true} // a program may look beside itself, and a key is not to be copied
 		case s.is(unix.S_IFDIR) && strings.Count(name, "/") < settingsDepth && expand(n, original, max(0, min(room, settingsPerFolder))):
 			room -= len(n.Children)
 			for _, child := range slices.Sorted(maps.Keys(n.Children)) {

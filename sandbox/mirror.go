@@ -42,6 +42,7 @@ type model struct {
 	Stamp    stamp  // of the original; gives the kind, the permissions and the time
 	Source   string // the file to copy, or the target of a symlink
 	Old, New string // text to replace in the copy. With no Source, New is the content
+	Live     bool   // other programs may remove Source at any time. The path then links to where it was
 }
 
 // node is a path of a worktree. Its fields are exported for encoding/gob.
@@ -203,7 +204,9 @@ func (m model) create(target string) error {
 		return os.WriteFile(target, []byte(m.New), m.Stamp.perm())
 	}
 	original, err := os.Open(m.Source)
-	if err != nil {
+	if m.Live && errors.Is(err, fs.ErrNotExist) {
+		return os.Symlink(m.Source, target)
+	} else if err != nil {
 		return err
 	}
 	defer original.Close()

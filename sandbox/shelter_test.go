@@ -63,6 +63,16 @@ func TestConformanceHomeIsNeverWritten(t *testing.T) {
 	})
 }
 
+func TestConformanceAFileMayLeaveHomeDuringARun(t *testing.T) {
+	eachBackend(t, project, func(s *subject) {
+		home, env := s.withHome(map[string]string{".tool/tmp/download": "part\n"})
+		pool := s.open()
+		s.onceWith(pool, "echo more >> ~/.tool/tmp/download", env...)
+		s.must(os.Remove(home + "/.tool/tmp/download"))
+		s.equal("the next tree", s.onceWith(pool, "test -e ~/.tool/tmp/download || echo gone", env...), "gone")
+	})
+}
+
 func TestConformanceOnlySharedPathsAreWritten(t *testing.T) {
 	eachBackend(t, project, func(s *subject) {
 		home, env := s.withHome(map[string]string{"data/open/log": "", "data/closed/log": "", "counter": ""})

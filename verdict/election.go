@@ -33,7 +33,7 @@ func newElection(f *File, strategy Strategy, tier Tier) *election {
 	for i := range f.Candidates {
 		c := &f.Candidates[i]
 		// A change that the suite does not load can still prove itself on a candidate's own tests.
-		if reasons[i] == "" && !f.Run.NoTests && c.unseen() && !(strategy == Consensus && e.fixers[c]) {
+		if reasons[i] == "" && !f.Run.NoTests && c.unseen() && (strategy != Consensus || !e.fixers[c]) {
 			reasons[i] = c.Reason
 		}
 		if reasons[i] != "" {

@@ -190,9 +190,6 @@ func (p *picked) closing(usable bool) string {
 	if p.Applied && len(p.LeftOut) > 0 {
 		lines = append(lines, "Left out: "+render.Some(p.LeftOut, 8))
 	}
-	text := "\n"
-	for _, line := range append(lines, "Details: "+ownCommand()+" report "+shell.Quote(p.Verdicts)+" -o report.html") {
-		text += render.Line(line) + "\n"
-	}
-	return text
+	lines = append(lines, "Details: "+ownCommand()+" report "+shell.Quote(p.Verdicts)+" -o report.html")
+	return "\n" + render.Lines(lines)
 }

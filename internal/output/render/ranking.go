@@ -98,14 +98,14 @@ func Differences(r verdict.Ranking) string {
 		return ""
 	}
 	const room = 10
-	text := "\nTests on which they differ:\n"
+	lines := []string{"", "Tests on which they differ:"}
 	for _, d := range r.Differences[:min(len(r.Differences), room)] {
-		text += Line(fmt.Sprintf("     %s (%s): passed by %s; failed by %s", d.Test, d.Source, Some(d.Passed, 3), Some(d.Failed, 3))) + "\n"
+		lines = append(lines, fmt.Sprintf("     %s (%s): passed by %s; failed by %s", d.Test, d.Source, Some(d.Passed, 3), Some(d.Failed, 3)))
 	}
 	if len(r.Differences) > room {
-		text += fmt.Sprintf("     and %d more\n", len(r.Differences)-room)
+		lines = append(lines, fmt.Sprintf("     and %d more", len(r.Differences)-room))
 	}
-	return text
+	return Lines(lines)
 }
 
 // Shortfall says what keeps a tested candidate from the top.

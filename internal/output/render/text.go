@@ -20,6 +20,15 @@ func Line(text string) string {
 	return b.String()
 }
 
+// Lines is Line for each of some lines, with their ends.
+func Lines(lines []string) string {
+	var b strings.Builder
+	for _, line := range lines {
+		b.WriteString(Line(line) + "\n")
+	}
+	return b.String()
+}
+
 // Block is Line for text of several lines, each of which it indents.
 func Block(text, indent string) string {
 	var b strings.Builder
