@@ -51,17 +51,26 @@ func (p *Pool) planCover(skip string) (*coverPlan, error) {
 		_, inside := within(skip, dir)
 		return inside
 	})
-	plan.folders = outermost(wanted)
-	// An overlay does not show what is mounted below it.
 	mounts, err := mountinfo.GetMounts(func(m *mountinfo.Info) (ignore, stop bool) {
 		_, inside := within(skip, m.Mountpoint)
-		return inside || !covers(plan.folders, m.Mountpoint) || covers(plan.shared, m.Mountpoint), false
+		return inside || covers(plan.shared, m.Mountpoint), false
 	})
-	for _, m := range mounts {
-		plan.folders = append(plan.folders, m.Mountpoint)
-	}
-	plan.folders = slices.Compact(slices.Sorted(slices.Values(plan.folders)))
+	plan.folders = withMounts(wanted, mounts)
 	return plan, err
+}
+
+// withMounts adds to the outermost folders what is mounted below them, which their overlays do not show.
+// A running container's root and namespaces stay hidden, since no overlay could be laid on them.
+func withMounts(wanted []string, mounts []*mountinfo.Info) []string {
+	outer := outermost(slices.Clone(wanted))
+	folders := slices.Clone(outer)
+	for _, m := range mounts {
+		holdsWanted := slices.ContainsFunc(wanted, func(dir string) bool { return covers([]string{m.Mountpoint}, dir) })
+		if covers(outer, m.Mountpoint) && (m.FSType != "overlay" && m.FSType != "nsfs" || holdsWanted) {
+			folders = append(folders, m.Mountpoint)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(folders)))
 }
 
 // probe mounts the cover as deep as it can get, since overlays stack only two high.
@@ -87,9 +96,11 @@ func (c *cover) reset(options string) (mounts []proc.Mount, err error) {
 	}
 	for i, folder := range c.folders {
 		number := "/" + strconv.Itoa(i)
+		// Another program's mount, such as a container's, may go at any time. Its place is then still covered.
+		mayGo, first := covers(c.folders, filepath.Dir(folder)), len(mounts)
 		info, err := os.Stat(folder)
-		if errors.Is(err, fs.ErrNotExist) && covers(c.folders, filepath.Dir(folder)) {
-			continue // another program's mount, such as a container's, has gone; its place is still covered
+		if errors.Is(err, fs.ErrNotExist) && mayGo {
+			continue
 		} else if err != nil {
 			return nil, err
 		}
@@ -104,8 +115,11 @@ func (c *cover) reset(options string) (mounts []proc.Mount, err error) {
 		if err := errors.Join(err, makeAll(upper, work+number, c.stage+number), os.Chmod(upper, info.Mode()|0o700)); err != nil {
 			return nil, err
 		}
-		mounts = append(mounts, overlayMount(c.stage+number, lower, upper, work+number, options),
-			proc.Mount{Source: c.stage + number, Target: folder})
+		mounts = append(mounts, overlayMount(c.stage+number, lower, upper, work+number, options))
+		for i := first; i < len(mounts); i++ {
+			mounts[i].Optional = mayGo
+		}
+		mounts = append(mounts, proc.Mount{Source: c.stage + number, Target: folder})
 	}
 	for _, socket := range listeningSockets() {
 		if covers(c.folders, socket) { // through an overlay, a socket leads to nobody

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/moby/sys/mountinfo"
+
 	"github.com/patchwinnow/winnow/internal/sys/proc"
 )
 
@@ -18,5 +20,15 @@ func TestAMountThatGoesDuringARunDoesNotStopIt(t *testing.T) {
 	plan.folders = plan.folders[1:]
 	if _, err := c.reset(""); err == nil {
 		t.Error("a folder that nothing else covers was passed over")
+	}
+}
+
+func TestARunningContainerIsNotCovered(t *testing.T) {
+	got := withMounts([]string{"/home/u", "/home/u/dev/checkout", "/tmp"}, []*mountinfo.Info{
+		{Mountpoint: "/", FSType: "overlay"}, {Mountpoint: "/data", FSType: "ext4"}, {Mountpoint: "/home/u/data", FSType: "nfs"},
+		{Mountpoint: "/home/u/dev", FSType: "overlay"}, {Mountpoint: "/tmp/c/merged", FSType: "overlay"}, {Mountpoint: "/tmp/c/net", FSType: "nsfs"},
+	})
+	if want := []string{"/home/u", "/home/u/data", "/home/u/dev", "/tmp"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

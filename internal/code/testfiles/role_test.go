@@ -31,11 +31,11 @@ func changeOf(entries ...string) *candidates.Change {
 func TestRolesByName(t *testing.T) {
 	index := indexOf(project)
 	for want, names := range map[verdict.Role]string{
-		verdict.RoleScratch: `reproduce.py run.py pkg/debug_issue.py pkg/repro.py pkg/a.py.orig pkg/a.py.bak pkg/a_backup.py pkg/a.py.new
+		verdict.RoleScratch: `reproduce.py test_it.py run.py pkg/debug_issue.py pkg/repro.py pkg/a.py.orig pkg/a.py.bak pkg/a_backup.py pkg/a.py.new
 			pkg/.a.py.swp myapp/app.py NOTES.md FIX_SUMMARY.md notes.txt results.json fix.patch pkg/run.log .coverage .DS_Store
 			build/lib/pkg/a.py pkg/__pycache__/a.pyc p.egg-info/PKG-INFO reproduction/README.md package-lock.json check.sh`,
 		verdict.RoleDocs: "CHANGES.rst changelog/1.txt MIGRATING.md docs/notes.md README.md",
-		verdict.RoleTest: "test_a.py testdata/run.log",
+		verdict.RoleTest: "pkg/test_a.py testdata/run.log",
 		verdict.RoleLock: "yarn.lock go/go.sum go.sum",
 		verdict.RoleCode: `pkg/migrations/0002.py helper.go go/check.go go/debug_linux.go pkg/reprocess.py pkg/verify.py pkg/issue.json
 			MANIFEST.in requirements.txt tsconfig.json Dockerfile go.mod build.rs .env.example migrations/1.sql templates/a.html
@@ -63,7 +63,7 @@ func TestRolesByUse(t *testing.T) {
 			{"pkg/a.py", "handlers/zip.py"},
 			{"tools/check_names.py:print(1)"},
 		},
-		verdict.RoleTest: {{"pkg/a.py", "test_a.py:load('sample.txt')", "sample.txt"}},
+		verdict.RoleTest: {{"pkg/a.py", "test_a.py:def test(): load('sample.txt')", "sample.txt"}},
 		verdict.RoleDocs: {{"README.md:![](shot.png)", "shot.png"}},
 		verdict.RoleLock: {{"package.json", "package-lock.json"}},
 		verdict.RoleScratch: {

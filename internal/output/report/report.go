@@ -107,7 +107,7 @@ func OfRun(file *verdict.File, strategy verdict.Strategy) (*Report, error) {
 		return nil, err
 	}
 	b := newBuilder(file, ranking, limitsFor(1))
-	return &Report{Title: Text(cmp.Or(file.Run.Instance, file.Run.Receipt.Repo)), Strategy: strategy, Run: b.run()}, nil
+	return &Report{Title: Text(cmp.Or(file.Run.Instance, file.Run.Receipt.Repo)), Strategy: ranking.Strategy, Run: b.run()}, nil
 }
 
 // run takes its excerpts in the order of their worth, since they share one allowance.

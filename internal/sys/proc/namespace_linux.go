@@ -72,10 +72,11 @@ func mount(mounts []Mount) (targets []string, err error) {
 	var binds []Mount
 	for _, m := range mounts {
 		if m.Type != "" {
-			if err := unix.Mount(m.Source, m.Target, m.Type, 0, m.Data); err != nil {
+			if err := unix.Mount(m.Source, m.Target, m.Type, 0, m.Data); err == nil {
+				targets = append(targets, m.Target)
+			} else if !m.Optional || !errors.Is(err, unix.ENOENT) {
 				return targets, fmt.Errorf("cannot mount %s: %w", m.Source, err)
 			}
-			targets = append(targets, m.Target)
 			continue
 		}
 		source, err := os.OpenFile(m.Source, unix.O_PATH, 0)

@@ -57,7 +57,7 @@ type Exit struct {
 // Mount holds the arguments of mount(2). With no Type it is a bind mount.
 type Mount struct {
 	Source, Target, Type, Data string
-	Optional                   bool // a bind that is left out if it fails
+	Optional                   bool // left out if it is a bind that fails, or another mount whose folders have gone
 }
 
 // request is a message to the supervisor, with one field set.
