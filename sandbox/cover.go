@@ -96,10 +96,10 @@ func (c *cover) reset(options string) (mounts []proc.Mount, err error) {
 	}
 	for i, folder := range c.folders {
 		number := "/" + strconv.Itoa(i)
-		// Another program's mount, such as a container's, may go at any time. Its place is then still covered.
+		// Another program's mount may go at any time, or be out of this user's reach. Its place is then still covered.
 		mayGo, first := covers(c.folders, filepath.Dir(folder)), len(mounts)
 		info, err := os.Stat(folder)
-		if errors.Is(err, fs.ErrNotExist) && mayGo {
+		if err != nil && mayGo {
 			continue
 		} else if err != nil {
 			return nil, err
