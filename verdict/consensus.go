@@ -1,25 +1,22 @@
 package verdict
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 )
 
-// consensus keeps the candidates that break the fewest undisputed tests, and weighs for each
-// the tests that it fails against how nearly the rest of the pool made the same change.
+// consensus narrows the contenders by one kind of evidence after another, and orders the rest
+// by how nearly the pool made the same change. It tells of each step that dropped somebody.
 func consensus(e *election) ([]Cluster, string) {
-	against := objections(e.sources)
-	kept := fewestRegressions(e.contenders, dismissed(e.disputes))
-	kept = best(kept, func(c *Candidate) float64 { return -rounded(against[c]) })
-	kept = best(kept, func(c *Candidate) int {
-		if e.unexecuted(c) {
-			return 0
-		}
-		return 1
-	})
-	kept = best(kept, func(c *Candidate) int { return -len(c.Doubts()) })
+	against, noVeto := objections(e.sources), dismissed(e.disputes)
+	sound := fewestRegressions(e.contenders, noVeto)
+	proven := best(sound, func(c *Candidate) float64 { return -rounded(against[c]) })
+	executed := best(proven, func(c *Candidate) int { return map[bool]int{true: -1}[e.unexecuted(c)] })
+	kept := best(executed, func(c *Candidate) int { return -len(c.Doubts()) })
 
 	pool := newAgreement(e.voters)
 	clusters := clusterBy(kept, (*Candidate).codeKey)
@@ -27,26 +24,55 @@ func consensus(e *election) ([]Cluster, string) {
 		clusters[i].Score = rounded(pool.support(clusters[i].members[0]))
 	}
 	clusters = ordered(clusters)
-	top := clusters[0]
-	text := fmt.Sprintf("%d of %d candidates have the best test evidence; the pool's support for this change is %g", len(kept), len(e.voters), top.Score)
-	if e.Run.NoTests {
-		text = fmt.Sprintf("the support of the %d candidates for this change is %g", len(e.voters), top.Score)
+
+	var reasons []string
+	winner := clusters[0].members[0]
+	if dropped := len(e.contenders) - len(sound); dropped > 0 {
+		reasons = append(reasons, fmt.Sprintf("it breaks fewer undisputed tests than %d of the %d candidates", dropped, len(e.contenders)))
+	}
+	if losers := slices.DeleteFunc(slices.Clone(sound), func(c *Candidate) bool { return slices.Contains(proven, c) }); len(losers) > 0 {
+		reasons = append(reasons, e.advantage(winner, best(losers, func(c *Candidate) float64 { return -against[c] })[0]))
+	}
+	if len(executed) < len(proven) {
+		reasons = append(reasons, "other changes passed without being run")
+	}
+	if len(kept) < len(executed) {
+		reasons = append(reasons, "it has fewer lint warnings")
 	}
 	if len(clusters) > 1 {
-		text += fmt.Sprintf(", against %g for the next", clusters[1].Score)
+		reasons = append(reasons, fmt.Sprintf("of the %d changes that nothing else separates, the pool's support for it is %g, against %g for the next",
+			len(clusters), clusters[0].Score, clusters[1].Score))
 	}
-	return clusters, text
+	return clusters, cmp.Or(strings.Join(reasons, "; "), "it is the only change in the running")
 }
 
-// objections is how much the tests that a candidate fails weigh.
+// advantage names a test that parts the winner from a rival against which more tests speak.
+func (e *election) advantage(winner, rival *Candidate) string {
+	if found := slices.DeleteFunc(differences(e.sources, []*Candidate{winner, rival}), func(d Difference) bool {
+		return d.Passed[0] != winner.ID || d.Source == sourceSuite
+	}); len(found) > 0 {
+		return fmt.Sprintf("it passes %s (%s), which %s fails", found[0].Test, found[0].Source, rival.ID)
+	}
+	return rival.ID + " fails tests that say nothing against it"
+}
+
+// objections is how much the tests that a candidate fails weigh. A test weighs the share of the pool that passes it.
+// Each author is one voice however many tests it brings, and so is the user.
 func objections(sources []source) map[*Candidate]float64 {
-	against := map[*Candidate]float64{}
+	voices := [][]check{nil}
 	for _, s := range sources {
-		splitting := slices.DeleteFunc(slices.Clone(s.checks), func(k check) bool { return !k.splits() })
-		for _, k := range splitting {
+		if splitting := slices.DeleteFunc(slices.Clone(s.checks), func(k check) bool { return !k.splits() }); s.supplied {
+			voices[0] = append(voices[0], splitting...)
+		} else {
+			voices = append(voices, splitting)
+		}
+	}
+	against := map[*Candidate]float64{}
+	for _, checks := range voices {
+		for _, k := range checks {
 			share := float64(len(k.passed)) / float64(len(k.passed)+len(k.failed))
 			for _, c := range k.failed {
-				against[c] += share / float64(len(splitting))
+				against[c] += share / float64(len(checks))
 			}
 		}
 	}

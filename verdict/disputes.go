@@ -32,59 +32,96 @@ func (c *Candidate) listsItsFailures() bool {
 	return c.Runs() && (c.Tests == nil || !c.Tests.Partial && c.Tests.RegressedCount == len(c.Tests.Regressed))
 }
 
-// disputes finds the old tests that nobody satisfies along with a reproduction.
-func disputes(voters []*Candidate, sources []source) []Dispute {
+// findDisputes finds the old tests that nobody satisfies along with a fix. Where several reasons hold, the first is given.
+func (e *election) findDisputes() (all []Dispute) {
 	found := map[string]Dispute{}
-	for _, s := range sources {
-		if len(s.replaces) == 0 {
-			continue
-		}
-		d := Dispute{Why: s.author.ID + " breaks and rewrites it, and no candidate that keeps it is seen to fix as much"}
-		if keeper := s.equalKeeper(voters, sources); keeper != nil {
-			d = Dispute{Why: s.author.ID + " breaks and rewrites it, but " + keeper.ID + " fixes as much and keeps it", Upheld: true}
-		}
-		for _, d.Test = range s.replaces {
+	breakers := breakersOf(e.voters)
+	for _, d := range slices.Concat(e.rewritten(), e.contradicted(), e.keptOnlyByIdlers(breakers)) {
+		if earlier, seen := found[d.Test]; breakers[d.Test] != nil && (!seen || earlier.Upheld && !d.Upheld) {
 			found[d.Test] = d
 		}
 	}
-	for _, s := range sources {
-		for _, k := range s.checks {
-			if !k.reproduces {
-				continue
-			}
-			for test, breakers := range breakersOf(k.passed) {
-				if why := s.objection(k, test); len(breakers) == len(k.passed) && why != "" && (found[test].Upheld || found[test].Why == "") {
-					found[test] = Dispute{Test: test, Why: why}
-				}
-			}
-		}
-	}
-	var all []Dispute
-	breakers := breakersOf(voters)
 	for _, test := range slices.Sorted(maps.Keys(found)) {
-		if breakers[test] != nil {
-			all = append(all, found[test])
-		}
+		all = append(all, found[test])
 	}
 	return all
 }
 
-// equalKeeper finds a candidate that makes an author's rewriting needless: it breaks nothing, is seen to fix
-// something, and fails no other reproduction that the author passes. Anybody can rewrite what they break, so the
-// rewritten tests themselves do not count.
-func (s source) equalKeeper(voters []*Candidate, sources []source) *Candidate {
-	fixes, behind := fixers(sources), map[*Candidate]bool{}
-	for _, other := range sources {
-		for _, k := range other.checks {
-			if k.reproduces && !slices.Contains(s.replaces, k.test) && slices.Contains(k.passed, s.author) {
-				for _, c := range k.failed {
-					behind[c] = true
+// rewritten disputes the old tests that a candidate breaks and rewrites.
+func (e *election) rewritten() (found []Dispute) {
+	for _, s := range e.sources {
+		if len(s.replaces) == 0 {
+			continue
+		}
+		d := Dispute{Why: s.author.ID + " breaks and rewrites it, and no candidate that keeps it is seen to fix as much"}
+		// Anybody can rewrite what they break, so the rewritten tests themselves do not count.
+		if keeper := e.keeperAsGood([]*Candidate{s.author}, false, func(_ source, k check) bool { return !slices.Contains(s.replaces, k.test) }); keeper != nil {
+			d = Dispute{Why: s.author.ID + " breaks and rewrites it, but " + keeper.ID + " fixes as much and keeps it", Upheld: true}
+		}
+		for _, d.Test = range s.replaces {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+// contradicted disputes the old tests that are broken by all who pass some reproduction.
+func (e *election) contradicted() (found []Dispute) {
+	for _, s := range e.sources {
+		for _, k := range s.checks {
+			if !k.reproduces {
+				continue
+			}
+			var against []Dispute
+			for test, breakers := range breakersOf(k.passed) {
+				if why := s.objection(k, test); len(breakers) == len(k.passed) && why != "" {
+					against = append(against, Dispute{Test: test, Why: why})
 				}
+			}
+			// Candidates that agree with each other do not overrule tests that none of them wrote.
+			if against != nil && e.keeperAsGood(k.passed, true, func(other source, _ check) bool { return other.author == nil }) == nil {
+				found = append(found, against...)
 			}
 		}
 	}
-	if i := slices.IndexFunc(voters, func(c *Candidate) bool { return c.regressions(nil) == 0 && fixes[c] && !behind[c] }); i >= 0 {
-		return voters[i]
+	return found
+}
+
+// keptOnlyByIdlers disputes the old tests that several candidates break, where a reproduction shows
+// none of the others to fix anything. Doing nothing keeps every test.
+func (e *election) keptOnlyByIdlers(breakers map[string][]*Candidate) (found []Dispute) {
+	fixing := slices.DeleteFunc(slices.Clone(e.voters), func(c *Candidate) bool { return !e.fixers[c] })
+	brokenByFixers := breakersOf(fixing)
+	for test, all := range breakers {
+		if e.Run.ReproValid && test != WholeCommand && len(all) >= independentVoices && len(brokenByFixers[test]) == len(fixing) {
+			found = append(found, Dispute{Test: test, Why: fmt.Sprintf("%d candidates break it, and none that keeps it passes a reproduction", len(all))})
+		}
+	}
+	return found
+}
+
+// keeperAsGood finds a candidate that breaks nothing, is seen to fix something, and of the reproducing tests that
+// count fails none that a breaker passes. To be better, it must also pass one that no breaker does.
+func (e *election) keeperAsGood(breakers []*Candidate, better bool, counts func(source, check) bool) *Candidate {
+	behind, ahead := map[*Candidate]bool{}, map[*Candidate]bool{}
+	for _, s := range e.sources {
+		for _, k := range s.checks {
+			if !k.reproduces || !counts(s, k) {
+				continue
+			}
+			marks, marked := ahead, k.passed
+			if slices.ContainsFunc(breakers, func(c *Candidate) bool { return slices.Contains(k.passed, c) }) {
+				marks, marked = behind, k.failed
+			}
+			for _, c := range marked {
+				marks[c] = true
+			}
+		}
+	}
+	for _, c := range e.voters {
+		if e.fixers[c] && !behind[c] && (ahead[c] || !better) && c.regressions(nil) == 0 {
+			return c
+		}
 	}
 	return nil
 }

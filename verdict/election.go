@@ -48,7 +48,7 @@ func newElection(f *File, strategy Strategy, tier Tier) *election {
 		e.contenders = e.voters
 	}
 	if e.sources = sourcesOf(f, e.voters); strategy == Consensus && !f.Run.NoTests {
-		e.disputes = disputes(e.voters, e.sources)
+		e.disputes = e.findDisputes()
 	}
 	return e
 }

@@ -6,10 +6,10 @@ import (
 )
 
 // source is tests of one origin: a reproduction, one author's tests, or those that are red at the base.
-// However many they are, they speak with one voice.
 type source struct {
-	name   string
-	checks []check
+	name     string
+	checks   []check
+	supplied bool // it is a reproduction that the user brought
 	// Of a candidate's own tests: the first that brought them, and the old tests that they take the place of.
 	author   *Candidate
 	replaces []string
@@ -85,7 +85,9 @@ func reproductionSources(voters []*Candidate) (sources []source) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(passes)) {
-		sources = append(sources, passLists(name, voters, passes[name]))
+		s := passLists(name, voters, passes[name])
+		s.supplied = true
+		sources = append(sources, s)
 	}
 	return sources
 }

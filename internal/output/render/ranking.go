@@ -71,7 +71,7 @@ func Ranking(f *verdict.File, r verdict.Ranking) string {
 	excluded := slices.Clone(r.Excluded)
 	for i := range f.Candidates {
 		if c := &f.Candidates[i]; !placed[c.ID] {
-			outranked = append(outranked, verdict.Excluded{ID: c.ID, Reason: Shortfall(c, r.Strategy)})
+			outranked = append(outranked, verdict.Excluded{ID: c.ID, Reason: Shortfall(c, r)})
 		}
 	}
 	for i := range excluded[:min(len(excluded), shown)] {
@@ -109,7 +109,7 @@ func Differences(r verdict.Ranking) string {
 }
 
 // Shortfall says what keeps a tested candidate from the top.
-func Shortfall(c *verdict.Candidate, strategy verdict.Strategy) string {
+func Shortfall(c *verdict.Candidate, r verdict.Ranking) string {
 	if c.Regression != verdict.Passed && c.Regression != verdict.NotEvaluated {
 		return cmp.Or(c.Reason, "regression "+string(c.Regression))
 	}
@@ -121,11 +121,18 @@ func Shortfall(c *verdict.Candidate, strategy verdict.Strategy) string {
 			return fmt.Sprintf("%s %s: %s", result.Name, result.Status, result.Reason)
 		}
 	}
+	parting := slices.IndexFunc(r.Differences, func(d verdict.Difference) bool {
+		return slices.Contains(d.Failed, c.ID) && slices.Contains(d.Passed, *r.Winner)
+	})
 	switch {
 	case c.Reproduction != nil && !c.Fixes():
 		return "reproduction " + string(*c.Reproduction)
-	case strategy == verdict.CodeT:
+	case r.Strategy == verdict.CodeT:
 		return "its group has a lower score"
+	case parting >= 0:
+		return fmt.Sprintf("it fails %s (%s)", r.Differences[parting].Test, r.Differences[parting].Source)
+	case c.Reach != nil && c.Reach.Status == verdict.ReachLoaded && !c.Fixes():
+		return "the suite runs none of its change"
 	case len(c.Doubts()) > 0:
 		return c.Doubts()[0].Location + ": " + c.Doubts()[0].Message
 	}

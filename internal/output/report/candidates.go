@@ -69,7 +69,7 @@ func (b *builder) cluster(cluster verdict.Cluster) Cluster {
 	first := b.byID[cluster.Representative]
 	var reason string
 	if fate := fateOf(&b.file.Run, first); fate != fateOutranked && fate != fateNotTested {
-		reason = render.Shortfall(first, b.ranking.Strategy)
+		reason = render.Shortfall(first, b.ranking)
 	}
 	return Cluster{
 		Rank: cluster.Rank, Score: cluster.Score, Members: listOf(cluster.Members, b.names, textOf),
@@ -142,7 +142,7 @@ func (b *builder) others() map[string][]standing {
 			reason = render.Refusal(c.Apply.Reasons...)
 		case reason != "":
 		default:
-			reason = render.Shortfall(c, b.ranking.Strategy)
+			reason = render.Shortfall(c, b.ranking)
 		}
 		others[fate] = append(others[fate], standing{c, reason})
 	}

@@ -74,8 +74,10 @@ func (c Call) Run(ctx context.Context) ([]byte, error) {
 	return nil, fmt.Errorf("cannot run git: %w", err)
 }
 
-func (c Call) command(ctx context.Context) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", slices.Concat(hardening, safeDirectories(), c.Args)...)
+func (c Call) command(ctx context.Context) *exec.Cmd { return c.commandWith(ctx, safeDirectories()) }
+
+func (c Call) commandWith(ctx context.Context, options []string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(hardening, options, c.Args)...)
 	cmd.Dir = c.Dir
 	cmd.Env = append(cleanEnvironment(), c.Env...)
 	cmd.Stdin = c.Stdin
@@ -111,9 +113,8 @@ func safeDirectories() (options []string) {
 	if known, ok := safeOptions.Load(key); ok {
 		return known.([]string)
 	}
-	cmd := exec.Command("git", "config", "-z", "--show-scope", "--get-all", "safe.directory")
-	cmd.Dir, cmd.Env = "/", append(cleanEnvironment(), given...)
-	out, _ := cmd.Output() // fails if there is none
+	query := Call{Dir: "/", Env: given, Args: []string{"config", "-z", "--show-scope", "--get-all", "safe.directory"}}
+	out, _ := query.commandWith(context.Background(), nil).Output() // fails if there is none
 	for fields := strings.Split(string(out), "\x00"); len(fields) > 1; fields = fields[2:] {
 		if fields[0] == "command" {
 			options = append(options, "-c", "safe.directory="+fields[1])

@@ -1,0 +1,91 @@
+package verdict_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/patchwinnow/winnow/verdict"
+)
+
+// breaking is a pool in which every entrant that breaks a test breaks the one named "old".
+func breaking(entrants ...entrant) *verdict.File {
+	file := poolOf(entrants...)
+	for i := range file.Candidates {
+		c := &file.Candidates[i]
+		if c.ExecutionGroup = c.ID; c.Regression == verdict.Failed {
+			c.Tests.Regressed = []verdict.Regressed{{Test: "old"}}
+		}
+	}
+	return file
+}
+
+// withTests gives an author one reproducing test, which all but some candidates pass.
+func withTests(file *verdict.File, author, test string, failedBy ...string) *verdict.File {
+	set := verdict.RivalTests{Authors: []string{author}, Tests: []string{test}, Reproducing: []string{test}}
+	if test == "old" {
+		set.Replaces = set.Tests
+	}
+	for _, c := range file.Candidates {
+		result := verdict.RivalResult{ExecutionGroup: c.ID}
+		if slices.Contains(failedBy, c.ID) {
+			result.Failed = set.Tests
+		}
+		set.Results = append(set.Results, result)
+	}
+	file.Run.RivalTests = append(file.Run.RivalTests, set)
+	return file
+}
+
+func TestWhichOldTestsAreNoVeto(t *testing.T) {
+	breaker := func(adds, repros string) entrant { return entrant{adds: adds, repros: repros, breaks: 1} }
+	keeper := func(repros string) entrant { return entrant{adds: "k", repros: repros} }
+	for name, c := range map[string]struct {
+		file         *verdict.File
+		winner       string
+		noVeto, good bool
+	}{
+		"all who fix break it":                 {breaking(keeper("-"), breaker("a", "+"), breaker("b", "+")), "1", true, true},
+		"one fix alone is no pattern":          {breaking(keeper("-"), breaker("a", "+")), "0", false, false},
+		"a fix that keeps it":                  {breaking(breaker("a", "+"), breaker("a", "+"), keeper("+")), "2", false, true},
+		"its keepers fix nothing":              {breaking(keeper("-"), breaker("a", "-"), breaker("a", "-")), "1", true, false},
+		"breaking alike, with no reproduction": {breaking(breaker("a", ""), breaker("a", ""), keeper("")), "2", false, true},
+		"two rewrite it alike":                 {withTests(breaking(keeper(""), breaker("a", ""), breaker("b", "")), "1", "old", "0"), "1", true, true},
+		"two rewrite it and miss the user's bug": {
+			withTests(withTests(breaking(breaker("a", "-"), breaker("a", "-"), keeper("+")), "0", "old", "2"), "1", "old", "2"), "2", false, true,
+		},
+	} {
+		r := vote(t, c.file, verdict.Consensus)
+		noVeto := slices.ContainsFunc(r.Disputed, func(d verdict.Dispute) bool { return d.Test == "old" && !d.Upheld })
+		if *r.Winner != c.winner || noVeto != c.noVeto || r.Good != c.good {
+			t.Errorf("%s: the ranking is %+v", name, r)
+		}
+	}
+}
+
+func TestTheReasonNamesTheTestThatDecided(t *testing.T) {
+	file := withTests(breaking(entrant{adds: "a"}, entrant{adds: "a"}, entrant{adds: "b"}), "2", "test_edge", "0", "1")
+	if r := vote(t, file, verdict.Consensus); *r.Winner != "2" || !strings.Contains(r.Evidence, "passes test_edge (tests of 2), which 0 fails") {
+		t.Errorf("the ranking is %+v", r)
+	}
+}
+
+func TestARedTestCountsOnlyIfItWasRed(t *testing.T) {
+	for test, winner := range map[string]string{"red": "2", "its own doctest": "0"} {
+		file := poolOf(entrant{adds: "a"}, entrant{adds: "a"}, entrant{adds: "b"})
+		file.Run.BaselineTests = &verdict.Tests{Failed: []string{"red"}}
+		file.Candidates[2].Tests.NewlyPassing = []string{test}
+		if r := vote(t, file, verdict.Consensus); *r.Winner != winner {
+			t.Errorf("with %s newly passing, the ranking is %+v", test, r)
+		}
+	}
+}
+
+func TestARequiredTierPicksTheBestWithinIt(t *testing.T) {
+	file := breaking(entrant{adds: "k", repros: "-"}, entrant{adds: "a", repros: "+", breaks: 1}, entrant{adds: "b", repros: "+", breaks: 1})
+	for tier, winner := range map[verdict.Tier]string{verdict.TierRegression: "0", verdict.TierApplied: "1", verdict.TierReproduction: "1"} {
+		if r, err := file.VoteWithin("", tier); err != nil || *r.Winner != winner {
+			t.Errorf("within %s the ranking is %+v, %v", tier, r, err)
+		}
+	}
+}
