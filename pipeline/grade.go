@@ -30,8 +30,7 @@ type grading struct {
 // grade writes the grades of some patches to path, keeping those that are already there. For command, see newGrader.
 // It reports whether each patch has a label.
 func (v *Validator) grade(ctx context.Context, instance *swebench.Instance, command string, patches []string, path string) (bool, error) {
-	// "patches" tells these from the grades of earlier releases, which set edits aside.
-	settings := digest([]any{"patches", v.settings.fingerprint(onCommands, v.subject.revision.Commit), command, instance.Answers, instance.TimeLimit()})
+	settings := digest([]any{v.settings.fingerprint(onCommands, v.subject.revision.Commit), command, instance.Answers, instance.TimeLimit()})
 	all, err := readGrades(path)
 	if err != nil || all.Settings != settings || all.Patches == nil {
 		all = &grades{FormatVersion: verdict.FormatVersion, Settings: settings, Patches: map[patchKey]*grade{}}

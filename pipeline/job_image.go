@@ -6,19 +6,15 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
 	"github.com/patchwinnow/winnow/internal/engine"
-	"github.com/patchwinnow/winnow/internal/project"
-	"github.com/patchwinnow/winnow/internal/sys/git"
 	"github.com/patchwinnow/winnow/internal/sys/version"
 )
 
@@ -70,7 +66,7 @@ func (j job) finishedAs() string {
 		fmt.Fprintf(sum, "%q", os.Getenv(name))
 	}
 	j.Out, j.Engine, j.Options = "", "", j.Options.portable()
-	return fmt.Sprintf("%x\n", sum.Sum([]byte(digest([]any{version.String(), j}))))
+	return digest([]any{version.String(), j, sum.Sum(nil)}) + "\n"
 }
 
 // openImage returns a Validator that runs a job's commands in its image.
@@ -115,45 +111,4 @@ func (h *Host) openImage(ctx context.Context, j job) (v *Validator, err error) {
 		v.subject.warnings = append(v.subject.warnings, "no test runner was recognised in the image, so the pick is untested: give a test_cmd in --envs")
 	}
 	return v, err
-}
-
-// testCommand is how selection runs an image's tests. It goes by the image alone, since the instance's script
-// would reveal the hidden ones. It is "" if no runner is recognised.
-func (m *image) testCommand(ctx context.Context, python string) (string, error) {
-	repo, err := git.Open(ctx, m.survey.Repo)
-	if err != nil {
-		return "", err
-	}
-	files, err := repo.Snapshot(ctx, m.survey.Commit)
-	if err != nil {
-		return "", err
-	}
-	defer files.Close()
-	has := func(globs ...string) bool {
-		return slices.ContainsFunc(globs, func(glob string) bool { found, _ := fs.Glob(files, glob); return len(found) > 0 })
-	}
-	manifest, _ := files.ReadFile("package.json") // most have none
-	uses := func(name string) bool {
-		return m.survey.Has("npx") && strings.Contains(string(manifest), `"`+name+`":`)
-	}
-	switch isPython := has("setup.py", "setup.cfg", "pyproject.toml", "*.py", "test*/test*.py"); {
-	case has("django/test/runner.py") && has("tests/runtests.py"):
-		return `PYTHONPATH="$PWD" ` + python + " tests/runtests.py --settings=test_sqlite --parallel 1 {test_modules}", nil
-	case has("sympy/__init__.py") && has("bin/test"):
-		return "PYTHONWARNINGS=ignore::UserWarning,ignore::SyntaxWarning " + python + " bin/test -C --verbose {tests}", nil
-	case has("go.mod") && m.survey.Has("go"):
-		return "go test {tests}", nil
-	case isPython && m.survey.Has("pytest"):
-		return python + " -m pytest {tests}", nil
-	case uses("vitest"):
-		return "npx --no-install vitest run {tests}", nil
-	case uses("jest"):
-		return "npx --no-install jest {tests}", nil
-	case uses("mocha"):
-		return "npx --no-install mocha {tests}", nil
-	case isPython && !has("Cargo.toml", "pom.xml", "Makefile") && (m.survey.Has("python") || m.survey.Has("python3")):
-		return python + " -m unittest {tests}", nil
-	}
-	suite, _ := project.FindInImage(ctx, files, m.survey.Repo) // its whole suite, if it has just one
-	return suite.Command, context.Cause(ctx)
 }
