@@ -91,18 +91,20 @@ func (r *rivalry) measure(ctx context.Context, set *testSet) error {
 	}
 	if tests = distinct(tests); len(tests) == 0 {
 		set.Detail = "the test command runs no test of it that passes with its author's patch"
-		return nil
+	} else {
+		atBase, err := r.observe(ctx, set, nil, tests)
+		if err != nil {
+			return err
+		}
+		set.Reproducing = firstOf(atBase.NotPassing(tests), verdict.MaxListedTests)
 	}
-	atBase, err := r.observe(ctx, set, nil, tests)
-	if err != nil {
-		return err
-	}
-	set.Reproducing = firstOf(atBase.NotPassing(tests), verdict.MaxListedTests)
 	guarding := slices.DeleteFunc(tests, func(name string) bool { return slices.Contains(set.Reproducing, name) })
 	set.Tests = distinct(firstOf(slices.Concat(set.Reproducing, guarding), verdict.MaxListedTests))
 	for i, author := range set.authors {
 		set.Replaces = distinct(append(set.Replaces, r.base.expected.Replaced(runs[i], author.verdict.Broken(), set.Reproducing)...))
-		set.results.Store(string(author.key), judge.AgainstRival(runs[i], set.Tests, new(judge.Rewritten)))
+		result := judge.AgainstRival(runs[i], set.Tests, new(judge.Rewritten))
+		result.Red = firstOf(r.base.expected.NewlyRed(runs[i]), verdict.MaxListedTests)
+		set.results.Store(string(author.key), result)
 	}
 	return nil
 }

@@ -106,11 +106,27 @@ func TestRivalsTestsFindTheWholeFix(t *testing.T) {
 
 	c.Resume = true
 	resumed := mustValidate(t, c.Request)
+	if red := defaultVote(t, resumed).LeavesRed; !slices.Equal(red, []string{"test_m.T.test_wrong"}) {
+		t.Errorf("the winner is said to leave %q red", red)
+	}
 	if sameCells(t, resumed, want); resumed.End.Seconds[stageRivals] > 0 {
 		t.Error("resuming ran the rivals' tests again")
 	}
 	c.Resume, c.NoRivals = false, true
 	sameCells(t, mustValidate(t, c.Request), map[string]string{})
+}
+
+func TestACandidateThatFailsItsOwnTestLosesATie(t *testing.T) {
+	t.Parallel()
+	c := pythonContest(t)
+	c.enter("partial", map[string]string{
+		"m.py":      "def sign(x):\n    return -1 if x < 0 else 1\n",
+		"test_m.py": oldPythonTests + pythonCase("minus", "m.sign(-2) == -1") + pythonCase("zero", "m.sign(0) == 0"),
+	})
+	c.enter("whole", map[string]string{"m.py": "def sign(x):\n    return (x > 0) - (x < 0)\n"})
+	if ranking := defaultVote(t, mustValidate(t, c.Request)); *ranking.Winner != "whole" || ranking.Tied != nil || ranking.LeavesRed != nil {
+		t.Errorf("the ranking is %+v", ranking)
+	}
 }
 
 func TestARewrittenTestIsDisputedUnlessARivalFixesAsMuchWithoutIt(t *testing.T) {

@@ -16,7 +16,8 @@ func consensus(e *election) ([]Cluster, string) {
 	sound := fewestRegressions(e.contenders, noVeto)
 	proven := best(sound, func(c *Candidate) float64 { return -rounded(against[c]) })
 	executed := best(proven, func(c *Candidate) int { return map[bool]int{true: -1}[e.unexecuted(c)] })
-	kept := best(executed, func(c *Candidate) int { return -len(c.Doubts()) })
+	green := e.mostComplete(executed)
+	kept := best(green, func(c *Candidate) int { return -len(c.Doubts()) })
 
 	pool := newAgreement(e.voters)
 	clusters := clusterBy(kept, (*Candidate).codeKey)
@@ -36,7 +37,10 @@ func consensus(e *election) ([]Cluster, string) {
 	if len(executed) < len(proven) {
 		reasons = append(reasons, "other changes passed without being run")
 	}
-	if len(kept) < len(executed) {
+	if len(green) < len(executed) {
+		reasons = append(reasons, "others fail their own tests, or do not update a test that they break")
+	}
+	if len(kept) < len(green) {
 		reasons = append(reasons, "it has fewer lint warnings")
 	}
 	if len(clusters) > 1 {
@@ -77,6 +81,24 @@ func objections(sources []source) map[*Candidate]float64 {
 		}
 	}
 	return against
+}
+
+// mostComplete drops the candidates that fail their own tests, or leave broken a test that another breaks and updates.
+func (e *election) mostComplete(candidates []*Candidate) []*Candidate {
+	red, updated := map[*Candidate][]string{}, map[string]bool{}
+	for _, c := range candidates {
+		red[c] = e.leavesRed(c)
+		for _, test := range c.Broken() {
+			updated[test] = updated[test] || !slices.Contains(red[c], test)
+		}
+	}
+	return best(candidates, func(c *Candidate) int {
+		broken := c.Broken()
+		if slices.ContainsFunc(red[c], func(test string) bool { return updated[test] || !slices.Contains(broken, test) }) {
+			return 0
+		}
+		return 1
+	})
 }
 
 // unexecuted reports whether the tests loaded the candidate's change and were seen to run none of it.

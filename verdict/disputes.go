@@ -67,9 +67,16 @@ func (e *election) rewritten() (found []Dispute) {
 
 // contradicted disputes the old tests that are broken by all who pass some reproduction.
 func (e *election) contradicted() (found []Dispute) {
+	rewriters := map[string]int{}
+	for _, set := range e.Run.RivalTests {
+		for _, test := range set.Replaces {
+			rewriters[test] += len(set.Authors)
+		}
+	}
 	for _, s := range e.sources {
 		for _, k := range s.checks {
-			if !k.reproduces {
+			// To pass another's rewrite is only to break the old test in the same way.
+			if !k.reproduces || slices.Contains(s.replaces, k.test) && rewriters[k.test] < independentVoices {
 				continue
 			}
 			var against []Dispute

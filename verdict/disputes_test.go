@@ -50,7 +50,13 @@ func TestWhichOldTestsAreNoVeto(t *testing.T) {
 		"a fix that keeps it":                  {breaking(breaker("a", "+"), breaker("a", "+"), keeper("+")), "2", false, true},
 		"its keepers fix nothing":              {breaking(keeper("-"), breaker("a", "-"), breaker("a", "-")), "1", true, false},
 		"breaking alike, with no reproduction": {breaking(breaker("a", ""), breaker("a", ""), keeper("")), "2", false, true},
-		"two rewrite it alike":                 {withTests(breaking(keeper(""), breaker("a", ""), breaker("b", "")), "1", "old", "0"), "1", true, true},
+		"two rewrite it alike": {
+			withTests(withTests(breaking(keeper("+"), breaker("a", "+"), breaker("b", "+")), "1", "old", "0"), "2", "old", "0"), "1", true, true,
+		},
+		"one rewrites it, and a keeper fixes as much": {
+			withTests(breaking(breaker("a", "+"), breaker("b", "+"), keeper("+")), "0", "old", "2"), "2", false, true,
+		},
+		"of equal fixes, the one that updates it": {withTests(breaking(keeper(""), breaker("a", ""), breaker("a", "")), "2", "old", "0"), "2", true, true},
 		"two rewrite it and miss the user's bug": {
 			withTests(withTests(breaking(breaker("a", "-"), breaker("a", "-"), keeper("+")), "0", "old", "2"), "1", "old", "2"), "2", false, true,
 		},

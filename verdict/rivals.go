@@ -1,5 +1,7 @@
 package verdict
 
+import "slices"
+
 // RivalTests is one set of tests that candidates added or changed, and its row of the matrix against the pool.
 // It is evidence for the ranking, and changes no verdict.
 type RivalTests struct {
@@ -23,6 +25,22 @@ type RivalResult struct {
 	Failed         []string `json:"failed,omitempty"`
 	// Excused say nothing against the change: they need names that only their author has, or they did not run.
 	Excused []string `json:"excused,omitempty"`
+	// Red is, for an author, the tests and files that newly fail with the set's files in place, be they in Tests or not.
+	Red []string `json:"red,omitempty"`
+}
+
+// leavesRed lists what would newly fail if a candidate were applied with its own tests.
+func (f *File) leavesRed(c *Candidate) []string {
+	red := c.Broken()
+	for _, set := range f.Run.RivalTests {
+		own := slices.IndexFunc(set.Results, func(r RivalResult) bool { return r.ExecutionGroup == c.ExecutionGroup })
+		if own >= 0 && slices.Contains(set.Authors, c.ID) {
+			red = slices.DeleteFunc(red, func(test string) bool { return slices.Contains(set.Replaces, test) || slices.Contains(set.Tests, test) })
+			red = append(red, set.Results[own].Red...)
+		}
+	}
+	slices.Sort(red)
+	return slices.Compact(red)
 }
 
 // WholeCommand stands in a list of tests for a command that names none.

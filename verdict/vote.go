@@ -60,6 +60,8 @@ type Ranking struct {
 	Margin float64 `json:"margin"`
 	// Good says that the winner was tested, breaks no test but disputed ones, and passes some reproduction if there is one.
 	Good bool `json:"good"`
+	// LeavesRed is what would newly fail if the winner were applied with its own tests.
+	LeavesRed []string `json:"leaves_red,omitempty"`
 	// Tied are the representatives of the other changes that the evidence does not separate from the winner.
 	Tied        []string     `json:"tied,omitempty"`
 	Disputed    []Dispute    `json:"disputed,omitempty"`

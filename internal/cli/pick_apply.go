@@ -21,7 +21,7 @@ import (
 
 // applyWinner writes all of the winner to the checkout, or nothing. It leaves git's index alone.
 func (p *picked) applyWinner(ctx context.Context, cmd *cobra.Command, repo *git.Repo, base fs.FS, winner *verdict.Candidate) error {
-	change, leftOut, err := worthKeeping(base, winner)
+	change, leftOut, err := worthKeeping(base, winner, p.LeavesRed)
 	if err != nil {
 		return err
 	}
@@ -43,8 +43,9 @@ func (p *picked) applyWinner(ctx context.Context, cmd *cobra.Command, repo *git.
 }
 
 // worthKeeping is what was judged of a candidate, with its tests and without its scratch files. Its other edits
-// that were set aside stay out, since they could turn tests off and nothing has judged them.
-func worthKeeping(base fs.FS, c *verdict.Candidate) (_ *candidates.Change, leftOut []string, err error) {
+// that were set aside stay out, since they could turn tests off and nothing has judged them. So does a new test file
+// that red names, since it did not even load.
+func worthKeeping(base fs.FS, c *verdict.Candidate, red []string) (_ *candidates.Change, leftOut []string, err error) {
 	tests, others := guard.SortSetAside(c.SetAside)
 	parts := []*candidates.Candidate{candidates.Parse([]byte(c.Diff))}
 	for _, edit := range tests {
@@ -59,7 +60,7 @@ func worthKeeping(base fs.FS, c *verdict.Candidate) (_ *candidates.Change, leftO
 	roles := testfiles.New(base).Roles(change)
 	var kept []candidates.File
 	for _, f := range change.Files {
-		if roles[f.Path] == verdict.RoleScratch {
+		if roles[f.Path] == verdict.RoleScratch || f.Old == nil && roles[f.Path] == verdict.RoleTest && slices.Contains(red, f.Path) {
 			leftOut = append(leftOut, f.Path)
 		} else {
 			kept = append(kept, f)

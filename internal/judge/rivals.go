@@ -19,6 +19,16 @@ func (e Expectation) OwnTests(o *Observation, rewritten *Rewritten, broken []str
 	})
 }
 
+// NewlyRed lists what fails or does not load in an author's run with its own test files, and was not so at the base.
+func (e Expectation) NewlyRed(o *Observation) []string {
+	if e.Tests == nil || o.Report.Runner == "" {
+		return o.NotPassing([]string{verdict.WholeCommand})
+	}
+	return slices.DeleteFunc(slices.Concat(o.Named(runner.Failed), o.Report.Broken), func(name string) bool {
+		return e.failed[name] || e.flaky[name] || slices.Contains(e.Tests.Broken, name)
+	})
+}
+
 // Replaced picks those of an author's broken tests that its own test files remove, or turn into reproductions.
 func (e Expectation) Replaced(o *Observation, broken, reproducing []string) []string {
 	unstarted := setOf(e.Unstarted(o))

@@ -30,6 +30,9 @@ func Ranking(f *verdict.File, r verdict.Ranking) string {
 		if aside := f.Find(*r.Winner).SetAside; len(aside) > 0 {
 			line("Note:   it was judged without its edits to %s", Some(SetAsidePaths(aside), 5))
 		}
+		if len(r.LeavesRed) > 0 {
+			line("Red:    with it and its own tests, these newly fail: %s", Some(r.LeavesRed, 5))
+		}
 		if len(r.Tied) > 0 {
 			line("Tie:    nothing separates it from %s; it wins by coming first", Some(r.Tied, 5))
 		}
@@ -136,7 +139,7 @@ func Shortfall(c *verdict.Candidate, r verdict.Ranking) string {
 	case len(c.Doubts()) > 0:
 		return c.Doubts()[0].Location + ": " + c.Doubts()[0].Message
 	}
-	return "it does worse on the tests"
+	return "it does worse on the tests, its own included"
 }
 
 // SetAsidePaths names what was set aside: a path, or the part of one whose other edits were judged.
