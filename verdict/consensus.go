@@ -12,10 +12,10 @@ import (
 // consensus narrows the contenders by one kind of evidence after another, and orders the rest
 // by how nearly the pool made the same change. It tells of each step that dropped somebody.
 func consensus(e *election) ([]Cluster, string) {
-	against, noVeto := objections(e.sources), dismissed(e.disputes)
-	sound := fewestRegressions(e.contenders, noVeto)
+	against := objections(e.sources)
+	sound := fewestRegressions(e.contenders, dismissed(e.disputes))
 	proven := best(sound, func(c *Candidate) float64 { return -rounded(against[c]) })
-	executed := best(proven, func(c *Candidate) int { return map[bool]int{true: -1}[e.unexecuted(c)] })
+	executed := preferring(proven, func(c *Candidate) bool { return !e.unexecuted(c) })
 	green := e.mostComplete(executed)
 	kept := best(green, func(c *Candidate) int { return -len(c.Doubts()) })
 
@@ -31,7 +31,8 @@ func consensus(e *election) ([]Cluster, string) {
 	if dropped := len(e.contenders) - len(sound); dropped > 0 {
 		reasons = append(reasons, fmt.Sprintf("it breaks fewer undisputed tests than %d of the %d candidates", dropped, len(e.contenders)))
 	}
-	if losers := slices.DeleteFunc(slices.Clone(sound), func(c *Candidate) bool { return slices.Contains(proven, c) }); len(losers) > 0 {
+	if len(proven) < len(sound) {
+		losers := slices.DeleteFunc(slices.Clone(sound), func(c *Candidate) bool { return rounded(against[c]) == rounded(against[winner]) })
 		reasons = append(reasons, e.advantage(winner, best(losers, func(c *Candidate) float64 { return -against[c] })[0]))
 	}
 	if len(executed) < len(proven) {
@@ -92,12 +93,9 @@ func (e *election) mostComplete(candidates []*Candidate) []*Candidate {
 			updated[test] = updated[test] || !slices.Contains(red[c], test)
 		}
 	}
-	return best(candidates, func(c *Candidate) int {
+	return preferring(candidates, func(c *Candidate) bool {
 		broken := c.Broken()
-		if slices.ContainsFunc(red[c], func(test string) bool { return updated[test] || !slices.Contains(broken, test) }) {
-			return 0
-		}
-		return 1
+		return !slices.ContainsFunc(red[c], func(test string) bool { return updated[test] || !slices.Contains(broken, test) })
 	})
 }
 

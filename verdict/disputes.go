@@ -110,14 +110,17 @@ func (e *election) keptOnlyByIdlers(breakers map[string][]*Candidate) (found []D
 // keeperAsGood finds a candidate that breaks nothing, is seen to fix something, and of the reproducing tests that
 // count fails none that a breaker passes. To be better, it must also pass one that no breaker does.
 func (e *election) keeperAsGood(breakers []*Candidate, better bool, counts func(source, check) bool) *Candidate {
-	behind, ahead := map[*Candidate]bool{}, map[*Candidate]bool{}
+	breaks, behind, ahead := map[*Candidate]bool{}, map[*Candidate]bool{}, map[*Candidate]bool{}
+	for _, c := range breakers {
+		breaks[c] = true
+	}
 	for _, s := range e.sources {
 		for _, k := range s.checks {
 			if !k.reproduces || !counts(s, k) {
 				continue
 			}
 			marks, marked := ahead, k.passed
-			if slices.ContainsFunc(breakers, func(c *Candidate) bool { return slices.Contains(k.passed, c) }) {
+			if slices.ContainsFunc(k.passed, func(c *Candidate) bool { return breaks[c] }) {
 				marks, marked = behind, k.failed
 			}
 			for _, c := range marked {

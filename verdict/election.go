@@ -40,13 +40,9 @@ func newElection(f *File, strategy Strategy, tier Tier) *election {
 			e.excluded = append(e.excluded, Excluded{ID: c.ID, Reason: reasons[i]})
 			continue
 		}
-		if e.voters = append(e.voters, c); f.tier(c).AtLeast(tier) {
-			e.contenders = append(e.contenders, c)
-		}
+		e.voters = append(e.voters, c)
 	}
-	if e.contenders == nil {
-		e.contenders = e.voters
-	}
+	e.contenders = preferring(e.voters, func(c *Candidate) bool { return f.tier(c).AtLeast(tier) })
 	if e.sources = sourcesOf(f, e.voters); strategy == Consensus && !f.Run.NoTests {
 		e.disputes = e.findDisputes()
 	}

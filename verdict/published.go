@@ -15,12 +15,7 @@ func ladder(e *election) ([]Cluster, string) {
 }
 
 func agentless(e *election) ([]Cluster, string) {
-	kept := best(fewestRegressions(e.contenders, nil), func(c *Candidate) int {
-		if e.Run.ReproValid && c.Fixes() {
-			return 1
-		}
-		return 0
-	})
+	kept := preferring(fewestRegressions(e.contenders, nil), func(c *Candidate) bool { return e.Run.ReproValid && c.Fixes() })
 	clusters := ordered(clusterBy(kept, (*Candidate).Key))
 	return clusters, majority(clusters, len(kept), "with the fewest regressions and the best reproduction result")
 }

@@ -33,8 +33,10 @@ type RivalResult struct {
 func (f *File) leavesRed(c *Candidate) []string {
 	red := c.Broken()
 	for _, set := range f.Run.RivalTests {
-		own := slices.IndexFunc(set.Results, func(r RivalResult) bool { return r.ExecutionGroup == c.ExecutionGroup })
-		if own >= 0 && slices.Contains(set.Authors, c.ID) {
+		if !slices.Contains(set.Authors, c.ID) {
+			continue
+		}
+		if own := slices.IndexFunc(set.Results, func(r RivalResult) bool { return r.ExecutionGroup == c.ExecutionGroup }); own >= 0 {
 			red = slices.DeleteFunc(red, func(test string) bool { return slices.Contains(set.Replaces, test) || slices.Contains(set.Tests, test) })
 			red = append(red, set.Results[own].Red...)
 		}

@@ -208,6 +208,14 @@ func best[T cmp.Ordered](candidates []*Candidate, merit func(*Candidate) T) []*C
 	return kept
 }
 
+// preferring keeps the candidates that have a quality, or all of them if none has it.
+func preferring(candidates []*Candidate, has func(*Candidate) bool) []*Candidate {
+	if kept := slices.DeleteFunc(slices.Clone(candidates), func(c *Candidate) bool { return !has(c) }); len(kept) > 0 {
+		return kept
+	}
+	return candidates
+}
+
 // clusterBy groups candidates that are in index order, scoring each cluster by its size.
 func clusterBy(candidates []*Candidate, key func(*Candidate) string) []Cluster {
 	var clusters []Cluster
