@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/patchwinnow/winnow/internal/engine"
 	"github.com/patchwinnow/winnow/internal/output/render"
@@ -38,6 +39,15 @@ git apply --check --reverse <"$patch" 2>/dev/null && exit
 exit 10
 `
 
+// forgetBytecode removes, however applying ends, the bytecode of the files written since the patch's own.
+// A sandbox's files may be under a second old, and Python then misses an edit of the same size.
+const forgetBytecode = `
+forget() { find . -name '*.py' -newer "$patch" -exec sh -c 'for f; do n=${f##*/}; rm -f "${f%/*}/__pycache__/${n%py}"*; done' sh {} +; }
+trap forget EXIT`
+
+// coarsestFileTime is the longest step of a file system's clock, which is FAT's.
+const coarsestFileTime = 2 * time.Second
+
 const (
 	notApplied = 10 + iota
 	noPatch
@@ -49,14 +59,17 @@ func (a attempt) applyPatch(ctx context.Context, p *probe, t tree, env []string)
 	if err := os.WriteFile(patch, []byte(a.patch), 0o644); err != nil {
 		return err
 	}
-	pristine := "git add -A" // what a sandbox got beside its commit must outlast a failed try
+	if err := os.Chtimes(patch, time.Time{}, time.Now().Add(-coarsestFileTime)); err != nil {
+		return err
+	}
+	prelude := "pristine() { git add -A; }" + forgetBytecode // what a sandbox got beside its commit must outlast a failed try
 	if p.script != "" {
-		pristine = ":"
+		prelude = "pristine() { :; }"
 	}
 	run := func(script string) (sandbox.Result, error) {
 		return t.Run(ctx, sandbox.Command{Script: "exec 2>&1; " + script, Env: env, Timeout: DefaultTimeout})
 	}
-	result, err := run("patch=" + shell.Quote(patch) + "; pristine() { " + pristine + "; }" + applying)
+	result, err := run("patch=" + shell.Quote(patch) + "; " + prelude + applying)
 	a.log.applying = result.Stdout
 	switch {
 	case err != nil:
