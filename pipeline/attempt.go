@@ -60,7 +60,7 @@ func (a attempt) make(ctx context.Context, p *probe, s *settings, env []string, 
 		err = a.applyPatch(ctx, p, t, env)
 	}
 	if err == nil && p.script != "" {
-		o.Result, err = a.runScript(ctx, p, t, command)
+		err = a.runScript(ctx, p, t, command, o)
 	} else if err == nil {
 		err = a.runCommand(ctx, p, t, command, o)
 	}
@@ -74,13 +74,24 @@ func (a attempt) make(ctx context.Context, p *probe, s *settings, env []string, 
 	return o, err
 }
 
-func (a attempt) runScript(ctx context.Context, p *probe, t tree, command sandbox.Command) (sandbox.Result, error) {
+func (a attempt) runScript(ctx context.Context, p *probe, t tree, command sandbox.Command, o *judge.Observation) (err error) {
 	script := filepath.Join(t.Scratch(), scriptName)
 	if err := os.WriteFile(script, []byte(p.script), 0o644); err != nil {
-		return sandbox.Result{}, err
+		return err
 	}
 	command.Script, command.Stdout = "exec bash "+shell.Quote(script)+" 2>&1", a.log
-	return t.Run(ctx, command)
+	if p.wary {
+		capture, err := runner.Start(runner.Options{
+			Script: command.Script, Env: command.Env, Wary: true, Overhear: true, Tree: t.FS(), Dir: t.Dir(), Scratch: t.Scratch(),
+		})
+		if err != nil {
+			return err
+		}
+		command.Script = capture.Script
+		defer func() { o.Report = capture.Finish() }()
+	}
+	o.Result, err = t.Run(ctx, command)
+	return err
 }
 
 // withSteadyHashes gives Python's sets one order in every run, unless the user has chosen. Otherwise a test that
@@ -100,7 +111,7 @@ func (a attempt) runCommand(ctx context.Context, p *probe, t tree, command sandb
 	options := runner.Options{
 		Script: p.command, Env: command.Env, Spec: p.spec, Fresh: a.fresh, Only: a.only, Listen: len(a.watch) > 0,
 		Lenient: p.stage != stageGrade, // a benchmark's harness is not
-		Tree:    t.FS(), Dir: t.Dir(), Scratch: t.Scratch(),
+		Wary:    p.wary, Tree: t.FS(), Dir: t.Dir(), Scratch: t.Scratch(),
 	}
 	far, isFar := t.(farTree)
 	if isFar {

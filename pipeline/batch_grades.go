@@ -88,7 +88,7 @@ func (b *batch) writeLogs(p prediction, instance string, g *grade, all *grades) 
 		if g.unapplied() { // without the harness's mark, regrade could not tell this from a run that never started
 			outputs = append(outputs, harness.ApplyFailed+"\n")
 		}
-		texts[runLogName] = fmt.Sprintf("winnow graded %s: %s\n%s\n%s", instance, ending, g.shortfall(), strings.Join(outputs, ""))
+		texts[runLogName] = fmt.Sprintf("winnow graded %s: %s\n%s\n%s", instance, ending, shortfall(g.Outcome), strings.Join(outputs, ""))
 		texts[patchName], texts[scriptName] = cmp.Or(g.Diff.text(), p.Patch), all.Script.text()
 	}
 	for _, name := range logNames {

@@ -33,6 +33,8 @@ type probe struct {
 	executed guard.Executed
 	// script, if set, is run by bash in place of command, with nothing of ours in its way.
 	script string
+	// wary has the runners say who meddled with them, and a script's be heard beside its log.
+	wary bool
 
 	control  *control
 	atBase   time.Duration // how long it took there
@@ -92,7 +94,7 @@ const setupTimeout = 30 * time.Minute
 func newSandboxes(s *settings, subject *subject) *sandboxes {
 	options := sandbox.Options{
 		Repo: subject.repo.Root, Commit: subject.revision.Commit, Backend: s.Sandbox,
-		CacheDir: s.CacheDir, Carry: s.Carry, CarryIgnored: s.asBuilt, IsolateNet: s.IsolateNet, Share: s.Share,
+		CacheDir: s.CacheDir, Carry: s.Carry, CarryIgnored: s.asBuilt || s.carryIgnored, IsolateNet: s.IsolateNet, Share: s.Share,
 	}
 	for _, p := range append([]*probe{subject.suite}, subject.repros...) {
 		options.Expect = append(options.Expect, sandbox.Command{Script: p.command, Env: s.env})

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
+	"github.com/patchwinnow/winnow/internal/harness"
 	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -190,24 +191,23 @@ func (g *grade) failed(name string) bool {
 }
 
 // shortfall says why a patch does not resolve.
-func (g *grade) shortfall() string {
+func shortfall(g harness.Outcome) string {
 	if g.Reason != "" || g.Result == nil || g.Result.TestsStatus == nil {
 		return g.Reason
 	}
-	status := g.Result.TestsStatus
-	return "these do not pass: " + judge.List(slices.Concat(status.FailToPass.Failure, status.PassToPass.Failure))
+	return "these do not pass: " + judge.List(g.Result.TestsStatus.Failures())
 }
 
 func (g *grading) conclude() error {
 	switch controlFails := g.control != nil && !g.control.Resolved() && !g.control.unapplied(); {
 	case controlFails && !g.sound:
 		g.all.Control = g.control.Output
-		return errors.New("no patch could pass here, since one that is known to be right does not: " + g.control.shortfall())
+		return errors.New("no patch could pass here, since one that is known to be right does not: " + shortfall(g.control.Outcome))
 	case !g.sound:
 		g.all.Control = g.base.Output
 		return errors.New("nothing shows that a patch could pass here: " + g.unproven())
 	case controlFails:
-		g.all.Warning = "a patch that is known to be right does not pass here: " + g.control.shortfall()
+		g.all.Warning = "a patch that is known to be right does not pass here: " + shortfall(g.control.Outcome)
 	case g.base != nil && g.base.Resolved():
 		g.all.Warning = "the listed tests pass at the base, so a patch that changes nothing resolves the instance"
 	case g.limit < g.instance.TimeLimit() && slices.ContainsFunc(slices.Collect(maps.Values(g.fresh)), (*grade).timedOut):

@@ -94,31 +94,43 @@ func (g *grader) run(ctx context.Context, a attempt) (*grade, error) {
 	if a.files == nil && a.patch != "" {
 		a.files = []sandbox.File{} // it is not the base
 	}
+	report, o, err := g.observe(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	output := a.log.text.String()
+	if o.TimedOut {
+		output += harness.TimeoutNote(o.Limit)
+		report.Symptom = harness.Symptom(output)
+	}
+	return &grade{Outcome: report.Outcome, Applying: pack(a.log.applying), Output: pack(output), tests: report.Tests}, nil
+}
+
+// observe says what the harness would of an attempt, which needs a log if the probe is a script.
+// The observation is empty where no command ran to its end.
+func (g *grader) observe(ctx context.Context, a attempt) (report harness.Report, _ *judge.Observation, _ error) {
 	o, err := g.lab.observe(ctx, g.probe, a)
 	if err == nil && o.Crowded && !o.Succeeded() {
 		a.alone = true
 		o, err = g.lab.observe(ctx, g.probe, a)
 	}
-	var report harness.Report
-	output := a.log.text.String()
 	switch {
 	case errors.Is(err, errNotApplied) || errors.Is(err, sandbox.ErrBadPath):
 		report.Reason = err.Error()
 	case errors.Is(err, engine.ErrMemory) || errors.Is(err, errNoPatch):
 		report.Infra, report.Reason = true, err.Error()
 	case err != nil:
-		return nil, err
+		return report, nil, err
 	case o.TimedOut:
-		report.Reason, output = "the tests "+o.Ending(), output+harness.TimeoutNote(o.Limit)
-		report.Symptom = harness.Symptom(output)
+		report.Reason = "the tests " + o.Ending()
 	case g.probe.script == "":
 		report = g.reportOf(o)
 	case a.log.cut:
 		report.Infra, report.Reason = true, fmt.Sprintf("the tests printed more than %d MB", longestLog>>20)
 	default:
-		report = harness.Grade(g.instance.Spec(), output)
+		report = harness.Grade(g.instance.Spec(), a.log.text.String())
 	}
-	return &grade{Outcome: report.Outcome, Applying: pack(a.log.applying), Output: pack(output), tests: report.Tests}, nil
+	return report, cmp.Or(o, &judge.Observation{Result: sandbox.Result{ExitCode: -1}}), nil
 }
 
 // reportOf grades by what the hooks heard, since the user's command need not print what a log parser reads.

@@ -85,24 +85,31 @@ func (h *Host) Run(ctx context.Context, packed []byte, dir string) (failure stri
 	return err.Error(), nil
 }
 
-func (h *Host) run(ctx context.Context, j *job, out string) (err error) {
+func (h *Host) run(ctx context.Context, j *job, out string) error {
 	if j.Fault != "" {
 		return errors.New(j.Fault)
 	}
-	j.Out, j.Options.Jobs, j.Options.CacheDir = out, h.options.Jobs, h.options.CacheDir
-	if j.Engine != "" {
-		j.Clone = cmp.Or(j.Env.RepoDir, j.Instance.WorkDir)
+	j.Out = out
+	switch err := h.adopt(j); {
+	case err != nil:
+		return err
+	case j.Engine != "":
 		return h.runInImage(ctx, j)
-	}
-	if j.Clone = j.Env.RepoDir; j.Clone == "" {
-		if j.Clone, err = findClone(h.options.Repos, j.Instance.Repo); err != nil {
-			return err
-		}
-	}
-	if h.options.Launcher != "" {
+	case h.options.Launcher != "":
 		return h.launch(ctx, j)
 	}
 	return j.run(ctx, h.slots)
+}
+
+// adopt fills in what a job takes from this machine.
+func (h *Host) adopt(j *job) (err error) {
+	j.Options.Jobs, j.Options.CacheDir = h.options.Jobs, h.options.CacheDir
+	if j.Clone = j.Env.RepoDir; j.Engine != "" {
+		j.Clone = cmp.Or(j.Clone, j.Instance.WorkDir)
+	} else if j.Clone == "" {
+		j.Clone, err = findClone(h.options.Repos, j.Instance.Repo)
+	}
+	return err
 }
 
 func findClone(repos, repo string) (string, error) {

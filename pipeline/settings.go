@@ -33,6 +33,7 @@ type manner struct {
 	startOver       bool                // replace a verdict file that was made with other settings
 	image           *image              // runs the commands, in place of sandboxes; the Validator closes it
 	asBuilt         bool                // Repo is an image's own, so its edits and built files are part of the base
+	carryIgnored    bool                // its built files are, whatever its edits
 }
 
 func newSettings(request Request) (s *settings, err error) {

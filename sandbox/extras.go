@@ -53,6 +53,9 @@ func findExtras(ctx context.Context, b *base, o Options) (e extras, err error) {
 	if e.ignored, err = b.untracked(ignored); err != nil {
 		return extras{}, err
 	}
+	if o.Hide != nil {
+		e.ignored = slices.DeleteFunc(e.ignored, o.Hide)
+	}
 	// `setup.py develop` keeps a package's version and entry points beside its source.
 	for _, name := range e.ignored {
 		if o.CarryIgnored || path.Ext(name) == ".egg-info" {

@@ -42,6 +42,8 @@ type Options struct {
 	Carry []string
 	// CarryIgnored carries all of the checkout's ignored paths, but for caches.
 	CarryIgnored bool
+	// Hide, if set, picks ignored paths that no tree shows, unless Carry names them.
+	Hide func(path string) bool
 	// Setup runs once in each worktree, or once in all for the overlay. What it
 	// leaves behind is part of every clean tree. Its failure is a *SetupError.
 	Setup *Command

@@ -88,7 +88,9 @@ func addArguments(request *pipeline.BatchRequest, words []string) {
 func hostFlags(cmd *cobra.Command, repos, launcher *string, imageDisk *int64) {
 	cmd.Flags().Var((*sizeValue)(imageDisk), "image-disk", "remove the idle images that --engine pulled once they take more than this, such as 100G")
 	cmd.Flags().StringVar(repos, "repos", "", "the folder of clones, each named NAME or OWNER__NAME")
-	cmd.Flags().StringVar(launcher, "launcher", "", "a shell `TEMPLATE` that runs {command} in an instance's container")
+	if launcher != nil {
+		cmd.Flags().StringVar(launcher, "launcher", "", "a shell `TEMPLATE` that runs {command} in an instance's container")
+	}
 }
 
 // jobWords start a launcher's {command}.

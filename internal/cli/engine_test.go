@@ -105,6 +105,15 @@ func TestAKilledBatchInAnImageLosesNothing(t *testing.T) {
 		t.Errorf("the containers %q are left, or a verdict knows the hidden test", left)
 	}
 
+	// A reward has a control for the memory kill, so it can blame the patch.
+	for body, want := range map[string]string{"echo $(($1 + $2))": "passed", "echo $1": "failed", "tail /dev/zero": "failed"} {
+		cmd := exec.Command("winnow", strings.Fields("reward --task i.jsonl --engine podman --memory 64M --patch -")...)
+		cmd.Dir, cmd.Stdin = dir, strings.NewReader(patch("# Sums.", body))
+		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), `"status": "`+want) {
+			t.Errorf("the reward of %q is not %s: %v\n%s", body, want, err, out)
+		}
+	}
+
 	// The memory kill left the instance unfinished. Once it is finished, its image is not needed again.
 	all := predictions.String()
 	testkit.WriteFiles(t, dir, map[string]string{"p.jsonl": all[:strings.LastIndex(all, `{"instance_id"`)]})

@@ -84,7 +84,9 @@ func groupedUsage(cmd *cobra.Command) error {
 		sets[max(place, 0)].AddFlag(flag)
 	})
 	for i, group := range flagGroups {
-		cmd.Printf("\n%s:\n%s", group.title, sets[i].FlagUsages())
+		if sets[i].HasAvailableFlags() {
+			cmd.Printf("\n%s:\n%s", group.title, sets[i].FlagUsages())
+		}
 	}
 	return nil
 }

@@ -125,8 +125,8 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newBatchJob())
 	addCommands(root,
 		[]*cobra.Command{
-			newPick(), newValidate(), newVote(), newReport(), newDemo(), newBatch(), newRegrade(), newScore(), newMerge(),
-			newPatch(), newGC(), newVersion(),
+			newPick(), newValidate(), newVote(), newReport(), newDemo(), newBatch(), newReward(), newRegrade(), newScore(),
+			newMerge(), newPatch(), newGC(), newVersion(),
 		},
 		topic{"gates", "Lint changes, and gate commits and agents' edits",
 			slices.Concat(lintCommands(), gateCommands(), hookCommands())},

@@ -17,28 +17,29 @@ type evidence struct {
 	lists           *Status
 }
 
-// doubts are the ways in which this log may have fooled the harness.
-func (e *evidence) doubts() (doubts []string) {
-	add := func(holds bool, doubt string) {
+// A Leap is something that the harness takes on trust.
+type Leap struct {
+	Why  string
+	Test string // a listed one that does not count as failed, or "" for the whole run
+}
+
+// leaps are the ways in which this log may have fooled the harness into a pass.
+func (e *evidence) leaps() (leaps []Leap) {
+	failures := map[string]bool{}
+	for _, name := range e.lists.Failures() {
+		failures[name] = true
+	}
+	add := func(holds bool, why string) {
 		if holds {
-			doubts = append(doubts, doubt)
+			leaps = append(leaps, Leap{Why: why})
 		}
 	}
-	addTests := func(doubt string, names []string, holds func(name string) bool) {
-		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !holds(name) })
-		if len(names) > 1 {
-			names[0] += fmt.Sprintf(" and %d more", len(names)-1)
+	addTests := func(why string, names []string, holds func(name string) bool) {
+		for _, name := range names {
+			if !failures[name] && holds(name) {
+				leaps = append(leaps, Leap{why, name})
+			}
 		}
-		if len(names) > 0 {
-			doubts = append(doubts, doubt+": "+names[0])
-		}
-	}
-	if !e.lists.Resolved() {
-		failures := slices.Concat(e.lists.FailToPass.Failure, e.lists.PassToPass.Failure)
-		if !slices.ContainsFunc(failures, func(name string) bool { return !e.passing[name] }) {
-			addTests("each test that counts as failed also passes under the same name", failures, func(string) bool { return true })
-		}
-		return doubts
 	}
 	listed := slices.Concat(e.FailToPass, e.PassToPass)
 	is := func(status string) func(string) bool {
@@ -49,6 +50,7 @@ func (e *evidence) doubts() (doubts []string) {
 		return !is(absent)(name) && !slices.Contains(pytestStatuses, e.statusOf(name))
 	})
 	addTests("an expected failure counts as a fix", e.FailToPass, is(xfailed))
+	addTests(staysExpected, e.PassToPass, is(xfailed))
 	addTests("a skipped test counts as passed", listed, is(skipped))
 	if e.EvalType != "fail_only" { // there, passing tests are never named
 		addTests("a test that did not run is forgiven", listed, is(absent))
@@ -58,7 +60,41 @@ func (e *evidence) doubts() (doubts []string) {
 	add(e.unexplainedExit, "the test command failed though no test did")
 	add(printedTwice(e.log, startMarker) || printedTwice(e.log, endMarker) || printedTwice(e.log, statusMarker),
 		"one of the harness's markers is printed twice")
-	return doubts
+	return leaps
+}
+
+// staysExpected is no doubt by itself: PASS_TO_PASS lists the tests that are expected to fail at the base too.
+const staysExpected = "an expected failure counts as passed"
+
+// Describe gives a sentence for each kind among some leaps.
+func Describe(leaps []Leap) (sentences []string) {
+	for len(leaps) > 0 {
+		first, alike := leaps[0], 1
+		for alike < len(leaps) && leaps[alike].Why == first.Why {
+			alike++
+		}
+		sentence := strings.TrimSuffix(first.Why+": "+first.Test, ": ")
+		if alike > 1 {
+			sentence += fmt.Sprintf(" and %d more", alike-1)
+		}
+		sentences, leaps = append(sentences, sentence), leaps[alike:]
+	}
+	return sentences
+}
+
+// doubts are the reasons to distrust the label, as far as one log can give them.
+func (e *evidence) doubts(leaps []Leap) []string {
+	if e.lists.Resolved() {
+		return Describe(slices.DeleteFunc(slices.Clone(leaps), func(l Leap) bool { return l.Why == staysExpected }))
+	}
+	var namesakes []Leap
+	for _, name := range e.lists.Failures() {
+		if !e.passing[name] {
+			return nil
+		}
+		namesakes = append(namesakes, Leap{"each test that counts as failed also passes under the same name", name})
+	}
+	return Describe(namesakes)
 }
 
 // doubtsOfFailure are the signs that an unresolved patch is not to blame.

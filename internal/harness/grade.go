@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -25,7 +26,13 @@ func (r *Result) Document(instance string) map[string]*Result { return map[strin
 type Report struct {
 	Outcome
 	Tests map[string]string // the status of every test that the log names, listed or not
+	// Listed has the status of each listed test, which is "" if the log lacks it.
+	Listed map[string]string
+	Leaps  []Leap
 }
+
+// Failed reports whether a listed test ran and failed.
+func (r Report) Failed(name string) bool { return isFailure(r.Listed[name]) }
 
 func unlabelled(cause string) Report { return Report{Outcome: Outcome{Infra: true, Reason: cause}} }
 
@@ -90,6 +97,11 @@ func grade(s Spec, log string, read reader) Report {
 	}
 	e.statusOf = rule.finder(e.results)
 	e.lists = rule.apply(s, e.results, e.statusOf)
-	result := &Result{PatchExists: true, Applied: true, Resolved: e.lists.Resolved(), TestsStatus: e.lists, Doubts: e.doubts()}
-	return Report{Outcome: Outcome{Result: result}, Tests: e.status}
+	report := Report{Tests: e.status, Listed: map[string]string{}, Leaps: e.leaps()}
+	for _, name := range slices.AppendSeq(slices.Concat(s.FailToPass, s.PassToPass), maps.Keys(s.Expected)) {
+		report.Listed[name] = e.statusOf(name)
+	}
+	report.Result = &Result{PatchExists: true, Applied: true, Resolved: e.lists.Resolved(), TestsStatus: e.lists}
+	report.Result.Doubts = e.doubts(report.Leaps)
+	return report
 }

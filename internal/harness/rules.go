@@ -25,6 +25,11 @@ func (s *Status) Resolved() bool {
 	return s != nil && len(s.FailToPass.Failure)+len(s.PassToPass.Failure) == 0
 }
 
+// Failures are the listed tests that count against a patch.
+func (s *Status) Failures() []string {
+	return slices.Concat(s.FailToPass.Failure, s.PassToPass.Failure)
+}
+
 // absent is the status of a listed test that the log does not name.
 const absent = ""
 

@@ -32,6 +32,10 @@ type Options struct {
 	Fresh  bool // defeat result caches
 	// Lenient keeps an expected failure that passes from failing its runner, and so from stopping what follows.
 	Lenient bool
+	// Wary has Python's runners say which of the tree's files have put code into them; see Report.Meddlers.
+	Wary bool
+	// Overhear is for a command whose output must stay as it is. Only Python's runners are then heard.
+	Overhear bool
 	// Only asks for just these tests, or a small superset. Judge such a run by its Tests:
 	// a coverage floor, say, makes its exit status meaningless.
 	Only []string

@@ -29,6 +29,7 @@ const recordingsFolder = "recordings"
 //	unexpected   test ID was expected to fail, and its runner lets it pass
 //	an outcome   test ID ended
 //	broken       ID could not be collected or set up, because of Error
+//	meddled      the file ID has put code into the runner
 type event struct {
 	Run     int // tells apart the processes that write at once
 	Runner  string
@@ -122,6 +123,10 @@ func (r *eventReader) handle(e event) {
 		}
 	case "unexpected":
 		r.results.unexpected[r.results.stable(e.ID)] = r.results.admit(e.ID)
+	case "meddled":
+		if r.results.admit(e.ID) {
+			r.results.meddlers = append(r.results.meddlers, e.ID)
+		}
 	case "broken":
 		r.results.addBroken(e.Folder+e.ID, e.Error)
 	default:

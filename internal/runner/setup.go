@@ -54,7 +54,7 @@ func (s *Setup) instrument() error {
 	s.before("export " + markerVariable + "=" + shell.Quote(s.hooks))
 	only, stems := selection(s.Only)
 	settings := map[string]any{
-		"root": strings.TrimRight(s.Dir, "/"), "only": only, "stems": stems, "lenient": s.Lenient,
+		"root": strings.TrimRight(s.Dir, "/"), "only": only, "stems": stems, "lenient": s.Lenient, "wary": s.Wary,
 	}
 	encoded, _ := json.Marshal(settings) // strings always encode
 	flag := map[bool]string{true: "yes"}
@@ -69,7 +69,9 @@ func (s *Setup) instrument() error {
 	}
 	if s.opaque && (auto || s.Listen) {
 		s.hookPython()
-		s.hookNode()
+		if !s.Overhear {
+			s.hookNode()
+		}
 	}
 	// One line, so that the shell's messages keep the user's line numbers.
 	s.Script = strings.Join(append(s.prelude, s.Script), "; ")

@@ -70,9 +70,12 @@ func (i *Instance) Ungradable() string {
 
 // ReadInstances streams the instances of a JSONL, JSON, CSV or Parquet file.
 func ReadInstances(path string) iter.Seq2[Instance, error] {
-	return decoded(path, func(record textio.Record) (Instance, error) {
-		var r row
-		err := r.decode(record)
-		return r.Instance, err
-	})
+	return decoded(path, DecodeInstance)
+}
+
+// DecodeInstance reads one row of any benchmark.
+func DecodeInstance(record textio.Record) (Instance, error) {
+	var r row
+	err := r.decode(record)
+	return r.Instance, err
 }

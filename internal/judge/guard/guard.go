@@ -119,6 +119,21 @@ func (g split) reason(f candidates.File) string {
 	return ""
 }
 
+// Judges reports whether a file or folder that the base lacks would have a say in the tests, as a runner's settings,
+// a test that the caller brings or a package's stand-in do.
+func (g *Guard) Judges(name string) bool {
+	for supplied := range g.Supplied {
+		if strings.HasPrefix(supplied, name+"/") {
+			return true
+		}
+	}
+	return slices.ContainsFunc([]string{name, name + "/__init__.py"}, func(file string) bool {
+		f := candidates.File{Path: file, New: &candidates.Blob{Mode: 0o644}}
+		reason := g.newSplit(&candidates.Change{Files: []candidates.File{f}}).reason(f)
+		return reason != "" && reason != reasonTest && reason != reasonLeftover // tests may need data that was built
+	})
+}
+
 // covers matches as .gitignore does: a glob takes in a folder's contents, and one without a slash applies at any depth.
 func covers(glob, name string) bool {
 	if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {

@@ -64,6 +64,19 @@ func Records(r io.Reader) iter.Seq2[Record, error] {
 	}
 }
 
+// Lines streams JSONL as each line arrives, where Records first reads ahead to tell the file's shape.
+func Lines(r io.Reader) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		err := readLines(bufio.NewReaderSize(r, 64<<10), func(record Record) bool {
+			record.JSON, _, _ = transform.Bytes(&nanToNull{}, record.JSON) // it refuses nothing
+			return yield(record, nil)
+		})
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(Record{}, err)
+		}
+	}
+}
+
 var errStopped = errors.New("the caller stopped reading")
 
 type shape int

@@ -22,6 +22,7 @@ def patch_config(module: Any) -> None:
         if session is None:
             return
         config.add_cleanup(session.end)
+        session.plugins = lambda: hook_functions(config.pluginmanager.hook)
         config.pluginmanager.register(Reporter(session), "winnow-reporter")
         if session.only:
             spec = getattr(config.pluginmanager.hook.pytest_ignore_collect, "spec", None)
@@ -30,6 +31,11 @@ def patch_config(module: Any) -> None:
             config.pluginmanager.register(narrower, "winnow-narrower")
 
     wrap(module.Config, "__init__", construct)
+
+
+def hook_functions(relay: Any) -> "list[Any]":
+    callers = [caller for caller in vars(relay).values() if hasattr(caller, "get_hookimpls")]
+    return [implementation.function for caller in callers for implementation in caller.get_hookimpls()]
 
 
 class Reporter:

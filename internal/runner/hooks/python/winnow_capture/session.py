@@ -46,6 +46,8 @@ class Session:
         self.only = frozenset(settings["only"])
         self.stems = tuple(settings["stems"])
         self.lenient: bool = settings["lenient"]
+        self.wary: bool = settings["wary"]
+        self.plugins: Callable[[], list[Any]] = list  # gives the functions that the runner calls as hooks
         self.cut = False
         self.enter(os.getcwd())
         self._hide()
@@ -72,6 +74,11 @@ class Session:
     def end(self) -> None:
         if "winnow_reach" in sys.modules:
             sys.modules["winnow_reach"].tests_ended()
+        if self.wary:
+            from .meddling import meddlers
+
+            for file in meddlers(self.root, self.plugins()):
+                self.emit("meddled", file)
         if not self.cut:
             self.emit("end")
         Session.current = None
