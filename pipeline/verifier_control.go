@@ -255,7 +255,7 @@ func (v *verifier) blindness(ctx context.Context, change *candidates.Change) (st
 		if f.Old != nil && f.Old.Mode.IsRegular() && reach.IsProgram(f.Path) {
 			content := append(slices.Clip(f.Old.Content), '\n') // an equal copy would pass for one that the command installed
 			touched = append(touched, sandbox.File{Path: f.Path, Content: content, Mode: f.Old.Mode})
-			files = append(files, reach.File{Path: f.Path, New: content, Code: true})
+			files = append(files, reach.File{Path: f.Path, Old: f.Old.Content, New: content, Code: true})
 		}
 	}
 	c.mu.Lock()
