@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -109,7 +110,7 @@ func (a attempt) runCommand(ctx context.Context, p *probe, t tree, command sandb
 		command.Env = withSteadyHashes(command.Env)
 	}
 	options := runner.Options{
-		Script: p.command, Env: command.Env, Spec: p.spec, Fresh: a.fresh, Only: a.only, Listen: len(a.watch) > 0,
+		Script: p.command, Env: command.Env, Spec: p.spec, Fresh: a.fresh, Only: a.only, Selected: a.selected, Listen: len(a.watch) > 0,
 		Lenient: p.stage != stageGrade, // a benchmark's harness is not
 		Wary:    p.wary, Tree: t.FS(), Dir: t.Dir(), Scratch: t.Scratch(),
 	}
@@ -133,7 +134,7 @@ func (a attempt) runCommand(ctx context.Context, p *probe, t tree, command sandb
 	if len(a.watch) > 0 {
 		if watch, err = reach.Start(reach.Options{
 			Files: a.watch, Nonce: a.nonce, Script: command.Script, Steps: p.executed.Steps, Checks: p.executed.All, Runners: capture.Events(),
-			Dir: t.Dir(), View: t.View(), Tree: t.FS(), Scratch: t.Scratch(),
+			Dir: t.Dir(), View: t.View(), Tree: t.FS(), Scratch: t.Scratch(), Record: a.record,
 		}); err != nil {
 			return err
 		}
@@ -143,7 +144,9 @@ func (a attempt) runCommand(ctx context.Context, p *probe, t tree, command sandb
 	if watch != nil {
 		o.Reach, o.Exit = watch.Finish()
 	}
-	o.Report = capture.Finish()
+	if o.Report = capture.Finish(); a.record {
+		o.Usage = watch.Usage(slices.Collect(maps.Keys(o.Report.Tests)))
+	}
 	for _, script := range p.executed.Direct {
 		_, err := fs.Lstat(t.FS(), script)
 		if !o.Succeeded() && errors.Is(err, fs.ErrNotExist) && strings.Contains(o.Stderr, path.Base(script)) {

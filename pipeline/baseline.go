@@ -28,8 +28,9 @@ type baseline struct {
 
 	record    verdict.Run // only what copyBaseline copies, and Warnings
 	expected  judge.Expectation
-	first     bool // of its Validator, so the executor may still be changed
-	inherited bool // from an earlier run's file
+	first     bool       // of its Validator, so the executor may still be changed
+	inherited bool       // from an earlier run's file
+	recording *recording // that measuring it is to make, or nil
 
 	warning sync.Mutex
 	killers killers
@@ -105,7 +106,10 @@ func (b *baseline) inherit(lab *lab, earlier *verdict.Run) error {
 func (b *baseline) measure(ctx context.Context, lab *lab, say func(Progress)) error {
 	var runs judge.Runs
 	err := lab.inSlot(ctx, func() (err error) {
-		if runs, err = b.repeat(ctx, lab); err != nil || !b.first || !runs.FailSteadily() {
+		if runs, err = b.repeat(ctx, lab); err == nil {
+			runs, err = b.undisturbed(ctx, lab, runs)
+		}
+		if err != nil || !b.first || !runs.FailSteadily() {
 			return err
 		}
 		closing := lab.executor.tryAnother("tests that fail under the overlay pass in a worktree", func(other executor) bool {
@@ -131,6 +135,9 @@ func (b *baseline) measure(ctx context.Context, lab *lab, say func(Progress)) er
 	if err != nil {
 		return err
 	}
+	if r := b.recording; r != nil {
+		r.made, r.usage, b.recording = true, runs[0].Usage, nil
+	}
 	b.conclude(runs, lab.executor.describe(ctx), lab.subject.dirty)
 	if b.record.TestCmd = b.suite.command; len(dropped) > 0 {
 		b.warn("{tests} leaves out %s, with which the command does not reach its end at the base", judge.List(dropped))
@@ -146,7 +153,11 @@ func (b *baseline) measure(ctx context.Context, lab *lab, say func(Progress)) er
 func (b *baseline) repeat(ctx context.Context, lab *lab) (runs judge.Runs, err error) {
 	times := lab.settings.RepeatBaseline
 	for i := range times {
-		o, err := lab.observe(ctx, b.suite, attempt{stage: stageBaseline, keepCaches: i == 0, fresh: times > 1})
+		a := attempt{stage: stageBaseline, keepCaches: i == 0, fresh: times > 1}
+		if i == 0 && b.recording != nil {
+			a.watch, a.record = b.recording.files, true
+		}
+		o, err := lab.observe(ctx, b.suite, a)
 		if err != nil {
 			return nil, err
 		}

@@ -119,6 +119,9 @@ func (b *batch) settle() (err error) {
 		return err
 	}
 	b.Strategy, b.RunID = cmp.Or(b.Strategy, verdict.Consensus), cmp.Or(b.RunID, "winnow")
+	if b.Fast {
+		b.ConfirmBy = b.Strategy
+	}
 	b.InstanceFiles = withFirst(b.Instances, b.InstanceFiles)
 	if _, err := new(verdict.File).Vote(b.Strategy); err != nil {
 		return err

@@ -49,6 +49,8 @@ type attempt struct {
 	watch      []reach.File   // observe what of these runs
 	nonce      string         // see reach.Options
 	only       []string       // just these tests
+	selected   bool           // see runner.Options
+	record     bool           // note which tests touch the watched files
 	fresh      bool           // no cached results
 	keepCaches bool
 	alone      bool          // with no other command running

@@ -39,6 +39,8 @@ func (v *Validator) newLab(spend func(string, time.Duration)) *lab {
 	return l
 }
 
+func (l *lab) isOutOfTime() bool { return !l.deadline.IsZero() && time.Now().After(l.deadline) }
+
 // observe runs a probe until no other command gets in its way. The caller holds a slot.
 func (l *lab) observe(ctx context.Context, p *probe, a attempt) (*judge.Observation, error) {
 	for a.deadline = l.deadline; ; {

@@ -107,6 +107,9 @@ func (l *ledger) record(c *change, v verdict.Candidate) error {
 	if v.Regression == verdict.NotEvaluated && v.Reason != reasonDecided {
 		parts[0] += " (" + v.Reason + ")"
 	}
+	if v.Selected() && v.Tests.Selection.Tests != nil {
+		parts[0] += fmt.Sprintf(" (%d of %d tests)", v.Tests.Ran, v.Tests.Selection.Of)
+	}
 	if reproduced(&v) {
 		parts = append(parts, "reproduction "+string(*v.Reproduction))
 	}

@@ -28,6 +28,9 @@ func regress(ctx context.Context, t *trial) error {
 	if sunk, err := tryKillers(ctx, t); sunk || err != nil {
 		return err
 	}
+	if judged, err := trySelected(ctx, t); judged || err != nil {
+		return err
+	}
 	o, err := t.observe(ctx, t.base.suite, attempt{watch: t.watched})
 	if err != nil {
 		return err

@@ -117,6 +117,12 @@ type Options struct {
 	UntilDecided bool // stop once the ladder's winner is known; implies FailEarly
 	FailEarly    bool // first try the tests that failed for other candidates
 	Resume       bool // keep the verdicts in Output that still hold
+
+	// Fast runs only the tests that a change was seen to reach, from a warm process where it can, and then the whole
+	// command on the winner. Grades never rest on that.
+	Fast bool
+	// ConfirmBy is the strategy whose winner that is; "" is Consensus. A batch uses its own.
+	ConfirmBy verdict.Strategy
 }
 
 // Progress is one step of a run.
@@ -140,6 +146,11 @@ func (o *Options) settle() (runner.Spec, error) {
 		err = fmt.Errorf("--sandbox must be auto, worktree or overlay, not %q", o.Sandbox)
 	case o.UntilDecided && o.NoTests:
 		err = errors.New("--until-decided needs tests, so it cannot go with --no-tests")
+	case o.UntilDecided && o.Fast:
+		err = errors.New("--until-decided needs exact verdicts to know when to stop, so it cannot go with --fast")
+	}
+	if _, unknown := new(verdict.File).Vote(o.ConfirmBy); unknown != nil {
+		err = unknown
 	}
 	for _, name := range o.PassEnv {
 		if name == "" || strings.ContainsAny(name, "= \x00") {

@@ -74,6 +74,7 @@ func (l *ledger) resume(c *change) {
 	case !found || l.journal.usableBaseline() == nil || v.BudgetTruncated || v.Regression == verdict.NotEvaluated:
 	case hasStatus(&v, verdict.Timeout) && l.journal.earlier.Run.Settings[settingTimeout] != l.file.Run.Settings[settingTimeout]:
 	case v.Tests != nil && v.Tests.Partial && !l.settings.FailEarly:
+	case v.Selected() && !l.settings.Fast:
 	default:
 		// Votes are counted across the pool, so their keys must come from one version.
 		v.EquivalenceKey, v.Edits, v.BlastRadius = c.verdict.EquivalenceKey, c.verdict.Edits, c.verdict.BlastRadius

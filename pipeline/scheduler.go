@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/patchwinnow/winnow/internal/engine"
 	"github.com/patchwinnow/winnow/sandbox"
@@ -23,6 +22,9 @@ type scheduler struct {
 	lab    *lab
 	base   *baseline
 	ledger *ledger
+
+	recording *recording           // of a fast run, or nil
+	selected  map[*change][]string // the tests that a change reaches, unless those are all
 }
 
 // settleKnown settles every change that needs no sandbox, and returns the others.
@@ -56,6 +58,9 @@ func (s *scheduler) newTrial(c *change) *trial {
 const worthWarming = 10
 
 func (s *scheduler) testAll(ctx context.Context, pending []*change) error {
+	if s.lab.settings.Fast && len(pending) > 1 {
+		return s.testFast(ctx, pending)
+	}
 	if s.base.inherited && len(pending) >= worthWarming {
 		if err := s.lab.inSlot(ctx, func() error {
 			_, err := s.lab.observe(ctx, s.base.suite, attempt{keepCaches: true, stage: stageBaseline})
@@ -67,34 +72,34 @@ func (s *scheduler) testAll(ctx context.Context, pending []*change) error {
 	if s.lab.settings.UntilDecided && s.base.record.Baseline == verdict.BaselineOK {
 		return s.testUntilDecided(ctx, pending)
 	}
-	return s.lab.each(ctx, len(pending), func(ctx context.Context, i int) error {
-		v, err := s.try(ctx, pending[i], false)
-		if err != nil {
-			return err
-		}
-		return s.ledger.record(pending[i], v)
-	})
+	return s.lab.each(ctx, len(pending), func(ctx context.Context, i int) error { return s.test(ctx, pending[i], shortcut{}) })
 }
 
-func (s *scheduler) try(ctx context.Context, c *change, bugFirst bool) (verdict.Candidate, error) {
+func (s *scheduler) test(ctx context.Context, c *change, by shortcut) error {
+	v, err := s.try(ctx, c, by, false)
+	if err != nil {
+		return err
+	}
+	return s.ledger.record(c, v)
+}
+
+func (s *scheduler) try(ctx context.Context, c *change, by shortcut, bugFirst bool) (verdict.Candidate, error) {
 	t := s.newTrial(c)
-	if deadline := s.lab.deadline; !deadline.IsZero() && time.Now().After(deadline) {
+	if s.lab.isOutOfTime() {
 		if t.Regression == verdict.NotEvaluated {
 			t.Reason = reasonOutOfTime
 		}
 		t.BudgetTruncated = true
 		return t.Candidate, nil
 	}
-	judged, err := s.lab.subject.judged(c)
+	err := t.furnish()
 	if err != nil {
 		return t.Candidate, err
 	}
-	if t.files, t.bugFirst = filesOf(judged), bugFirst; !s.lab.settings.NoCanary {
-		t.watched = watched(judged, t.Edits)
-	}
+	t.shortcut, t.bugFirst = by, bugFirst
 	again := *t
 	if err = t.runStages(ctx); err == nil && t.crowded && hasStatus(&t.Candidate, verdict.Failed, verdict.Timeout) {
-		t, again.alone = &again, true
+		t, again.alone, again.shortcut = &again, true, shortcut{}
 		err = t.runStages(ctx)
 	}
 	if errors.Is(err, sandbox.ErrBadPath) {
@@ -137,7 +142,7 @@ func (s *scheduler) race(ctx context.Context, open []*change, bugFirst bool, inT
 	order, next := standings.order(), 0
 	finished := make([]*verdict.Candidate, len(order))
 	err := s.lab.each(ctx, len(order), func(ctx context.Context, i int) error {
-		v, err := s.try(ctx, order[i], bugFirst)
+		v, err := s.try(ctx, order[i], shortcut{}, bugFirst)
 		if err != nil {
 			return err
 		}

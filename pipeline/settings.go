@@ -94,6 +94,7 @@ func (o Options) fingerprint(upTo bearing) fingerprint {
 			"--blast-radius": o.BlastRadius, "--protect": o.Protect, "--allow-test-edits": o.AllowTestEdits,
 			"--allow-test-config-edits": o.AllowTestConfigEdits, "--always-repro": o.AlwaysRepro, "--no-canary": o.NoCanary,
 			"--no-tests": o.NoTests, "--until-decided": o.UntilDecided, "--fail-early": o.FailEarly, "--no-rivals": o.NoRivals,
+			"--fast": o.Fast, "strategy to confirm by": o.ConfirmBy,
 		},
 	}[:upTo+1] {
 		for name, value := range level {

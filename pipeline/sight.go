@@ -25,6 +25,8 @@ var sightStage = stage{
 	},
 }
 
+func isBlind(o *judge.Observation) bool { return reach.Blindness(o.Reach) != "" }
+
 // withhold makes the verdict say that the change could not be judged, and why.
 func (t *trial) withhold(reason string) {
 	untested := t.base.untested(t.change, reason)

@@ -33,17 +33,30 @@ var stages = []stage{
 type trial struct {
 	verdict.Candidate // so far; all candidates of the change will get it
 
-	lab     *lab
-	base    *baseline
-	change  *change
-	files   []sandbox.File // what the change writes and removes
-	watched []reach.File   // the same, to be observed; none once that has disturbed the tests
-	nonce   string
+	lab      *lab
+	base     *baseline
+	change   *change
+	files    []sandbox.File // what the change writes and removes
+	watched  []reach.File   // the same, to be observed; none once that has disturbed the tests
+	nonce    string
+	shortcut shortcut // the zero value is none
 
 	withheld bool // no stage may judge it
 	bugFirst bool // try the reproductions first, and spare the suite if they fail
 	// crowded is set once a command may have met another at a port, and alone keeps that from happening.
 	crowded, alone bool
+}
+
+// furnish applies the change again, for the moment when its files are needed.
+func (t *trial) furnish() error {
+	judged, err := t.lab.subject.judged(t.change)
+	if err != nil {
+		return err
+	}
+	if t.files = filesOf(judged); !t.lab.settings.NoCanary {
+		t.watched = watched(judged, t.Edits)
+	}
+	return nil
 }
 
 func (t *trial) needsAStage() bool {
@@ -82,10 +95,15 @@ func (t *trial) observe(ctx context.Context, p *probe, a attempt) (*judge.Observ
 	if err != nil {
 		return nil, err
 	}
+	t.note(o)
+	return o, nil
+}
+
+// note adds a run on the change to its verdict's account.
+func (t *trial) note(o *judge.Observation) {
 	t.Reach = cmp.Or(reach.Merge(t.Reach, o.Reach), t.Reach)
 	t.Duration = judge.Rounded(t.Duration + o.Duration.Seconds())
 	t.crowded, t.BudgetTruncated = t.crowded || o.Crowded, t.BudgetTruncated || o.OutOfTime
-	return o, nil
 }
 
 // tails returns the verdict's outputs for writing. An earlier copy of the verdict keeps its own.

@@ -85,7 +85,7 @@ func (v *Validator) Validate(ctx context.Context, pool Pool) (*verdict.File, err
 	}
 	defer l.journal.close()
 	s := &scheduler{lab: v.newLab(l.spend), ledger: l}
-	if s.base, err = v.establish(ctx, pool, s.lab, l); err != nil {
+	if err := v.establish(ctx, pool, s); err != nil {
 		return nil, err
 	}
 	pending := s.settleKnown()
@@ -95,40 +95,54 @@ func (v *Validator) Validate(ctx context.Context, pool Pool) (*verdict.File, err
 	if err := s.testAll(ctx, pending); err != nil {
 		return l.soFar(), err
 	}
-	if err := s.testRivals(ctx, pool.Candidates); err != nil {
-		return l.soFar(), err
+	for again := true; again; { // what rivals' tests show depends on what their authors break
+		if err = s.testRivals(ctx, pool.Candidates); err == nil {
+			again, err = s.confirmWinner(ctx)
+		}
+		if err != nil {
+			return l.soFar(), err
+		}
 	}
 	concludeSight(l)
 	l.pointOutDisputes()
 	return &l.file, l.finish()
 }
 
-// establish prepares the candidates and measures the base, side by side unless the commands depend on the pool.
-func (v *Validator) establish(ctx context.Context, pool Pool, lab *lab, l *ledger) (b *baseline, err error) {
+// establish prepares the candidates and measures the base, side by side unless the runs there depend on the pool.
+func (v *Validator) establish(ctx context.Context, pool Pool, s *scheduler) (err error) {
+	l := s.ledger
 	p := &preparer{settings: v.settings, subject: v.subject, ledger: l}
+	records := v.settings.Fast && !v.settings.NoTests && len(pool.Candidates) >= worthRecording
+	poolFirst := v.settings.needsTests() || records
+	if poolFirst {
+		err = p.prepare(ctx, pool.Candidates)
+	}
+	if err == nil && records {
+		s.recording, err = planRecording(v.subject, l.changes, v.settings.preparers)
+	}
+	if err != nil {
+		return err
+	}
 	var nearest selection
 	if v.settings.needsTests() {
-		if err := p.prepare(ctx, pool.Candidates); err != nil {
-			return nil, err
-		}
 		nearest = p.nearestTests()
 	}
-	b = newBaseline(v.subject, nearest)
+	b := newBaseline(v.subject, nearest)
+	b.recording = s.recording
 	if err := l.describe(b); err != nil {
-		return nil, err
+		return err
 	}
 	both, ctx := errgroup.WithContext(ctx)
-	if !v.settings.needsTests() {
+	if !poolFirst {
 		both.Go(func() error { return p.prepare(ctx, pool.Candidates) })
 	}
 	both.Go(func() (err error) {
-		if b, err = v.measured(ctx, b, lab, l); err == nil {
-			l.recordBaseline(b)
+		if s.base, err = v.measured(ctx, b, s.lab, l); err == nil {
+			l.recordBaseline(s.base)
 		}
 		return err
 	})
-	err = both.Wait()
-	return b, err
+	return both.Wait()
 }
 
 // measured returns b with its results, or the last baseline if that had the same commands.

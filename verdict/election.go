@@ -57,6 +57,7 @@ func (e *election) declare(r *Ranking) {
 	top, winner := r.Clusters[0], r.Clusters[0].members[0]
 	r.Winner, r.Tier, r.Margin = new(top.Representative), e.tier(winner), top.Score
 	r.Good = !e.Run.NoTests && winner.regressions(dismissed(e.disputes)) == 0 && (!e.Run.ReproValid || len(winner.fixed()) > 0)
+	r.Unconfirmed = winner.Selected()
 	if r.Good {
 		r.LeavesRed = e.leavesRed(winner)
 	}

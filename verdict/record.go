@@ -223,6 +223,15 @@ type TestChanges struct {
 	NewlyPassing      []string    `json:"newly_passing,omitempty"`
 	Flaky             []string    `json:"flaky,omitempty"`   // failed, then passed when the whole command ran again
 	Partial           bool        `json:"partial,omitempty"` // only some tests were run
+	// Selection is set if the verdict does not rest on a cold run of the whole command.
+	Selection *Selection `json:"selection,omitempty"`
+}
+
+// Selection says which tests a verdict of a fast run rests on. TestChanges.Ran counts them.
+type Selection struct {
+	Of    int      `json:"of"`              // the tests of the whole suite
+	Tests []string `json:"tests,omitempty"` // the first of those that reach the change; none if all were run
+	Warm  bool     `json:"warm,omitempty"`  // the run was forked from a process that had started at the base
 }
 
 // Regressed is a test that passed at the base and no longer does.
@@ -290,6 +299,9 @@ func (c *Candidate) Fixes() bool { return c.Reproduction != nil && *c.Reproducti
 func (c *Candidate) Runs() bool {
 	return c.Regression == Passed || c.Regression == Failed && !c.unbuilt() || c.unseen()
 }
+
+// Selected reports whether the verdict rests on selected tests or a warm start, and not on the whole command.
+func (c *Candidate) Selected() bool { return c.Tests != nil && c.Tests.Selection != nil }
 
 // unseen reports whether the suite passed with the candidate, but loaded none of its change.
 func (c *Candidate) unseen() bool {

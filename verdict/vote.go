@@ -60,6 +60,8 @@ type Ranking struct {
 	Margin float64 `json:"margin"`
 	// Good says that the winner was tested, breaks no test but disputed ones, and passes some reproduction if there is one.
 	Good bool `json:"good"`
+	// Unconfirmed says that a fast run has not tried the whole command on this winner, since it confirmed another strategy's or ran out of time.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// LeavesRed is what would newly fail if the winner were applied with its own tests.
 	LeavesRed []string `json:"leaves_red,omitempty"`
 	// Tied are the representatives of the other changes that the evidence does not separate from the winner.
@@ -118,7 +120,9 @@ func (f *File) VoteWithin(strategy Strategy, tier Tier) (Ranking, error) {
 		ranking.Clusters, ranking.Evidence = rules[strategy](e)
 		e.declare(&ranking)
 	}
-	ranking.TierDetail = f.describe(ranking)
+	if ranking.TierDetail = f.describe(ranking); ranking.Unconfirmed {
+		ranking.TierDetail += "; this rests on selected tests, so resume the run with this strategy or without --fast"
+	}
 	return ranking, nil
 }
 

@@ -67,7 +67,7 @@ var flagGroups = []struct{ title, names string }{
 	{"Judging", "report retries repeat-baseline nearest-tests no-canary python lint-fail-on blast-radius"},
 	{"What candidates may edit", "protect allow-test-edits allow-test-config-edits"},
 	{"Sandboxes", "sandbox launcher image-disk pass-env carry share isolate-net"},
-	{"Limits and speed", "jobs timeout run-timeout memory no-tests until-decided fail-early resume shard"},
+	{"Limits and speed", "jobs timeout run-timeout memory no-tests fast until-decided fail-early resume shard"},
 }
 
 // groupedUsage is cobra's usage for a command without children, with the flags under flagGroups.

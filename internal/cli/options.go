@@ -42,6 +42,7 @@ func optionFlags(flags *pflag.FlagSet, o *pipeline.Options) {
 	flags.BoolVar(&o.NoTests, "no-tests", false, "apply, deduplicate and lint only")
 	flags.BoolVar(&o.UntilDecided, "until-decided", false, "stop once no untested candidate can change the ladder's winner")
 	flags.BoolVar(&o.FailEarly, "fail-early", false, "first try the tests that other candidates failed; lists of regressed tests are then partial")
+	flags.BoolVar(&o.Fast, "fast", false, "run only the tests that each change reaches, starting warm where possible; confirm the winner with all")
 	flags.BoolVar(&o.Resume, "resume", false, "keep the verdicts already written, and run only what is missing or changed")
 }
 

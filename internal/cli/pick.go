@@ -91,6 +91,7 @@ func (f *pickFlags) run(ctx context.Context, cmd *cobra.Command) error {
 			return err
 		}
 	}
+	f.ConfirmBy = f.strategy
 	file, err := f.validate(ctx, cmd)
 	if err != nil {
 		return err

@@ -48,6 +48,7 @@ func newValidate() *cobra.Command {
 	flags.StringVar(&f.TestCommand, "test-cmd", "", "the regression suite, run by sh -c in the repository's root")
 	flags.BoolVar(&f.allowRepoTestCmd, "allow-repo-test-cmd", false, "without --test-cmd, take test_cmd from the repository's configuration")
 	flags.StringVarP(&f.Output, "output", "o", "", "write the verdicts to `FILE` as they arrive (default: stdout, at the end)")
+	flags.StringVar((*string)(&f.ConfirmBy), "strategy", "", "with --fast: the strategy whose winner is confirmed (default consensus)")
 	f.register(cmd)
 	inertFlag(flags, "json") // verdicts are always JSONL
 	require(cmd, "candidates")

@@ -29,6 +29,16 @@ func Expect(tests *verdict.Tests, exitedZero bool) Expectation {
 	}
 }
 
+// Within is the expectation of a run that was asked for only some tests, and may have run a few more.
+func (e Expectation) Within(asked []string, o *Observation) Expectation {
+	wanted, tests := setOf(asked), *e.Tests
+	for _, list := range []*[]string{&tests.Passed, &tests.Failed, &tests.Skipped} {
+		*list = slices.DeleteFunc(slices.Clone(*list), func(name string) bool { return !wanted[name] && o.fateOf(name) == NowMissing })
+	}
+	e.Tests = &tests
+	return e
+}
+
 // Red reports whether anything failed at the base.
 func (e Expectation) Red() bool { return len(e.failed)+len(e.broken) > 0 }
 

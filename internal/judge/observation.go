@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/patchwinnow/winnow/internal/output/render"
+	"github.com/patchwinnow/winnow/internal/reach"
 	"github.com/patchwinnow/winnow/internal/runner"
 	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
@@ -28,7 +29,8 @@ type Observation struct {
 	// What a watched run showed; see reach.Watch.Finish.
 	Reach      *verdict.Reach
 	Exit       string
-	EndedEarly bool // by Exit, which the base does not do
+	Usage      *reach.Usage // of a recorded run
+	EndedEarly bool         // by Exit, which the base does not do
 }
 
 // Stopped reports whether one of our limits ended the command.

@@ -42,21 +42,20 @@ func init() { _winnowNote§("¶") }
 // golang has the go command build marked versions of the changed files, through its own overlay. Other packages keep
 // their cached builds and results, and linters see the real files.
 var golang = language{
-	extensions: []string{".go"}, comment: "//",
+	extensions: []string{".go"}, comment: "//", outline: outlineGo,
 	attach: func(w *Watch, files []*watched) error {
 		replace := map[string]string{}
-		for _, f := range files {
-			marked := markGo(f.New, f.lines, f.index, w.Nonce)
+		for name, marked := range markedGo(w, files) {
 			if marked == nil || w.covers() && w.View == "" {
 				continue
 			}
-			target := filepath.Join(w.dir, fmt.Sprint(f.index, ".go"))
+			target := filepath.Join(w.dir, fmt.Sprint(len(replace), ".go"))
 			if w.covers() { // the cover tool does not read the overlay
-				target = filepath.Join(w.View, f.Path)
+				target = filepath.Join(w.View, name)
 			} else {
-				replace[filepath.Join(w.Dir, f.Path)] = target
+				replace[filepath.Join(w.Dir, name)] = target
 				// The compiler's errors must name the real file.
-				marked = fmt.Appendf(nil, "//line %s:1:1\n%s", filepath.Join(w.Dir, f.Path), textio.Decode(marked))
+				marked = fmt.Appendf(nil, "//line %s:1:1\n%s", filepath.Join(w.Dir, name), textio.Decode(marked))
 			}
 			if err := os.WriteFile(target, marked, 0o644); err != nil {
 				return err
@@ -70,6 +69,18 @@ var golang = language{
 	},
 	// Where the overlay is honoured, no build reads the real file.
 	unobserved: func(w *Watch, f *watched, _ events) bool { return !w.covers() && (w.readByTests(f) || f.read.after) },
+}
+
+// markedGo gives the versions to build, by path. That of a file which does not parse is nil.
+func markedGo(w *Watch, files []*watched) map[string][]byte {
+	if w.Record {
+		return recordGo(w, files)
+	}
+	marked := map[string][]byte{}
+	for _, f := range files {
+		marked[f.Path] = markGo(f.New, f.lines, f.index, w.Nonce)
+	}
+	return marked
 }
 
 func (w *Watch) covers() bool {

@@ -9,12 +9,17 @@ import (
 )
 
 var python = language{
-	extensions: []string{".py"}, comment: "#",
+	extensions: []string{".py"}, comment: "#", outline: outlinePython,
 	attach: func(w *Watch, files []*watched) error {
-		fields := []string{fmt.Sprint(w.native)}
+		fields := []string{fmt.Sprint(w.native, w.Record)}
 		for _, f := range files {
 			lines := strings.Trim(fmt.Sprint(f.lines), "[]")
 			fields = append(fields, fmt.Sprint(f.index), path.Join(w.Dir, f.Path), w.moduleOf(f.Path), lines)
+		}
+		if w.Record {
+			if err := w.copyHook("winnow_usage.py"); err != nil {
+				return err
+			}
 		}
 		return w.install("winnow_reach.py", "python-files", []byte(strings.Join(fields, "\x00")), files)
 	},
@@ -46,7 +51,7 @@ var node = language{
 		for _, f := range files {
 			list = append(list, map[string]any{"index": f.index, "path": path.Join(w.Dir, f.Path), "lines": append([]int{}, f.lines...)})
 		}
-		settings := map[string]any{"root": w.Dir, "started": w.started.UnixMilli(), "native": w.native, "files": list}
+		settings := map[string]any{"root": w.Dir, "started": w.started.UnixMilli(), "native": w.native, "record": w.Record, "files": list}
 		encoded, _ := json.Marshal(settings) // these always encode
 		return w.install("winnow_reach.cjs", "node-files.json", encoded, files)
 	},

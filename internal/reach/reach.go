@@ -29,9 +29,10 @@ const variable = "WINNOW_REACH"
 
 // File is one file of a change. Old or New is nil where there is no regular file.
 type File struct {
-	Path     string
-	Old, New []byte
-	Code     bool // not data, a document or scratch
+	Path      string
+	Old, New  []byte
+	Code      bool  // not data, a document or scratch
+	Functions []int // with Options.Record: the lines of some footprints, with the base's content as New
 }
 
 // Options describe a command that is about to run on a change.
@@ -46,12 +47,14 @@ type Options struct {
 	Steps   []shell.Step    // what the command runs
 	Checks  map[string]bool // the scripts that hold its checks
 	Runners string          // a file that test runners write from their start to their end, or ""
+	Record  bool            // note which tests touch the files, for Usage
 }
 
 // language is a runtime that can be heard from inside.
 type language struct {
 	extensions []string
 	comment    string
+	outline    func(name string, source []byte) *outline // nil where tests are told apart by the files that they load
 	attach     func(*Watch, []*watched) error
 	// unobserved reports whether a file that no hook saw may still have been loaded, where no hook was.
 	unobserved func(*Watch, *watched, events) bool
@@ -117,7 +120,9 @@ func Start(o Options) (w *Watch, err error) {
 	for i, file := range o.Files[:min(len(o.Files), mostFiles)] {
 		f := &watched{File: file, index: i, language: languageOf(file.Path)}
 		if f.language != nil {
-			f.lines = changedLines(f.Old, f.New, f.language.comment)
+			if f.lines = f.Functions; !o.Record {
+				f.lines = changedLines(f.Old, f.New, f.language.comment)
+			}
 			byLanguage[f.language] = append(byLanguage[f.language], f)
 		}
 		w.files, w.native = append(w.files, f), w.native || f.isNative()
@@ -148,10 +153,14 @@ func (w *Watch) write(name string, content []byte) error {
 	return os.WriteFile(filepath.Join(w.dir, name), content, 0o644)
 }
 
+func (w *Watch) copyHook(name string) error {
+	source, err := hooks.ReadFile("hooks/" + name)
+	return errors.Join(err, w.write(name, source))
+}
+
 // install gives an interpreter its hook and settings, and both versions of each file to know their copies by.
 func (w *Watch) install(hook, settings string, content []byte, files []*watched) error {
-	source, err := hooks.ReadFile("hooks/" + hook)
-	err = errors.Join(err, w.write(hook, source), w.write(settings, content))
+	err := errors.Join(w.copyHook(hook), w.write(settings, content))
 	for _, f := range files {
 		for side, text := range map[string][]byte{"old": f.Old, "new": f.New} {
 			if text != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path"
 	"slices"
@@ -30,15 +31,24 @@ type events map[eventKey][]string
 
 const anyFile = -1
 
-func readEvents(name string) events {
+// eventsIn yields the events of a file in order, each with its detail.
+func eventsIn(name string) iter.Seq2[eventKey, string] {
 	text, _ := os.ReadFile(name) // a command that removed it has told us nothing
-	heard := events{}
-	for record := range strings.SplitSeq(string(text), "\x00") {
-		if fields := strings.SplitN(record, " ", 3); len(fields) == 3 {
-			file, _ := strconv.Atoi(fields[1])
-			key := eventKey{fields[0], file}
-			heard[key] = append(heard[key], fields[2])
+	return func(yield func(eventKey, string) bool) {
+		for record := range strings.SplitSeq(string(text), "\x00") {
+			if fields := strings.SplitN(record, " ", 3); len(fields) == 3 {
+				if file, _ := strconv.Atoi(fields[1]); !yield(eventKey{fields[0], file}, fields[2]) {
+					return
+				}
+			}
 		}
+	}
+}
+
+func readEvents(name string) events {
+	heard := events{}
+	for key, detail := range eventsIn(name) {
+		heard[key] = append(heard[key], detail)
 	}
 	return heard
 }

@@ -39,6 +39,10 @@ type Options struct {
 	// Only asks for just these tests, or a small superset. Judge such a run by its Tests:
 	// a coverage floor, say, makes its exit status meaningless.
 	Only []string
+	// Selected says that the tests in Only which do not show up will be looked for in a whole run, so narrowing may be bolder.
+	Selected bool
+	// ForkBefore asks for a Server in place of a run. It holds the files that may differ between the runs that are forked.
+	ForkBefore []string
 }
 
 // A Capture is one run of a command. The caller runs Script with Env, feeds Stdout and Stderr
@@ -67,6 +71,9 @@ func Start(o Options) (*Capture, error) {
 	canNarrow := o.Spec.format == formatAuto && len(s.possible) > 0 && len(able[rerunner](s.possible)) == len(s.possible)
 	if len(o.Only) > 0 && !canNarrow {
 		return nil, ErrCannotNarrow
+	}
+	if len(o.ForkBefore) > 0 && !canNarrow {
+		return nil, ErrCannotFork
 	}
 	if err := s.instrument(); err != nil {
 		_ = os.RemoveAll(s.hooks) // what remains goes with the scratch folder

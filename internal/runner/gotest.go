@@ -31,7 +31,12 @@ func (r goTest) Refresh(s *Setup) {
 }
 
 // Narrow selects whole top-level tests: subtests may depend on their siblings.
-func (goTest) Narrow(s *Setup) { s.setFilter("w_go_filter", anyOf(s.wanted(goID()))) }
+func (goTest) Narrow(s *Setup) {
+	s.setFilter("w_go_filter", anyOf(s.wanted(goID())))
+	if s.Selected { // linking a package costs more than most of its tests
+		s.setFilter("w_go_packages", strings.Join(s.wanted(goImportPath()), "\n"))
+	}
+}
 
 func (goTest) IsSummary(line string) bool { return goSummary().MatchString(line) }
 
@@ -63,9 +68,10 @@ type goEvent struct {
 }
 
 var (
-	goOutcomes = map[string]Outcome{"pass": Passed, "fail": Failed, "skip": Skipped}
-	goID       = lazy.Regexp(`^[^:]+::((?:Test|Example|Fuzz)[^/:]*)(?:/|$)`)
-	goSummary  = lazy.Regexp(`^(ok  |FAIL)\t\S+\t`)
+	goOutcomes   = map[string]Outcome{"pass": Passed, "fail": Failed, "skip": Skipped}
+	goID         = lazy.Regexp(`^[^:]+::((?:Test|Example|Fuzz)[^/:]*)(?:/|$)`)
+	goImportPath = lazy.Regexp(`^([^:]+)::`)
+	goSummary    = lazy.Regexp(`^(ok  |FAIL)\t\S+\t`)
 	// Before Go 1.24 this line is not JSON.
 	goBuildFailure = lazy.Regexp(`^FAIL\t(\S+) \[(?:build|setup) failed\]`)
 )

@@ -41,6 +41,8 @@ type (
 	hooker interface{ Hook(*Setup) }
 	// A rerunner can run just Options.Only.
 	rerunner interface{ Narrow(*Setup) }
+	// A forker can stop before it depends on Options.ForkBefore, and fork runs from there.
+	forker interface{ Fork(*Setup) }
 	// A refresher caches results. Refresh serves Options.Fresh where another report format replaces Attach.
 	refresher interface{ Refresh(*Setup) }
 	// A stopper knows with which arguments it stops at the first failure.

@@ -24,6 +24,9 @@ var hookFiles embed.FS
 // to start unsets it, so that the runners which its tests start are neither heard nor disturbed.
 const markerVariable = "WINNOW_CAPTURE"
 
+// hooksPrefix starts the name of the hooks' folder.
+const hooksPrefix = "capture-"
+
 // maxFilterBytes keeps a filter well below the 128 KiB that Linux allows one argument.
 const maxFilterBytes = 64 << 10
 
@@ -48,7 +51,7 @@ func (s *Setup) instrument() error {
 	if s.Scratch == "" || strings.Contains(s.Scratch, ":") {
 		return fmt.Errorf("the scratch folder %q cannot go on PATH: it is unnamed or has a colon in it", s.Scratch)
 	}
-	if s.hooks, s.err = os.MkdirTemp(s.Scratch, "capture-"); s.err != nil {
+	if s.hooks, s.err = os.MkdirTemp(s.Scratch, hooksPrefix); s.err != nil {
 		return fmt.Errorf("instrumenting the test command: %w", s.err)
 	}
 	s.before("export " + markerVariable + "=" + shell.Quote(s.hooks))
@@ -79,6 +82,9 @@ func (s *Setup) instrument() error {
 }
 
 func (s *Setup) attach() {
+	if len(s.ForkBefore) > 0 {
+		s.prepareFork()
+	}
 	for _, r := range s.possible {
 		if len(s.Only) > 0 {
 			r.(rerunner).Narrow(s) // Start has checked

@@ -82,6 +82,8 @@ func (b *builder) caveats() []Note {
 	add(run.BudgetTruncated || slices.ContainsFunc(b.file.Candidates, func(c verdict.Candidate) bool { return c.BudgetTruncated }),
 		"The run's time limit came before every test had run", "")
 	add(run.UntilDecided, "The run stopped once the winner was decided, so the counts and the margin are not final", "")
+	add(slices.ContainsFunc(b.file.Candidates, func(c verdict.Candidate) bool { return c.Selected() }),
+		"Some verdicts rest on selected tests or a warm start, as --fast allows", "")
 	if b.ranking.Winner != nil {
 		paths := render.SetAsidePaths(b.byID[*b.ranking.Winner].SetAside)
 		add(len(paths) > 0, "The winner was judged without its edits to", render.Some(paths, b.names))

@@ -255,7 +255,7 @@ func inferredCell(c *verdict.Candidate, base Cell) Cell {
 	switch changes := c.Tests; {
 	case c.Regression == verdict.NotEvaluated || c.Regression == verdict.Error:
 		return cellNotRun
-	case changes == nil || changes.Partial:
+	case changes == nil || changes.Partial || c.Selected() && changes.Selection.Tests != nil:
 	case base == cellPassed && changes.RegressedCount == len(changes.Regressed):
 		return cellHeld
 	case (base == cellFailed || base == cellSkipped) && changes.NewlyPassingCount == len(changes.NewlyPassing):

@@ -22,6 +22,7 @@ const isKept = (file, side, name) => attempt(() => {
   return statSync(name).size === statSync(kept).size && readFileSync(name).equals(readFileSync(kept));
 });
 const isFresh = (name) => statSync(name).mtimeMs >= settings.started;
+const nameOf = (script) => (script.url.startsWith('file:') ? fileURLToPath(script.url) : script.url.replace(/\?.*/, ''));
 const loaded = new Set();
 const main = process.argv[1] ?? '';
 
@@ -71,7 +72,7 @@ function watch(session) {
   }
 
   function parsed(script) {
-    const name = script.url.startsWith('file:') ? fileURLToPath(script.url) : script.url.replace(/\?.*/, '');
+    const name = nameOf(script);
     if (!path.isAbsolute(name)) return;
     if (indexing && name.includes('/jest-circus/')) {
       indexing = false;
@@ -113,6 +114,21 @@ function watch(session) {
   post('Debugger.enable', { maxScriptsCacheSize: 0 });
 }
 
+// Notes, for usage.go, what each test file loads. Runners give each a context or a worker of its own.
+function record(session) {
+  const { threadId } = require('worker_threads');
+  session.on('Debugger.scriptParsed', ({ params }) => attempt(() => {
+    const name = nameOf(params);
+    if (!name.startsWith(settings.root + '/') || name.includes('/node_modules/')) return;
+    const context = `${process.pid}.${threadId}.${params.executionContextId}`;
+    const relative = path.relative(settings.root, name);
+    for (const kind of ['begin', 'end']) emit(kind, -1, `${context} ${relative}`); // any may be the test file
+    const file = identify(name);
+    if (file) for (const kind of ['marked', 'load']) emit(kind, file.index, `${context} 0`);
+  }));
+  session.post('Debugger.enable', { maxScriptsCacheSize: 0 });
+}
+
 function watchExit() {
   const { exit } = process;
   process.exit = function (...args) {
@@ -137,6 +153,6 @@ attempt(() => {
   if (settings.files.every((file) => seen.includes(`executed ${file.index} `))) return;
   const session = new (require('inspector').Session)();
   session.connect();
-  watch(session);
+  (settings.record ? record : watch)(session);
   emit('node');
 });

@@ -81,6 +81,9 @@ class Changed:
             emit(kind, self.index, real)
         return kind == "loaded"
 
+    def mark(self, tree: "Any") -> None:
+        Marking(self).block(tree.body, self.lines)
+
     def compiled(self, path: str) -> "CodeType":
         import marshal
 
@@ -92,7 +95,7 @@ class Changed:
             key = None
         if key != (path, source):
             tree: Any = compile(source, path, "exec", 0x400, dont_inherit=True)  # ast.PyCF_ONLY_AST
-            Marking(self).block(tree.body, self.lines)
+            self.mark(tree)
             code = compile(tree, path, "exec", dont_inherit=True)
             descriptor = _open(f"{cache}.{_getpid()}", os.O_WRONLY | os.O_CREAT, 0o644)
             _write(descriptor, marshal.dumps(((path, source), code)))
@@ -159,7 +162,8 @@ def get_code(loader: "Any", name: str) -> "Any":
     for file in BY_NAME.get(os.path.basename(loader.path), ()):
         try:
             if file.is_loaded_as(name, loader.path):
-                watch_exits(loader.path)
+                if not RECORDING:
+                    watch_exits(loader.path)
                 if type(loader).source_to_code is SourceFileLoader.source_to_code:
                     return file.compiled(loader.path)
         except Exception:  # noqa: BLE001, S110
@@ -253,16 +257,21 @@ def trace_script(file: Changed) -> None:
 PID, HITS = _getpid(), Hits()
 HITS.exiting = exiting  # type: ignore[attr-defined]
 _flags, *_fields = os.fsdecode(content(os.path.join(HERE, "python-files"))).split("\0")
-NATIVE = _flags == "true"
+NATIVE, RECORDING = (flag == "true" for flag in _flags.split())
 BY_NAME: "dict[str, list[Changed]]" = {}
 for _at in range(0, len(_fields) - 3, 4):
     _file = Changed(*_fields[_at : _at + 4])
     BY_NAME.setdefault(os.path.basename(_file.path), []).append(_file)
     if os.path.realpath(getattr(sys, "argv", [""])[0]) == _file.path:
-        trace_script(_file)
+        if RECORDING:
+            emit("load", _file.index, f"{PID} 0")
+        else:
+            trace_script(_file)
 
 setattr(builtins, MARKER, HITS)
 plain_get_code = SourceFileLoader.get_code
 SourceFileLoader.get_code = get_code  # type: ignore[assignment,method-assign]
 atexit.register(finish)
 emit("python")
+if RECORDING:
+    __import__("winnow_usage")

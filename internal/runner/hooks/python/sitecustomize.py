@@ -39,3 +39,7 @@ if _here in sys.path:
     finally:
         if _self is not None:
             sys.modules.setdefault("sitecustomize", _self)
+
+_order = os.path.dirname(_here) + "/fork-before"
+if _wanted and sys.hexversion >= 0x03060000 and os.path.exists(_order):
+    __import__("winnow_capture.warm", fromlist=["arm"]).arm(_order)

@@ -1,4 +1,19 @@
 # shellcheck disable=SC2154 # shim.sh reads this file, and sets the w_ variables
+
+# go_is_package BEFORE ARGUMENT knows a pattern by its form, unless it is a flag's value.
+go_is_package() {
+	case $1 in -C | -o | -exec | -toolexec | -modfile | -overlay | -trace | -run | -skip | -*pkg | -*dir | -*profile) return 1 ;; esac
+	case $2 in . | ./* | [!-]*/...) ;; *) return 1 ;; esac
+}
+
+go_packages() {
+	w_before=
+	for w_argument; do
+		! go_is_package "$w_before" "$w_argument" || printf '%s\n' "$w_argument"
+		w_before=$w_argument
+	done
+}
+
 go_test() {
 	# Our flags follow the verb and -C, which must come first.
 	case "$1 $2" in
@@ -31,6 +46,10 @@ go_test() {
 		w_report=
 	fi
 
+	w_kept=
+	[ -z "$w_go_packages" ] || [ $w_count != 1 ] || w_kept=$(go_packages "$@" | xargs "$w_tool" list -e -find 2>/dev/null | grep -Fx "$w_go_packages")
+	w_listed=$w_kept w_before=
+
 	# The last of a repeated flag wins: ours go first, but the filter goes last.
 	w_placed=
 	for w_argument; do
@@ -40,7 +59,14 @@ go_test() {
 		# -json implies it, and beside it a test's own text would be read as results.
 		-v | --v | -v=true | -test.v) [ -z "$w_report" ] || continue ;;
 		esac
-		set -- "$@" "$w_argument"
+		if [ "$w_kept" ] && [ -z "$w_placed" ] && go_is_package "$w_before" "$w_argument"; then
+			# shellcheck disable=SC2086 # import paths have no blanks
+			set -- "$@" $w_listed
+			w_listed=
+		else
+			set -- "$@" "$w_argument"
+		fi
+		w_before=$w_argument
 		w_count=$((w_count - 1))
 		[ $w_count != 0 ] || set -- "$@" ${w_report:+-json} ${w_fresh:+-count=1}
 	done

@@ -1,12 +1,13 @@
 """Adds a reporting plugin to the outermost pytest run."""
 
 import os
+import sys
 from collections.abc import Generator, Iterator
 from typing import Any
 
 import pluggy
 
-from .session import Session, label, wrap
+from .session import WARM, Session, label, wrap
 
 hookimpl = pluggy.HookimplMarker("pytest")
 NO_TESTS_COLLECTED = 5
@@ -24,7 +25,9 @@ def patch_config(module: Any) -> None:
         config.add_cleanup(session.end)
         session.plugins = lambda: hook_functions(config.pluginmanager.hook)
         config.pluginmanager.register(Reporter(session), "winnow-reporter")
-        if session.only:
+        if "winnow_usage" in sys.modules:
+            config.pluginmanager.register(Turns(session), "winnow-turns")
+        if session.only or WARM in sys.modules:
             spec = getattr(config.pluginmanager.hook.pytest_ignore_collect, "spec", None)
             modern = "collection_path" in getattr(spec, "argnames", ())
             narrower = Narrower(session) if modern else OldNarrower(session)
@@ -118,12 +121,38 @@ class Reporter:
             self.session.cut = True
 
 
+class Turns:
+    """Tells a recorded run whose turn it is."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.running = ""
+
+    @hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: Any) -> "Iterator[None]":
+        self.running = item.nodeid
+        self.session.turn_to(self.running)
+        yield
+        self.session.turn_to("")
+
+    @hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> "Iterator[None]":
+        # A wider fixture serves later tests too.
+        running = self.running
+        if fixturedef.scope != "function":
+            self.running = ""
+        self.session.turn_to(self.running)
+        yield
+        self.running = running
+        self.session.turn_to(running)
+
+
 class Narrower:
     """Collects only the files that hold the wanted tests, and runs only those tests."""
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.names = {os.path.basename(file) for file in session.only_files()}
+        self.names = {""}
 
     @hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: Any) -> "Iterator[None]":
@@ -144,6 +173,9 @@ class Narrower:
 
     @hookimpl(tryfirst=True)
     def pytest_collection(self, session: Any) -> Any:
+        if WARM in sys.modules:
+            sys.modules[WARM].serve()  # from here on, runs differ
+        self.names = {os.path.basename(file) for file in self.session.only_files()} or {""}
         # pytest never ignores a file that its arguments name.
         args = session.config.args
         kept = [arg for arg in args if not self.ignores(str(arg).partition("::")[0])]
@@ -159,7 +191,7 @@ class Narrower:
 
     def pytest_sessionfinish(self, session: Any) -> None:
         # The wanted tests may belong to the next command of an && list.
-        if session.exitstatus == NO_TESTS_COLLECTED:
+        if session.exitstatus == NO_TESTS_COLLECTED and self.session.only:
             session.exitstatus = 0
 
 

@@ -66,10 +66,12 @@ class Observer:
     def enter(self, method: Any, test: Any) -> None:
         self.test = self.test_id(test)
         self.session.emit("start", self.test)
+        self.session.turn_to(self.test)
         method(test)
 
     def listen(self, reporter: Any, name: str, kind: str) -> None:
         def record(method: Any, *args: Any, **kwargs: Any) -> Any:
+            self.session.turn_to("")
             if self.test is not None:
                 self.session.emit(kind, self.test)
             elif kind == "failed":

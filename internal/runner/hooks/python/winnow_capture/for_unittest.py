@@ -102,6 +102,8 @@ def observe(session: Session, result: "Any", parallel: bool) -> None:
     def listen(name: str, kind: str) -> None:
         def record(method: "Any", test: "Any", *args: "Any", **kwargs: "Any") -> "Any":
             report(kind, test, *args[:1])
+            if kind == "start" and not parallel:
+                session.turn_to(test_id(test))
             if kind == "xpassed" and session.lenient:
                 return result.addSuccess(test)
             return method(test, *args, **kwargs)
@@ -118,6 +120,7 @@ def observe(session: Session, result: "Any", parallel: bool) -> None:
         if id(test) in divided:
             divided.remove(id(test))
             report("passed", test)
+        session.turn_to("")
         return method(test)
 
     for name, kind in OUTCOMES.items():

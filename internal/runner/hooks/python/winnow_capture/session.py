@@ -14,13 +14,21 @@ MAX_LABEL = 200
 MARKER = "WINNOW_CAPTURE"
 PYTHON_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 HOOKS = os.path.dirname(PYTHON_FOLDER)
-SETTINGS = os.path.join(HOOKS, "settings.json")
+WARM = "winnow_capture.warm"
 
 
 class Session:
     """The outermost runner of a process tree. While it lasts, the hooks are out of sight."""
 
     current: "Session | None" = None
+    reports = HOOKS  # the folder of the settings and the events
+
+    @classmethod
+    def report_to(cls, folder: str) -> None:
+        """A forked run has its own."""
+        cls.reports = folder
+        if cls.current is not None:
+            cls.current.begin()
 
     @classmethod
     def claim(cls, runner: str) -> "Session | None":
@@ -36,12 +44,20 @@ class Session:
         # Tests replace these with mocks and fake file systems.
         self._calls = (os.open, os.write, os.close, os.getpid)
         self._quote = json.encoder.encode_basestring_ascii
-        self._events = os.path.join(HOOKS, "events.jsonl")
         self._flags = os.O_WRONLY | os.O_APPEND
-        self._pid = os.getpid()
-        with open(SETTINGS, encoding="utf-8") as file:
-            settings = json.load(file)
         self.runner = runner
+        self.folder: str = ""
+        self.begin()
+        self.enter(os.getcwd())
+        self._hide()
+
+    def begin(self) -> None:
+        import json
+
+        self._events, self._settings = (os.path.join(self.reports, name) for name in ("events.jsonl", "settings.json"))
+        self._pid = os.getpid()
+        with open(self._settings, encoding="utf-8") as file:
+            settings = json.load(file)
         self.root: str = settings["root"]
         self.only = frozenset(settings["only"])
         self.stems = tuple(settings["stems"])
@@ -49,8 +65,6 @@ class Session:
         self.wary: bool = settings["wary"]
         self.plugins: Callable[[], list[Any]] = list  # gives the functions that the runner calls as hooks
         self.cut = False
-        self.enter(os.getcwd())
-        self._hide()
         self.emit("begin")
 
     def enter(self, folder: str) -> None:
@@ -61,7 +75,8 @@ class Session:
     def _hide(self) -> None:
         self._hidden = {}
         # The programs that tests start must still say which changed files they load.
-        for name in (MARKER, "PATH") if "winnow_reach" in sys.modules else (MARKER, "PATH", "PYTHONPATH"):
+        watched = "winnow_reach" in sys.modules or WARM in sys.modules
+        for name in (MARKER, "PATH") if watched else (MARKER, "PATH", "PYTHONPATH"):
             entries = os.environ.get(name, "").split(os.pathsep)
             rest = [entry for entry in entries if not (entry + os.sep).startswith(HOOKS + os.sep)]
             if rest != entries:
@@ -102,6 +117,11 @@ class Session:
         except OSError:
             self.cut = True
 
+    def turn_to(self, test: str) -> None:
+        """In a recorded run, says which test the code that follows runs for; with "", for all."""
+        if "winnow_usage" in sys.modules:
+            sys.modules["winnow_usage"].turn_to(test and self.folder + test)
+
     def wants(self, test: str) -> bool:
         test = self.folder + test
         if self.root:
@@ -116,7 +136,7 @@ class Session:
         root = os.path.realpath(self.root or os.sep)
         if os.path.commonpath([root, os.path.realpath(path)]) != root:
             return True
-        return os.path.isfile(path) and os.path.getmtime(path) > os.path.getmtime(SETTINGS)
+        return os.path.isfile(path) and os.path.getmtime(path) > os.path.getmtime(self._settings)
 
 
 def label(message: object, parameters: "Any") -> str:
