@@ -67,7 +67,7 @@ def serve() -> None:
     if not Waiting.root:
         return
     Waiting.root, Waiting.stems = "", frozenset()
-    if SourceFileLoader.get_code is get_code:  # type: ignore[comparison-overlap]
+    if SourceFileLoader.get_code is get_code:
         SourceFileLoader.get_code = Waiting.get_code  # type: ignore[method-assign]
     try:
         Server().fork_runs()
