@@ -4,9 +4,11 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/internal/reach"
 	"github.com/patchwinnow/winnow/internal/runner"
@@ -19,42 +21,48 @@ const worthRecording = 3
 // recording is a run at the base that notes which tests touch what a pool changes. Nothing else is marked, so it costs
 // so little that the baseline's own run can be it.
 type recording struct {
-	footprints map[*change]reach.Footprint // of the changes that only some tests may notice
-	files      []reach.File
-	made       bool
-	usage      *reach.Usage // nil if the markers disturbed the tests
+	marks map[candidates.ExecutionKey]mark // of the changes that only some tests may notice
+	files []reach.File
+	made  bool
+	usage *reach.Usage // nil if the markers disturbed the tests
 }
 
-// planRecording returns nil if none would pay.
-func planRecording(s *subject, changes []*change, workers int) (*recording, error) {
-	changes = filter(changes, func(c *change) bool { return c.rejection == "" })
-	if len(changes) < worthRecording {
-		return nil, nil
-	}
+// mark is what a change does to the base's files, and the files that it adds.
+type mark struct {
+	footprint reach.Footprint
+	added     []string
+}
+
+// planRecording returns nil if none would pay. It applies the patches itself, so that the baseline need not wait for lint.
+func planRecording(s *subject, entries []candidates.Entry, workers int) (*recording, error) {
+	r, whole := &recording{marks: map[candidates.ExecutionKey]mark{}}, reach.Footprint{}
 	var surveyor reach.Surveyor
+	var seen sync.Map
+	var mu sync.Mutex
 	var all errgroup.Group
 	all.SetLimit(workers)
-	footprints := make([]reach.Footprint, len(changes))
-	for i, c := range changes {
+	for _, entry := range entries {
 		all.Go(func() error {
-			judged, err := s.judged(c)
-			if err == nil {
-				footprints[i] = surveyor.Footprint(filter(watched(judged, c.prepared.Edits), func(f reach.File) bool { return !isScratch(c, f) }))
+			fitted, err := s.fit(entry.Parse())
+			if err != nil {
+				return nil //nolint:nilerr // the preparer reports it
 			}
-			return err
+			judged, _ := s.guard.Split(fitted.Change)
+			key := judged.ExecutionKey()
+			if _, repeated := seen.LoadOrStore(key, true); repeated {
+				return nil
+			}
+			m := markOf(&surveyor, judged)
+			mu.Lock()
+			defer mu.Unlock()
+			for name, lines := range m.footprint {
+				r.marks[key], whole[name] = m, append(whole[name], lines...)
+			}
+			return nil
 		})
 	}
-	if err := all.Wait(); err != nil {
+	if err := all.Wait(); err != nil || len(r.marks) < worthRecording {
 		return nil, err
-	}
-	r, whole := &recording{footprints: map[*change]reach.Footprint{}}, reach.Footprint{}
-	for i, footprint := range footprints {
-		for name, lines := range footprint {
-			r.footprints[changes[i]], whole[name] = footprint, append(whole[name], lines...)
-		}
-	}
-	if len(r.footprints) < worthRecording {
-		return nil, nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(whole)) {
 		content, err := s.files.ReadFile(name)
@@ -66,8 +74,28 @@ func planRecording(s *subject, changes []*change, workers int) (*recording, erro
 	return r, nil
 }
 
-func isScratch(c *change, f reach.File) bool {
-	return f.Old == nil && slices.ContainsFunc(c.prepared.Edits, func(e verdict.FileEdit) bool { return e.Path == f.Path && e.Role == verdict.RoleScratch })
+func markOf(surveyor *reach.Surveyor, judged *candidates.Change) (m mark) {
+	var edited []candidates.File
+	for _, f := range judged.Files {
+		if f.Old == nil {
+			m.added = append(m.added, f.Path)
+		} else if edited = append(edited, f); f.New != nil && f.New.Mode != f.Old.Mode {
+			return mark{}
+		}
+	}
+	m.footprint = surveyor.Footprint(watched(judged.With(edited), nil))
+	return m
+}
+
+// footprint is nil for a change that any test may notice, as it may any new file but scratch.
+func (r *recording) footprint(c *change) reach.Footprint {
+	m := r.marks[c.key]
+	for _, name := range m.added {
+		if !slices.ContainsFunc(c.prepared.Edits, func(e verdict.FileEdit) bool { return e.Path == name && e.Role == verdict.RoleScratch }) {
+			return nil
+		}
+	}
+	return m.footprint
 }
 
 // undisturbed returns runs without the recording's markers, if those are what failed a test.
@@ -103,7 +131,7 @@ func (s *scheduler) selectTests(ctx context.Context, pending []*change) error {
 	if r == nil || !s.base.canSelect() {
 		return nil
 	}
-	pending = filter(pending, func(c *change) bool { return r.footprints[c] != nil })
+	pending = filter(pending, func(c *change) bool { return r.footprint(c) != nil })
 	if !r.made && len(pending) >= worthRecording { // the baseline is an earlier run's
 		if err := s.lab.inSlot(ctx, func() error {
 			o, err := s.lab.observe(ctx, s.base.suite, attempt{watch: r.files, record: true, keepCaches: true, stage: stageBaseline})
@@ -117,7 +145,7 @@ func (s *scheduler) selectTests(ctx context.Context, pending []*change) error {
 	}
 	s.selected = map[*change][]string{}
 	for i, all := 0, s.base.tests(); i < len(pending) && r.usage != nil; i++ {
-		if tests := r.usage.Reached(r.footprints[pending[i]], all); len(tests) > 0 && len(tests) < len(all) {
+		if tests := r.usage.Reached(r.footprint(pending[i]), all); len(tests) > 0 && len(tests) < len(all) {
 			s.selected[pending[i]] = tests
 		}
 	}

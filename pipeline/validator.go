@@ -108,23 +108,20 @@ func (v *Validator) Validate(ctx context.Context, pool Pool) (*verdict.File, err
 	return &l.file, l.finish()
 }
 
-// establish prepares the candidates and measures the base, side by side unless the runs there depend on the pool.
+// establish prepares the candidates and measures the base, side by side unless the commands depend on the pool.
 func (v *Validator) establish(ctx context.Context, pool Pool, s *scheduler) (err error) {
 	l := s.ledger
 	p := &preparer{settings: v.settings, subject: v.subject, ledger: l}
-	records := v.settings.Fast && !v.settings.NoTests && len(pool.Candidates) >= worthRecording
-	poolFirst := v.settings.needsTests() || records
-	if poolFirst {
-		err = p.prepare(ctx, pool.Candidates)
-	}
-	if err == nil && records {
-		s.recording, err = planRecording(v.subject, l.changes, v.settings.preparers)
-	}
-	if err != nil {
-		return err
+	if v.settings.Fast && !v.settings.NoTests {
+		if s.recording, err = planRecording(v.subject, pool.Candidates, v.settings.preparers); err != nil {
+			return err
+		}
 	}
 	var nearest selection
 	if v.settings.needsTests() {
+		if err := p.prepare(ctx, pool.Candidates); err != nil {
+			return err
+		}
 		nearest = p.nearestTests()
 	}
 	b := newBaseline(v.subject, nearest)
@@ -133,7 +130,7 @@ func (v *Validator) establish(ctx context.Context, pool Pool, s *scheduler) (err
 		return err
 	}
 	both, ctx := errgroup.WithContext(ctx)
-	if !poolFirst {
+	if !v.settings.needsTests() {
 		both.Go(func() error { return p.prepare(ctx, pool.Candidates) })
 	}
 	both.Go(func() (err error) {

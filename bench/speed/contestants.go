@@ -22,6 +22,8 @@ import (
 const (
 	loopName = "git worktree loop"
 	peerName = "agentless-mcp"
+	// peerCaps give each of its processes 4 GiB of data, and the whole 15 minutes.
+	peerCaps = `ulimit -d 4194304; set -- timeout 900 "$@"`
 )
 
 type timed = func() (int, error)
@@ -142,12 +144,14 @@ func (b *bench) winnowWith(flags ...string) contestant {
 // validator runs either tool with an empty cache folder, so that its set-up is on the clock.
 func (b *bench) validator(p pool, patches []string, program string, flags ...string) (timed, error) {
 	dir, err := b.candidateFolder(patches, ".txt")
-	cmd := b.command(p.repo, append([]string{program, "validate", "--candidates", dir, "--test-cmd", p.test, "--jobs", strconv.Itoa(b.jobs)}, flags...)...)
-	cache := "XDG_CACHE_HOME="
-	if program != peerName {
-		cache = "WINNOW_CACHE_DIR="
+	words := append([]string{program, "validate", "--candidates", dir, "--test-cmd", p.test, "--jobs", strconv.Itoa(b.jobs)}, flags...)
+	cmd := b.command(p.repo, words...)
+	cmd.Env = append(cmd.Env, "WINNOW_CACHE_DIR="+dir+".cache")
+	if program == peerName {
+		cmd = b.command(p.repo, append([]string{"sh", "-c", peerCaps + `; exec "$@"`, "sh"}, words...)...)
+		// Go's build cache would follow this variable too.
+		cmd.Env = append(cmd.Env, "XDG_CACHE_HOME="+dir+".cache", "GOCACHE="+goCache())
 	}
-	cmd.Env = append(cmd.Env, cache+dir+".cache")
 	return func() (int, error) {
 		out, runErr := cmd.Output()
 		file, err := verdict.Read(bytes.NewReader(out))
@@ -156,8 +160,17 @@ func (b *bench) validator(p pool, patches []string, program string, flags ...str
 		} else if file.Run.Baseline != verdict.BaselineOK {
 			return 0, fmt.Errorf("it judged nobody: %s", file.Run.BaselineDetail)
 		}
-		return file.Funnel().Passed, nil
+		if b.keep != "" {
+			name := fmt.Sprintf("%.8s %s.jsonl", file.Run.Receipt.Head, strings.Join(append([]string{filepath.Base(program)}, flags...), " "))
+			err = writeFiles(b.keep, map[string]string{name: string(out)})
+		}
+		return file.Funnel().Passed, err
 	}, err
+}
+
+func goCache() string {
+	folder, _ := os.UserCacheDir() // without one, go says so
+	return filepath.Join(folder, "go-build")
 }
 
 func (b *bench) candidateFolder(patches []string, extension string) (string, error) {

@@ -18,12 +18,14 @@ import (
 )
 
 type bench struct {
-	ctx                 context.Context
-	runs, jobs          int
-	winnow, dir         string
-	sympy, python, pool string
-	corpus, module      string
-	goTest              string
+	ctx                    context.Context
+	runs, jobs             int
+	winnow, dir            string
+	sympy, python, pool    string
+	instances, predictions string
+	module, goTest         string
+	rivals                 bool
+	keep                   string
 }
 
 func main() {
@@ -33,8 +35,11 @@ func main() {
 	flag.IntVar(&b.jobs, "jobs", runtime.NumCPU(), "commands at once, for every contestant")
 	flag.StringVar(&b.winnow, "winnow", "", "the binary (default: built from this checkout)")
 	flag.StringVar(&b.sympy, "sympy", "", "a clone of sympy")
-	flag.StringVar(&b.python, "python", "python3", "an interpreter that can run sympy's tests")
-	flag.StringVar(&b.corpus, "corpus", "", "a folder with instances.jsonl and samples.jsonl")
+	flag.StringVar(&b.python, "python", "python3", "an interpreter that can run sympy's tests with pytest")
+	flag.StringVar(&b.instances, "instances", "", "files of SWE-bench instances, separated by commas")
+	flag.StringVar(&b.predictions, "predictions", "", "files of predictions for them, separated by commas")
+	flag.BoolVar(&b.rivals, "rivals", true, "race the shell loop and agentless-mcp on real pools too, which takes most of the time")
+	flag.StringVar(&b.keep, "keep", "", "a folder for the contestants' verdict files")
 	flag.StringVar(&b.pool, "pools", "", "the sympy instances to run, separated by commas")
 	flag.StringVar(&b.module, "module", "", "a clone of a Go module")
 	flag.StringVar(&b.goTest, "go-test", "go test -short ./...", "its test command; without -short many suites use the network")
@@ -55,7 +60,7 @@ func (b *bench) run(dir string, only []string) error {
 		run         func() error
 	}{
 		{"many", "", true, b.manyCandidates},
-		{"sympy", "-sympy, -corpus and -pools", b.sympy != "" && b.corpus != "" && b.pool != "", b.sympyPools},
+		{"sympy", "-sympy, -instances, -predictions and -pools", b.sympy != "" && b.instances != "" && b.predictions != "" && b.pool != "", b.sympyPools},
 		{"go", "-module", b.module != "", b.goModule},
 		{"scale", "", true, b.scale},
 	} {

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"slices"
+	"syscall"
+	"time"
 
 	"github.com/patchwinnow/winnow/bench/internal/race"
 )
@@ -23,8 +25,15 @@ type contestant struct {
 // race runs the contestants on one pool, and prints a table. The first is the floor.
 func (b *bench) race(title string, p pool, contestants ...contestant) error {
 	entered := make([]race.Contestant[int], len(contestants))
+	cpu := make([][]float64, len(contestants))
 	for i, c := range contestants {
-		entered[i] = race.Contestant[int]{Name: c.name, Prepare: func() (timed, error) { return c.prepare(p, p.diffs()) }}
+		entered[i] = race.Contestant[int]{Name: c.name, Prepare: func() (timed, error) {
+			work, err := c.prepare(p, p.diffs())
+			return func() (int, error) {
+				defer func(before float64) { cpu[i] = append(cpu[i], childrenSeconds()-before) }(childrenSeconds())
+				return work()
+			}, err
+		}}
 	}
 	runs, err := race.Run(title, b.runs, entered...)
 	if err != nil {
@@ -36,10 +45,18 @@ func (b *bench) race(title string, p pool, contestants ...contestant) error {
 			rival = race.Median(runs[i].Seconds)
 		}
 	}
-	fmt.Printf("\n### %s\n\n| | Median, s | Range, s | Time against the floor | Speed against the faster rival | Passed |\n|---|---|---|---|---|---|\n", title)
+	fmt.Printf("\n### %s\n\n| | Median, s | Range, s | Time against the floor | Speed against the faster rival | CPU, s | CPU against the floor | Passed |\n|---|---|---|---|---|---|---|---|\n", title)
 	for i, c := range contestants {
-		fmt.Printf("| %s | %.2f | %.2f to %.2f | %.2fx | %.1fx | %v |\n", c.name, race.Median(runs[i].Seconds), slices.Min(runs[i].Seconds), slices.Max(runs[i].Seconds),
-			race.Median(runs[i].Seconds)/floor, rival/race.Median(runs[i].Seconds), slices.Compact(runs[i].Results))
+		fmt.Printf("| %s | %.2f | %.2f to %.2f | %.2fx | %.1fx | %.1f | %.2fx | %v |\n", c.name, race.Median(runs[i].Seconds), slices.Min(runs[i].Seconds), slices.Max(runs[i].Seconds),
+			race.Median(runs[i].Seconds)/floor, rival/race.Median(runs[i].Seconds),
+			race.Median(cpu[i]), race.Median(cpu[i])/race.Median(cpu[0]), slices.Compact(runs[i].Results))
 	}
 	return nil
+}
+
+// childrenSeconds is the CPU time of all processes that have ended so far. A busy machine changes it less than the wall clock.
+func childrenSeconds() float64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage) // it fails only for a bad argument
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }

@@ -1,7 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -9,93 +13,137 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
 	"github.com/patchwinnow/winnow/internal/dataset/predictions"
 	"github.com/patchwinnow/winnow/internal/dataset/swebench"
 	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
-// sympyPools races each instance's first pool of samples, on the base's version of the test files that the real fix changed.
+// sympyPools races each instance's published patches, on the base's version of the test files that the real fix changed.
 func (b *bench) sympyPools() error {
-	for instance, err := range swebench.ReadInstances(filepath.Join(b.corpus, "instances.jsonl")) {
-		if err != nil {
-			return err
+	instances := map[string]swebench.Instance{}
+	for _, name := range strings.Split(b.instances, ",") {
+		for instance, err := range swebench.ReadInstances(name) {
+			if err != nil {
+				return err
+			}
+			instances[instance.ID] = instance
 		}
-		if !slices.Contains(strings.Split(b.pool, ","), instance.ID) {
-			continue
-		}
-		diffs, err := b.samplesOf(instance.ID)
-		if err != nil {
-			return err
+	}
+	for _, id := range strings.Split(b.pool, ",") {
+		instance, found := instances[id]
+		if !found {
+			return fmt.Errorf("there is no instance %s", id)
 		}
 		repo, err := b.clone(b.sympy, instance.BaseCommit)
 		if err != nil {
 			return err
 		}
-		words := []string{"env", "PYTHONWARNINGS=ignore::UserWarning,ignore::SyntaxWarning", b.python, "bin/test", "-C", "--verbose", "--no-colors"}
+		diffs, err := b.patchesOf(id, repo)
+		if err != nil {
+			return err
+		}
+		words := []string{b.python, "-m", "pytest", "-q"}
 		for _, edit := range candidates.Parse([]byte(instance.TestPatch)).Edits() {
-			words = append(words, edit.Path)
+			if _, err := os.Stat(filepath.Join(repo, edit.Path)); err == nil {
+				words = append(words, edit.Path)
+			}
 		}
 		changes, _ := distinctChanges(repo, diffs)
-		title := fmt.Sprintf("%s: %d samples, %d distinct", instance.ID, len(diffs), len(changes))
-		err = b.race(title, pool{repo, shell.Join(slices.Compact(words)), func() []string { return diffs }},
-			slices.Concat([]contestant{b.floor(), b.loop()}, b.peer(), []contestant{b.winnowWith(), b.winnowWith("--until-decided")})...)
-		if err != nil {
+		title := fmt.Sprintf("%s: %d patches, %d distinct", id, len(diffs), len(changes))
+		if err := b.race(title, pool{repo, shell.Join(slices.Compact(words)), func() []string { return diffs }}, b.field()...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *bench) samplesOf(instance string) (diffs []string, err error) {
-	file, err := os.Open(filepath.Join(b.corpus, "samples.jsonl"))
-	if err != nil {
-		return nil, err
+// field is the contestants on a real pool.
+func (b *bench) field() []contestant {
+	var rivals []contestant
+	if b.rivals {
+		rivals = append([]contestant{b.loop()}, b.peer()...)
 	}
-	defer file.Close()
-	var first string
-	for p, err := range predictions.Read(file) {
+	return slices.Concat([]contestant{b.floor()}, rivals, []contestant{b.winnowWith(), b.winnowWith("--fast")})
+}
+
+// patchesOf leaves out edits to tests, so that every contestant runs the same ones.
+func (b *bench) patchesOf(instance, repo string) (diffs []string, err error) {
+	for _, name := range strings.Split(b.predictions, ",") {
+		text, err := os.ReadFile(name)
 		if err != nil {
 			return nil, err
 		}
-		if name, _, _ := strings.Cut(p.Model, "/"); p.Instance == instance && (first == "" || first == name) {
-			first, diffs = name, append(diffs, p.Patch)
+		for p, err := range predictions.Read(bytes.NewReader(text)) {
+			if err != nil {
+				return nil, err
+			} else if p.Instance != instance {
+				continue
+			}
+			if change, err := candidates.Parse([]byte(p.Patch)).Apply(os.DirFS(repo)); err == nil {
+				change.Files = slices.DeleteFunc(change.Files, func(f candidates.File) bool { return testfiles.NamedAsTest(f.Path) })
+				diffs = append(diffs, change.Diff())
+			}
 		}
 	}
-	return diffs, nil
+	return slices.DeleteFunc(diffs, func(diff string) bool { return diff == "" }), nil
 }
 
-// goModule races 40 candidates that each change one source file, drawn at random from the whole module.
+// goEdits is the size of the Go module's pool.
+const goEdits = 20
+
+// goModule races candidates that each change one function, drawn at random from the whole module.
 func (b *bench) goModule() error {
 	repo, err := b.clone(b.module, "HEAD")
 	if err != nil {
 		return err
 	}
-	listed, err := git.Run(b.ctx, repo, "ls-files", "*.go", ":!*_test.go", ":!*testdata*")
+	bodies, err := b.functionBodies(repo)
 	if err != nil {
 		return err
 	}
-	sources, random := strings.Fields(string(listed)), rand.New(rand.NewPCG(1, 1))
-	files := make([]candidates.File, 40)
-	for i := range files {
-		name := sources[random.IntN(len(sources))]
-		content, err := os.ReadFile(filepath.Join(repo, name))
-		if err != nil {
-			return err
-		}
-		files[i] = candidates.File{Path: name, Old: &candidates.Blob{Content: content, Mode: 0o644}}
-	}
-	test := b.goTest
-	_ = b.command(repo, "sh", "-c", test).Run() // a developer's checkout has been built before
-	diffs := func() []string {
-		var diffs []string
-		for _, f := range files {
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(bodies), func(i, j int) { bodies[i], bodies[j] = bodies[j], bodies[i] })
+	bodies = bodies[:min(len(bodies), goEdits)]
+	_ = b.command(repo, "sh", "-c", b.goTest).Run() // a developer's checkout has been built before
+	diffs := func() (diffs []string) {
+		for _, body := range bodies {
 			// The edit must reach the binary, or go would reuse its test results.
-			edit := fmt.Sprintf("\nvar benchmarkEdit uint64\n\nfunc init() { benchmarkEdit += %d }\n", rand.Uint64())
-			f.New = &candidates.Blob{Content: slices.Concat(f.Old.Content, []byte(edit)), Mode: 0o644}
+			edit := fmt.Appendf(nil, "\n\tif map[int]bool(nil)[%d] {\n\t\tpanic(0)\n\t}\n", rand.Int32())
+			f, source := body.file, body.file.Old.Content
+			f.New = &candidates.Blob{Content: slices.Concat(source[:body.start], edit, source[body.start:]), Mode: f.Old.Mode}
 			diffs = append(diffs, (&candidates.Change{Files: []candidates.File{f}}).Diff())
 		}
 		return diffs
 	}
-	return b.race("40 candidates, "+test+" in "+filepath.Base(b.module), pool{repo, test, diffs}, b.floor(), b.loop(), b.winnowWith())
+	return b.race(fmt.Sprintf("%d candidates, %s in %s", len(bodies), b.goTest, filepath.Base(b.module)), pool{repo, b.goTest, diffs}, b.field()...)
+}
+
+type functionBody struct {
+	file  candidates.File
+	start int
+}
+
+func (b *bench) functionBodies(repo string) (bodies []functionBody, err error) {
+	listed, err := git.Run(b.ctx, repo, "ls-files", "*.go", ":!*_test.go", ":!*testdata*")
+	if err != nil {
+		return nil, err
+	}
+	for name := range strings.FieldsSeq(string(listed)) {
+		content, err := os.ReadFile(filepath.Join(repo, name))
+		if err != nil {
+			return nil, err
+		}
+		parsed, err := parser.ParseFile(token.NewFileSet(), name, content, parser.SkipObjectResolution)
+		if err != nil {
+			return nil, err
+		}
+		file := candidates.File{Path: name, Old: &candidates.Blob{Content: content, Mode: 0o644}}
+		for _, declaration := range parsed.Decls {
+			if f, ok := declaration.(*ast.FuncDecl); ok && f.Body != nil {
+				bodies = append(bodies, functionBody{file, int(f.Body.Lbrace-parsed.FileStart) + 1})
+			}
+		}
+	}
+	return bodies, nil
 }
