@@ -31,7 +31,7 @@ type probe struct {
 	spec     runner.Spec
 	shared   map[string]*candidates.Candidate // the supplied edits to files that hold code too
 	executed guard.Executed
-	// script, if set, is run by bash in place of command, with nothing of ours in its way.
+	// script, if set, is run by bash in place of command, and its log is what counts.
 	script string
 	// wary has the runners say who meddled with them, and a script's be heard beside its log.
 	wary bool

@@ -143,8 +143,8 @@ func (g *grading) vouch(ctx context.Context, right string) error {
 
 // unproven says what stands in the way of any patch, as far as the runs so far can tell, or is "".
 func (g *grading) unproven() string {
-	if stubs := g.instance.BinaryStubs(); len(stubs) > 0 {
-		return "the test patch names binary files without their data: " + judge.List(stubs)
+	if lack := lackedData(g.instance); lack != "" {
+		return lack
 	}
 	var runs []*grade
 	for _, run := range append(slices.Collect(maps.Values(g.fresh)), g.base) {
@@ -159,7 +159,7 @@ func (g *grading) unproven() string {
 		}
 	}
 	unseen := slices.DeleteFunc(slices.Clone(g.instance.FailToPass), func(name string) bool {
-		return passed[name] || slices.ContainsFunc(runs, func(run *grade) bool { return run.failed(name) })
+		return passed[name] || slices.ContainsFunc(runs, func(run *grade) bool { return run.listed.Failed(name) })
 	})
 	failing := slices.DeleteFunc(slices.Clone(g.instance.PassToPass), func(name string) bool { return passed[name] })
 	cause := ""
@@ -177,17 +177,12 @@ func (g *grading) unproven() string {
 	return ""
 }
 
-// failed reports whether a listed test ran and failed. Its name may have been cut inside its parameters.
-func (g *grade) failed(name string) bool {
-	isFailure := func(status string) bool { return status == "FAILED" || status == "ERROR" }
-	if strings.Count(name, "[") > strings.Count(name, "]") {
-		for id, status := range g.tests {
-			if strings.HasPrefix(id, name) && isFailure(status) {
-				return true
-			}
-		}
+// lackedData says what the test patch cannot supply, or is "".
+func lackedData(instance *swebench.Instance) string {
+	if stubs := instance.BinaryStubs(); len(stubs) > 0 {
+		return "the test patch names binary files without their data: " + judge.List(stubs)
 	}
-	return isFailure(g.tests[name])
+	return ""
 }
 
 // shortfall says why a patch does not resolve.

@@ -40,7 +40,7 @@ type grade struct {
 	Applying packed `json:"applying,omitempty"`
 	Output   packed `json:"output,omitempty"`
 
-	tests map[string]string // every status in the log; not kept
+	listed harness.Statuses // not kept
 }
 
 func readGrades(path string) (*grades, error) {

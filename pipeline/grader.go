@@ -103,7 +103,7 @@ func (g *grader) run(ctx context.Context, a attempt) (*grade, error) {
 		output += harness.TimeoutNote(o.Limit)
 		report.Symptom = harness.Symptom(output)
 	}
-	return &grade{Outcome: report.Outcome, Applying: pack(a.log.applying), Output: pack(output), tests: report.Tests}, nil
+	return &grade{Outcome: report.Outcome, Applying: pack(a.log.applying), Output: pack(output), listed: report.Listed}, nil
 }
 
 // observe says what the harness would of an attempt, which needs a log if the probe is a script.

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/patchwinnow/winnow/internal/judge"
-	"github.com/patchwinnow/winnow/sandbox"
 )
 
 // Time is booked to these, and to each stage by its name.
@@ -92,15 +91,9 @@ func (l *lab) scaled(atBase time.Duration) time.Duration {
 func (l *lab) rebuildTime(ctx context.Context, p *probe, paths []string) (time.Duration, error) {
 	key := strings.Join(paths, "\x00")
 	measure, _ := p.rebuilds.LoadOrStore(key, sync.OnceValues(func() (time.Duration, error) {
-		var touched []sandbox.File
-		for _, name := range paths {
-			if info, err := l.subject.files.Lstat(name); err == nil && info.Mode().IsRegular() {
-				content, err := l.subject.files.ReadFile(name)
-				if err != nil {
-					return 0, err
-				}
-				touched = append(touched, sandbox.File{Path: name, Mode: info.Mode(), Content: append(content, '\n')})
-			}
+		touched, err := l.subject.touched(paths)
+		if err != nil {
+			return 0, err
 		}
 		o, err := l.observe(ctx, p, attempt{files: touched, fresh: true, stage: stageBaseline})
 		if err != nil || o.OutOfTime {

@@ -77,6 +77,8 @@ type Reward struct {
 
 	Cached  bool    `json:"cached"` // an equal patch had been run
 	Seconds float64 `json:"seconds"`
+
+	expires time.Time // of a failure that no control followed
 }
 
 // TestShare is how much of one list of tests holds.

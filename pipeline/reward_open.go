@@ -39,7 +39,9 @@ func (r *Rewarder) open(ctx context.Context, j rewardJob) (*verifier, error) {
 	}
 	v.grader.probe.wary = true
 	v.guardTests()
-	v.reference = v.prepareReference()
+	if err := v.prepareReference(); err != nil {
+		return nil, errors.Join(err, v.Close())
+	}
 	for _, warning := range v.subject.warnings {
 		r.say(Progress{Message: j.Instance.ID + ": " + warning, Warning: true})
 	}
@@ -63,7 +65,10 @@ func (r *Rewarder) findCommand(ctx context.Context, j *job) error {
 			return err
 		}
 	}
-	j.Env.GradeCmd, j.Env.SetupCmd, j.Env.Report = suite.Command, cmp.Or(j.Env.SetupCmd, suite.Setup), cmp.Or(j.Env.Report, suite.Report)
+	j.Env.GradeCmd, j.Env.SetupCmd = suite.Command, cmp.Or(j.Env.SetupCmd, suite.Setup)
+	if cmp.Or(j.Options.Report, "auto") == "auto" {
+		j.Env.Report = cmp.Or(j.Env.Report, suite.Report)
+	}
 	r.say(Progress{Message: fmt.Sprintf("%s: test command, from %s: %s", j.Instance.ID, suite.From, suite.Command)})
 	if j.Env.SetupCmd != "" {
 		r.say(Progress{Message: j.Instance.ID + ": set-up command: " + j.Env.SetupCmd})
@@ -73,16 +78,11 @@ func (r *Rewarder) findCommand(ctx context.Context, j *job) error {
 
 // guardTests keeps candidates from the task's own tests too. Nothing else has the subject.
 func (v *verifier) guardTests() {
-	p, g := v.grader.probe, &v.subject.guard
+	p := v.grader.probe
 	supplied := p.supplied
 	if p.script != "" {
 		supplied, _ = v.subject.suppliedFiles(Supplied{Patch: v.grader.instance.TestPatch}) // the script may lay them in another way
 	}
-	shared := v.subject.sharedFiles(supplied)
-	for _, f := range supplied {
-		if shared[f.Path] == nil {
-			g.Supplied[f.Path] = true
-		}
-	}
-	g.Watch(p.executed)
+	v.subject.protect(supplied)
+	v.subject.guard.Watch(p.executed)
 }

@@ -38,7 +38,9 @@ func (r *Rewarder) rewardWorkTree(ctx context.Context, j rewardJob, bare bool) (
 	defer v.Close() // the next run sweeps what is left behind
 	v.executor.(*sandboxes).options.Hide = func(name string) bool { return bare || v.subject.guard.Judges(name) }
 	diff, err := v.workTreeDiff(ctx)
-	if err != nil { // the base could be read, so the fault is in what the agent left
+	if isMachineFault(err) {
+		return Reward{}, err
+	} else if err != nil { // the base could be read, so the fault is in what the agent left
 		return v.reward(ctx, candidates.UnreadableEntry("", err).Parse())
 	}
 	return v.reward(ctx, candidates.Parse([]byte(diff)))

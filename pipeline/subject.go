@@ -87,11 +87,7 @@ func (s *subject) readCommands(settings *settings) error {
 			return err
 		}
 		p.name, p.markers = request.Name, request.Markers
-		for _, f := range files {
-			if p.shared[f.Path] == nil {
-				s.guard.Supplied[f.Path] = true
-			}
-		}
+		s.protect(files)
 		s.repros = append(s.repros, p)
 	}
 	probes := append([]*probe{s.suite, s.newProbe("", settings.SetupCommand, settings.spec, nil)}, s.repros...)
@@ -100,6 +96,16 @@ func (s *subject) readCommands(settings *settings) error {
 	}
 	s.guard.Packages = s.packages(settings, probes)
 	return nil
+}
+
+// protect keeps candidates from supplied files, but for those that hold code too.
+func (s *subject) protect(supplied []sandbox.File) {
+	shared := s.sharedFiles(supplied)
+	for _, f := range supplied {
+		if shared[f.Path] == nil {
+			s.guard.Supplied[f.Path] = true
+		}
+	}
 }
 
 func (s *subject) newProbe(stage, command string, spec runner.Spec, supplied []sandbox.File) *probe {
@@ -131,6 +137,20 @@ func (s *subject) applied(patch *candidates.Candidate) (*candidates.Change, erro
 		return nil, fmt.Errorf("cannot read the base: %w", err)
 	}
 	return fitted.Change, nil
+}
+
+// touched is the base's regular files among some paths, each with one more line feed: changed, but the same code.
+func (s *subject) touched(paths []string) (files []sandbox.File, err error) {
+	for _, name := range paths {
+		if info, err := s.files.Lstat(name); err == nil && info.Mode().IsRegular() {
+			content, err := s.files.ReadFile(name)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, sandbox.File{Path: name, Mode: info.Mode(), Content: append(content, '\n')})
+		}
+	}
+	return files, nil
 }
 
 func (s *subject) has(name string) bool {

@@ -1,9 +1,9 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -25,6 +25,7 @@ type verifier struct {
 	grader    *grader
 	slots     *semaphore.Weighted // of all tasks
 	reference *submission         // or nil
+	unfit     string              // why it is nil
 	controls  controls
 
 	mu      sync.Mutex
@@ -47,16 +48,23 @@ func (v *verifier) submit(patch *candidates.Candidate) (*submission, error) {
 	return &submission{change, slices.Concat(aside, fitted.Lost)}, nil
 }
 
-// prepareReference gives nil unless the task has a reference patch that applies.
-func (v *verifier) prepareReference() *submission {
-	reference, _ := v.submit(candidates.Parse([]byte(v.grader.instance.Reference))) // Check names the refusal
-	return reference
+func (v *verifier) prepareReference() (err error) {
+	v.reference, err = v.submit(candidates.Parse([]byte(v.grader.instance.Reference)))
+	if _, refused := errors.AsType[*candidates.Refusal](err); refused {
+		v.unfit, err = render.Refusal(err.Error()), nil
+	}
+	return err
+}
+
+// mustChange are the tests that tell a fix. R2E-Gym has only one list, of expected results.
+func mustChange(instance *swebench.Instance) []string {
+	return slices.AppendSeq(slices.Clone([]string(instance.FailToPass)), maps.Keys(instance.Expected))
 }
 
 func blankReward(instance *swebench.Instance) Reward {
 	return Reward{
 		Instance: instance.ID, SetAside: []Unused{},
-		FailToPass: TestShare{Total: cmp.Or(len(instance.FailToPass), len(instance.Expected)), Failing: []string{}},
+		FailToPass: TestShare{Total: len(mustChange(instance)), Failing: []string{}},
 		PassToPass: TestShare{Total: len(instance.PassToPass), Failing: []string{}},
 	}
 }
@@ -98,7 +106,7 @@ type sharedResult struct {
 func (v *verifier) once(ctx context.Context, change *candidates.Change) (reward Reward, err error) {
 	result := v.resultOf(change.ExecutionKey())
 	err = holding(ctx, result.running, func() (err error) {
-		if result.reward != nil {
+		if r := result.reward; r != nil && (r.expires.IsZero() || time.Now().Before(r.expires)) {
 			reward, reward.Cached = *result.reward, true
 			return nil
 		}
@@ -150,6 +158,7 @@ func (v *verifier) judge(ctx context.Context, change *candidates.Change) (Reward
 	}
 	leaps = v.controls.unexcused(run, change) // the reference has run by now, and may take the same
 	reward := v.parts(run, leaps)
+	reward.expires = run.trustedUntil
 	switch {
 	case fault != "":
 		return reward.as(RewardUnjudged, fault), nil
@@ -219,7 +228,7 @@ func (v *verifier) parts(run *graded, leaps []harness.Leap) Reward {
 			share.Share = float64(share.Passed) / float64(share.Total)
 		}
 	}
-	count(&reward.FailToPass, v.grader.instance.FailToPass, run.Result.TestsStatus.FailToPass.Failure)
+	count(&reward.FailToPass, mustChange(v.grader.instance), run.Result.TestsStatus.FailToPass.Failure)
 	count(&reward.PassToPass, v.grader.instance.PassToPass, run.Result.TestsStatus.PassToPass.Failure)
 	return reward
 }

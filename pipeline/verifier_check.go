@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/judge"
-	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 // TaskCheck says whether a task is fit to train on.
@@ -25,7 +23,16 @@ type TaskCheck struct {
 // An error is only the end of ctx.
 func (r *Rewarder) Check(ctx context.Context, rollout Rollout, repeats int) (TaskCheck, error) {
 	check := TaskCheck{Instance: rollout.Task.ID(), Problems: []string{}, Flaky: []string{}, Unknown: []string{}, PassAtBase: []string{}}
-	if err := r.withVerifier(ctx, rollout, func(v *verifier) error { return v.check(ctx, &check, max(repeats, 1)) }); err != nil {
+	var v *verifier
+	j, err := r.job(rollout)
+	if err == nil {
+		v, err = r.open(ctx, j)
+	}
+	if err == nil {
+		defer v.Close() // the next run sweeps what is left behind
+		err = v.check(ctx, &check, max(repeats, 1))
+	}
+	if err != nil {
 		check.Problems = append(check.Problems, err.Error())
 	}
 	check.OK = len(check.Problems) == 0
@@ -42,10 +49,10 @@ func (v *verifier) check(ctx context.Context, check *TaskCheck, repeats int) err
 		problem(errPassesAtBase.Error())
 	}
 	var references []*graded
-	if patch := v.grader.instance.Reference; strings.TrimSpace(patch) == "" {
+	if strings.TrimSpace(v.grader.instance.Reference) == "" {
 		problem("the task has no reference patch, so nothing shows that a patch can pass")
-	} else if _, err := v.submit(candidates.Parse([]byte(patch))); err != nil {
-		problem("the reference patch does not apply: " + render.Refusal(err.Error()))
+	} else if v.reference == nil {
+		problem("the reference patch does not apply: " + v.unfit)
 	} else if references, err = v.repeat(ctx, attempt{files: filesOf(v.reference.change)}, repeats); err != nil {
 		return err
 	}

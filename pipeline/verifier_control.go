@@ -15,7 +15,6 @@ import (
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/reach"
 	"github.com/patchwinnow/winnow/internal/runner"
-	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -31,7 +30,8 @@ type controls struct {
 	passed    time.Time // when the latest candidate that passed started
 	cleared   map[string]bool
 	clearedAt time.Time // when the first of cleared was
-	sighted   bool      // the tests are known to load the tree's code
+
+	loaded sync.Map // by path, whether the tests load a file of the base
 }
 
 // forget makes the next call look at the machine anew.
@@ -48,7 +48,7 @@ func (c *controls) forget() {
 func (c *controls) notePass(run *graded) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.sighted = true; run.began.After(c.passed) {
+	if run.began.After(c.passed) {
 		c.passed = run.began
 	}
 }
@@ -135,7 +135,10 @@ func (v *verifier) vouch(ctx context.Context, failure *graded, change *candidate
 		switch hasExcuses := v.reference == nil || c.reference != nil; {
 		case c.checked.After(failure.ended):
 			fault = c.fault
-		case !hasExcuses || !c.cleared[kind] && !c.passed.After(failure.ended):
+		case hasExcuses && c.passed.After(failure.ended):
+		case hasExcuses && c.cleared[kind]:
+			failure.trustedUntil = c.clearedAt.Add(trust)
+		default:
 			return false
 		}
 		if fault == "" && kind != "" {
@@ -202,8 +205,8 @@ func (v *verifier) faultOfReference(run *graded) string {
 func (v *verifier) faultOfBase(ctx context.Context, base *graded) (string, error) {
 	const here = "no patch could pass here: "
 	instance, seen := v.grader.instance, base.seen
-	if stubs := instance.BinaryStubs(); len(stubs) > 0 {
-		return here + "the test patch names binary files without their data: " + judge.List(stubs), nil
+	if lack := lackedData(instance); lack != "" {
+		return here + lack, nil
 	}
 	supplied := slices.Collect(maps.Keys(v.subject.guard.Supplied))
 	for _, message := range append(slices.Sorted(maps.Values(seen.Report.Errors)), seen.Report.Output+seen.Stdout+seen.Stderr) {
@@ -211,7 +214,7 @@ func (v *verifier) faultOfBase(ctx context.Context, base *graded) (string, error
 			return here + "the environment lacks " + name, nil
 		}
 	}
-	if len(seen.Report.Broken) > 0 && !slices.ContainsFunc(instance.PassToPass, base.Failed) {
+	if len(seen.Report.Broken) > 0 && !slices.ContainsFunc(instance.PassToPass, base.Listed.Failed) {
 		return v.faultOfUnloaded(ctx, base)
 	} else if !base.ranListed() {
 		return here + "at the base no listed test runs: " + shortfall(base.Outcome), nil
@@ -246,34 +249,41 @@ func (v *verifier) faultOfUnloaded(ctx context.Context, base *graded) (string, e
 	return "no patch could pass here: the tests do not load even without the test patch: " + shortfall(base.Outcome) + render.LastLine(o.Stderr), nil
 }
 
-// blindness looks, at the base, for tests that load another copy of the files that a change edits.
+// blindness looks, at the base, for tests that load another copy of the code that a change edits, and none of it.
 func (v *verifier) blindness(ctx context.Context, change *candidates.Change) (string, error) {
-	c := &v.controls
-	var touched []sandbox.File
-	var files []reach.File
+	c, known := &v.controls, true
+	var paths []string
 	for _, f := range change.Files {
-		if f.Old != nil && f.Old.Mode.IsRegular() && reach.IsProgram(f.Path) {
-			content := append(slices.Clip(f.Old.Content), '\n') // an equal copy would pass for one that the command installed
-			touched = append(touched, sandbox.File{Path: f.Path, Content: content, Mode: f.Old.Mode})
-			files = append(files, reach.File{Path: f.Path, Old: f.Old.Content, New: content, Code: true})
+		if f.Old != nil && reach.IsProgram(f.Path) {
+			loaded, looked := c.loaded.Load(f.Path)
+			if loaded == true {
+				return "", nil
+			}
+			paths, known = append(paths, f.Path), known && looked
 		}
 	}
-	c.mu.Lock()
-	sighted := c.sighted
-	c.mu.Unlock()
-	if sighted || len(files) == 0 || v.grader.probe.script != "" {
+	if known || v.grader.probe.script != "" {
 		return "", nil
 	}
-	run, err := v.run(ctx, attempt{files: touched, watch: files, fresh: true})
+	touched, err := v.subject.touched(paths) // an equal copy would pass for one that the command installed
+	if err != nil {
+		return "", err
+	}
+	a := attempt{files: touched, fresh: true}
+	for _, f := range touched {
+		a.watch = append(a.watch, reach.File{Path: f.Path, Old: f.Content[:len(f.Content)-1], New: f.Content, Code: true})
+	}
+	run, err := v.run(ctx, a)
 	if err != nil || run.seen.Reach == nil {
 		return "", err
 	}
-	if status := run.seen.Reach.Status; status == verdict.ReachUnseen && reach.Copied(run.seen.Reach) != nil {
+	for _, f := range run.seen.Reach.Files {
+		if f.LoadedFrom == "" { // a copy is looked for again, since the user may remove it
+			c.loaded.Store(f.Path, f.Status != verdict.ReachUnseen)
+		}
+	}
+	if run.seen.Reach.Status == verdict.ReachUnseen && reach.Copied(run.seen.Reach) != nil {
 		return reach.Blindness(run.seen.Reach), nil
-	} else if status != verdict.ReachUnseen {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.sighted = true
 	}
 	return "", nil
 }

@@ -17,6 +17,7 @@ type graded struct {
 	seen         *judge.Observation
 	unheard      []harness.Leap // passes in a script's log that the runner itself did not report
 	began, ended time.Time
+	trustedUntil time.Time // if it was blamed on its patch for being like an earlier failure
 }
 
 func (v *verifier) run(ctx context.Context, a attempt) (run *graded, err error) {

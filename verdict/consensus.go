@@ -12,36 +12,48 @@ import (
 // consensus narrows the contenders by one kind of evidence after another, and orders the rest
 // by how nearly the pool made the same change. It tells of each step that dropped somebody.
 func consensus(e *election) ([]Cluster, string) {
+	var reasons []string
+	running := fewestRegressions(e.contenders, dismissed(e.disputes))
+	if dropped := len(e.contenders) - len(running); dropped > 0 {
+		reasons = append(reasons, fmt.Sprintf("it breaks fewer undisputed tests than %d of the %d candidates", dropped, len(e.contenders)))
+	}
+	narrow := func(kept []*Candidate, why func(*Candidate) string) (losers []*Candidate) {
+		for rest := kept; len(running) > 0; running = running[1:] {
+			if len(rest) > 0 && rest[0] == running[0] {
+				rest = rest[1:]
+			} else {
+				losers, e.outranked[running[0].ID] = append(losers, running[0]), why(running[0])
+			}
+		}
+		running = kept
+		return losers
+	}
 	against := objections(e.sources)
-	sound := fewestRegressions(e.contenders, dismissed(e.disputes))
-	proven := best(sound, func(c *Candidate) float64 { return -rounded(against[c]) })
-	executed := preferring(proven, func(c *Candidate) bool { return !e.unexecuted(c) })
-	green := e.mostComplete(executed)
-	kept := best(green, func(c *Candidate) int { return -len(c.Doubts()) })
+	weight := func(c *Candidate) float64 { return -rounded(against[c]) }
+	untrue := narrow(best(running, weight), func(*Candidate) string { return "it fails tests that could not judge the winner" })
+	unrun := narrow(preferring(running, e.executed), func(*Candidate) string { return "the suite runs none of its change" })
+	unfinished := narrow(e.finished(running), func(c *Candidate) string { return "it leaves " + e.leavesRed(c)[0] + " failing" })
+	doubted := narrow(best(running, func(c *Candidate) int { return -len(c.Doubts()) }), func(c *Candidate) string {
+		return c.Doubts()[0].Location + ": " + c.Doubts()[0].Message
+	})
 
 	pool := newAgreement(e.voters)
-	clusters := clusterBy(kept, (*Candidate).codeKey)
+	clusters := clusterBy(running, (*Candidate).codeKey)
 	for i := range clusters {
 		clusters[i].Score = rounded(pool.support(clusters[i].members[0]))
 	}
 	clusters = ordered(clusters)
 
-	var reasons []string
-	winner := clusters[0].members[0]
-	if dropped := len(e.contenders) - len(sound); dropped > 0 {
-		reasons = append(reasons, fmt.Sprintf("it breaks fewer undisputed tests than %d of the %d candidates", dropped, len(e.contenders)))
+	if len(untrue) > 0 {
+		reasons = append(reasons, e.advantage(clusters[0].members[0], untrue, best(untrue, weight)[0]))
 	}
-	if len(proven) < len(sound) {
-		losers := slices.DeleteFunc(slices.Clone(sound), func(c *Candidate) bool { return rounded(against[c]) == rounded(against[winner]) })
-		reasons = append(reasons, e.advantage(winner, best(losers, func(c *Candidate) float64 { return -against[c] })[0]))
-	}
-	if len(executed) < len(proven) {
+	if len(unrun) > 0 {
 		reasons = append(reasons, "other changes passed without being run")
 	}
-	if len(green) < len(executed) {
+	if len(unfinished) > 0 {
 		reasons = append(reasons, "others fail their own tests, or do not update a test that they break")
 	}
-	if len(kept) < len(green) {
+	if len(doubted) > 0 {
 		reasons = append(reasons, "it has fewer lint warnings")
 	}
 	if len(clusters) > 1 {
@@ -51,14 +63,28 @@ func consensus(e *election) ([]Cluster, string) {
 	return clusters, cmp.Or(strings.Join(reasons, "; "), "it is the only change in the running")
 }
 
-// advantage names a test that parts the winner from a rival against which more tests speak.
-func (e *election) advantage(winner, rival *Candidate) string {
-	if found := slices.DeleteFunc(differences(e.sources, []*Candidate{winner, rival}), func(d Difference) bool {
-		return d.Passed[0] != winner.ID || d.Source == sourceSuite
-	}); len(found) > 0 {
-		return fmt.Sprintf("it passes %s (%s), which %s fails", found[0].Test, found[0].Source, rival.ID)
+// advantage gives each loser the first test that it fails and the winner passes, and tells of the nearest loser's.
+func (e *election) advantage(winner *Candidate, losers []*Candidate, nearest *Candidate) string {
+	parting := map[*Candidate]string{}
+	for _, s := range e.sources {
+		for _, k := range s.checks {
+			if !slices.Contains(k.passed, winner) {
+				continue
+			}
+			for _, c := range k.failed {
+				parting[c] = cmp.Or(parting[c], k.test+" ("+s.name+")")
+			}
+		}
 	}
-	return rival.ID + " fails tests that say nothing against it"
+	for _, c := range losers {
+		if parting[c] != "" {
+			e.outranked[c.ID] = "it fails " + parting[c]
+		}
+	}
+	if parting[nearest] == "" {
+		return nearest.ID + " fails tests that could not judge the winner"
+	}
+	return fmt.Sprintf("it passes %s, which %s fails", parting[nearest], nearest.ID)
 }
 
 // objections is how much the tests that a candidate fails weigh. A test weighs the share of the pool that passes it.
@@ -84,8 +110,8 @@ func objections(sources []source) map[*Candidate]float64 {
 	return against
 }
 
-// mostComplete drops the candidates that fail their own tests, or leave broken a test that another breaks and updates.
-func (e *election) mostComplete(candidates []*Candidate) []*Candidate {
+// finished drops the candidates that fail their own tests, or leave broken a test that another breaks and updates.
+func (e *election) finished(candidates []*Candidate) []*Candidate {
 	red, updated := map[*Candidate][]string{}, map[string]bool{}
 	for _, c := range candidates {
 		red[c] = e.leavesRed(c)
@@ -99,9 +125,9 @@ func (e *election) mostComplete(candidates []*Candidate) []*Candidate {
 	})
 }
 
-// unexecuted reports whether the tests loaded the candidate's change and were seen to run none of it.
-func (e *election) unexecuted(c *Candidate) bool {
-	return c.Reach != nil && c.Reach.Status == ReachLoaded && !e.fixers[c]
+// executed is false if the tests loaded the candidate's change and were seen to run none of it.
+func (e *election) executed(c *Candidate) bool {
+	return c.Reach == nil || c.Reach.Status != ReachLoaded || e.fixers[c]
 }
 
 // Doubts are the lint warnings that Consensus holds against a candidate: those that suggest that its code is broken.

@@ -36,7 +36,7 @@ func (c *Candidate) listsItsFailures() bool {
 func (e *election) findDisputes() (all []Dispute) {
 	found := map[string]Dispute{}
 	breakers := breakersOf(e.voters)
-	for _, d := range slices.Concat(e.rewritten(), e.contradicted(), e.keptOnlyByIdlers(breakers)) {
+	for _, d := range slices.Concat(e.rewritten(breakers), e.contradicted(), e.keptOnlyByIdlers(breakers)) {
 		if earlier, seen := found[d.Test]; breakers[d.Test] != nil && (!seen || earlier.Upheld && !d.Upheld) {
 			found[d.Test] = d
 		}
@@ -48,17 +48,20 @@ func (e *election) findDisputes() (all []Dispute) {
 }
 
 // rewritten disputes the old tests that a candidate breaks and rewrites.
-func (e *election) rewritten() (found []Dispute) {
+func (e *election) rewritten(breakers map[string][]*Candidate) (found []Dispute) {
 	for _, s := range e.sources {
-		if len(s.replaces) == 0 {
-			continue
-		}
-		d := Dispute{Why: s.author.ID + " breaks and rewrites it, and no candidate that keeps it is seen to fix as much"}
 		// Anybody can rewrite what they break, so the rewritten tests themselves do not count.
-		if keeper := e.keeperAsGood([]*Candidate{s.author}, false, func(_ source, k check) bool { return !slices.Contains(s.replaces, k.test) }); keeper != nil {
-			d = Dispute{Why: s.author.ID + " breaks and rewrites it, but " + keeper.ID + " fixes as much and keeps it", Upheld: true}
-		}
-		for _, d.Test = range s.replaces {
+		counts := func(_ source, k check) bool { return !slices.Contains(s.replaces, k.test) }
+		for _, test := range s.replaces {
+			at := slices.IndexFunc(breakers[test], func(c *Candidate) bool { return slices.Contains(s.authors, c.ID) })
+			if at < 0 {
+				continue
+			}
+			author := breakers[test][at]
+			d := Dispute{Test: test, Why: author.ID + " breaks and rewrites it, and no candidate that keeps it is seen to fix as much"}
+			if keeper := e.keeperAsGood([]*Candidate{author}, false, counts); keeper != nil {
+				d.Why, d.Upheld = author.ID+" breaks and rewrites it, but "+keeper.ID+" fixes as much and keeps it", true
+			}
 			found = append(found, d)
 		}
 	}
@@ -81,7 +84,7 @@ func (e *election) contradicted() (found []Dispute) {
 			}
 			var against []Dispute
 			for test, breakers := range breakersOf(k.passed) {
-				if why := s.objection(k, test); len(breakers) == len(k.passed) && why != "" {
+				if why := s.whyDisputed(k, test); len(breakers) == len(k.passed) && why != "" {
 					against = append(against, Dispute{Test: test, Why: why})
 				}
 			}
@@ -95,7 +98,7 @@ func (e *election) contradicted() (found []Dispute) {
 }
 
 // keptOnlyByIdlers disputes the old tests that several candidates break, where a reproduction shows
-// none of the others to fix anything. Doing nothing keeps every test.
+// none of the others to fix anything. Doing nothing keeps every test, so this holds even where nobody passes one.
 func (e *election) keptOnlyByIdlers(breakers map[string][]*Candidate) (found []Dispute) {
 	fixing := slices.DeleteFunc(slices.Clone(e.voters), func(c *Candidate) bool { return !e.fixers[c] })
 	brokenByFixers := breakersOf(fixing)
@@ -136,8 +139,8 @@ func (e *election) keeperAsGood(breakers []*Candidate, better bool, counts func(
 	return nil
 }
 
-// objection says why a check, all of whose passers break an old test, counts against that test. It is "" if it does not.
-func (s source) objection(k check, old string) string {
+// whyDisputed says why a check, all of whose passers break an old test, counts against that test. It is "" if it does not.
+func (s source) whyDisputed(k check, old string) string {
 	rewrites := k.test == old && (s.author != nil || old != WholeCommand)
 	switch {
 	case rewrites && s.author == nil: // whoever supplied it is one voice

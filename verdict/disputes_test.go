@@ -71,7 +71,8 @@ func TestWhichOldTestsAreNoVeto(t *testing.T) {
 
 func TestTheReasonNamesTheTestThatDecided(t *testing.T) {
 	file := withTests(breaking(entrant{adds: "a"}, entrant{adds: "a"}, entrant{adds: "b"}), "2", "test_edge", "0", "1")
-	if r := vote(t, file, verdict.Consensus); *r.Winner != "2" || !strings.Contains(r.Evidence, "passes test_edge (tests of 2), which 0 fails") {
+	if r := vote(t, file, verdict.Consensus); *r.Winner != "2" || !strings.Contains(r.Evidence, "passes test_edge (tests of 2), which 0 fails") ||
+		r.Outranked["1"] != "it fails test_edge (tests of 2)" {
 		t.Errorf("the ranking is %+v", r)
 	}
 }

@@ -12,13 +12,15 @@ type election struct {
 	contenders []*Candidate // those of them that may win
 	excluded   []Excluded
 
-	sources  []source
-	fixers   map[*Candidate]bool
-	disputes []Dispute // only Consensus has any
+	sources []source
+	fixers  map[*Candidate]bool
+	// Only Consensus has these.
+	disputes  []Dispute
+	outranked map[string]string
 }
 
 func newElection(f *File, strategy Strategy, tier Tier) *election {
-	e := &election{File: f, excluded: []Excluded{}}
+	e := &election{File: f, excluded: []Excluded{}, outranked: map[string]string{}}
 	var admitted []*Candidate
 	reasons := make([]string, len(f.Candidates))
 	for i := range f.Candidates {
@@ -58,6 +60,7 @@ func (e *election) declare(r *Ranking) {
 	r.Winner, r.Tier, r.Margin = new(top.Representative), e.tier(winner), top.Score
 	r.Good = !e.Run.NoTests && winner.regressions(dismissed(e.disputes)) == 0 && (!e.Run.ReproValid || len(winner.fixed()) > 0)
 	r.Unconfirmed = winner.Selected()
+	r.Outranked = e.outranked
 	if r.Good {
 		r.LeavesRed = e.leavesRed(winner)
 	}

@@ -12,6 +12,7 @@ type source struct {
 	supplied bool // it is a reproduction that the user brought
 	// Of a candidate's own tests: the first that brought them, and the old tests that they take the place of.
 	author   *Candidate
+	authors  []string // all who did
 	replaces []string
 }
 
@@ -131,7 +132,7 @@ func (set RivalTests) source(author *Candidate, voters []*Candidate) source {
 	for _, result := range set.Results {
 		results[result.ExecutionGroup] = result
 	}
-	s := source{name: "tests of " + author.ID, author: author, replaces: set.Replaces}
+	s := source{name: "tests of " + author.ID, author: author, authors: set.Authors, replaces: set.Replaces}
 	for _, test := range set.Tests {
 		k := check{test: test, reproduces: slices.Contains(set.Reproducing, test)}
 		for _, c := range voters {

@@ -62,12 +62,14 @@ type Ranking struct {
 	Good bool `json:"good"`
 	// Unconfirmed says that a fast run has not tried the whole command on this winner, since it confirmed another strategy's or ran out of time.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
-	// LeavesRed is what would newly fail if the winner were applied with its own tests.
+	// LeavesRed is what would newly fail if a Good winner were applied with its own tests.
 	LeavesRed []string `json:"leaves_red,omitempty"`
 	// Tied are the representatives of the other changes that the evidence does not separate from the winner.
 	Tied        []string     `json:"tied,omitempty"`
 	Disputed    []Dispute    `json:"disputed,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
+	// Outranked says, by id, why Consensus dropped each candidate that breaks no more tests than the winner.
+	Outranked map[string]string `json:"outranked,omitempty"`
 }
 
 // Cluster is candidates that made the same change.

@@ -25,14 +25,16 @@ func (r *Result) Document(instance string) map[string]*Result { return map[strin
 // Report is what one log says. If Infra is set no label can be given, and Reason is the cause.
 type Report struct {
 	Outcome
-	Tests map[string]string // the status of every test that the log names, listed or not
-	// Listed has the status of each listed test, which is "" if the log lacks it.
-	Listed map[string]string
+	Tests  map[string]string // the status of every test that the log names, listed or not
+	Listed Statuses
 	Leaps  []Leap
 }
 
-// Failed reports whether a listed test ran and failed.
-func (r Report) Failed(name string) bool { return isFailure(r.Listed[name]) }
+// Statuses has the status of each listed test, which is "" if the log lacks it.
+type Statuses map[string]string
+
+// Failed reports whether a test ran and failed.
+func (s Statuses) Failed(name string) bool { return isFailure(s[name]) }
 
 func unlabelled(cause string) Report { return Report{Outcome: Outcome{Infra: true, Reason: cause}} }
 
@@ -97,7 +99,7 @@ func grade(s Spec, log string, read reader) Report {
 	}
 	e.statusOf = rule.finder(e.results)
 	e.lists = rule.apply(s, e.results, e.statusOf)
-	report := Report{Tests: e.status, Listed: map[string]string{}, Leaps: e.leaps()}
+	report := Report{Tests: e.status, Listed: Statuses{}, Leaps: e.leaps()}
 	for _, name := range slices.AppendSeq(slices.Concat(s.FailToPass, s.PassToPass), maps.Keys(s.Expected)) {
 		report.Listed[name] = e.statusOf(name)
 	}

@@ -113,6 +113,9 @@ func Differences(r verdict.Ranking) string {
 
 // Shortfall says what keeps a tested candidate from the top.
 func Shortfall(c *verdict.Candidate, r verdict.Ranking) string {
+	if why := r.Outranked[c.ID]; why != "" {
+		return why
+	}
 	if c.Regression != verdict.Passed && c.Regression != verdict.NotEvaluated {
 		return cmp.Or(c.Reason, "regression "+string(c.Regression))
 	}
@@ -124,22 +127,13 @@ func Shortfall(c *verdict.Candidate, r verdict.Ranking) string {
 			return fmt.Sprintf("%s %s: %s", result.Name, result.Status, result.Reason)
 		}
 	}
-	parting := slices.IndexFunc(r.Differences, func(d verdict.Difference) bool {
-		return slices.Contains(d.Failed, c.ID) && slices.Contains(d.Passed, *r.Winner)
-	})
 	switch {
 	case c.Reproduction != nil && !c.Fixes():
 		return "reproduction " + string(*c.Reproduction)
 	case r.Strategy == verdict.CodeT:
 		return "its group has a lower score"
-	case parting >= 0:
-		return fmt.Sprintf("it fails %s (%s)", r.Differences[parting].Test, r.Differences[parting].Source)
-	case c.Reach != nil && c.Reach.Status == verdict.ReachLoaded && !c.Fixes():
-		return "the suite runs none of its change"
-	case len(c.Doubts()) > 0:
-		return c.Doubts()[0].Location + ": " + c.Doubts()[0].Message
 	}
-	return "it does worse on the tests, its own included"
+	return "it is in a lower tier"
 }
 
 // SetAsidePaths names what was set aside: a path, or the part of one whose other edits were judged.
