@@ -1,4 +1,4 @@
-// Command release builds, from the checkout that it is run in, an archive for each binary and their checksums.
+// Command release builds, from the checkout that it is run in, an archive for each binary, a Python wheel and their checksums.
 package main
 
 import (
@@ -39,7 +39,7 @@ func main() {
 	}
 }
 
-// release returns the names of the archives. It writes to out only at the end, since new files would make the checkout dirty.
+// release returns the names of the archives and the wheel. It writes to out only at the end, since new files would make the checkout dirty.
 func release(out string) (names []string, err error) {
 	if runtime.GOOS != "linux" {
 		return nil, errors.New("releases are static Linux binaries, and are built on Linux")
@@ -53,7 +53,6 @@ func release(out string) (names []string, err error) {
 		return nil, err
 	}
 	defer os.RemoveAll(stage)
-	var sums bytes.Buffer
 	files := map[string][]byte{}
 	for _, program := range []string{"winnow", "winnow-fleet"} {
 		name, archive, err := buildArchive(checkout, program, filepath.Join(stage, program))
@@ -61,7 +60,15 @@ func release(out string) (names []string, err error) {
 			return nil, fmt.Errorf("%s: %w", program, err)
 		}
 		names, files[name] = append(names, name), archive
-		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive), name)
+	}
+	name, wheel, err := buildWheel(checkout, filepath.Join(stage, "winnow"))
+	if err != nil {
+		return nil, fmt.Errorf("the wheel: %w", err)
+	}
+	names, files[name] = append(names, name), wheel
+	var sums bytes.Buffer
+	for _, name := range names {
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(files[name]), name)
 	}
 	files[sumsName] = sums.Bytes()
 	err = os.MkdirAll(out, 0o755)

@@ -31,7 +31,8 @@ func TestAReleaseWorksOutsideTheCheckout(t *testing.T) {
 		t.Fatal(err)
 	}
 	testkit.Output(t, dist, "sha256sum", "--check", "--strict", sumsName)
-	for _, name := range names {
+	archives, wheel := names[:len(names)-1], names[len(names)-1]
+	for _, name := range archives {
 		testkit.Output(t, dist, "tar", "-xzf", name, "-C", prefix, "--strip-components=1")
 		program, version := strings.Split(name, "_")[0], strings.Split(name, "_")[1]
 		contains(t, "the version", testkit.Output(t, prefix, "bin/"+program, "version"), " "+version+"\n")
@@ -40,6 +41,8 @@ func TestAReleaseWorksOutsideTheCheckout(t *testing.T) {
 	}
 	contains(t, "a man page", testkit.Output(t, prefix, "cat", "share/man/man1/winnow-batch.1"), "--shard", "OWNER__NAME")
 	contains(t, "a man page", testkit.Output(t, prefix, "cat", "share/man/man1/winnow-fleet-submit.1"), "--store")
+
+	t.Run("the wheel scores a patch", func(t *testing.T) { tryWheel(t, filepath.Join(dist, wheel)) })
 
 	t.Run("the demo needs only git and a shell", func(t *testing.T) {
 		if exec.Command("bwrap", "--dev-bind", "/", "/", "true").Run() != nil {
