@@ -151,7 +151,7 @@ func (s *soakRun) client(ctx context.Context, url string) error {
 			return fmt.Errorf("%s is stale: version %d of probe %d had been written, but it said:\n%s", question, written, probe, text)
 		}
 		if sample := n * samples / s.calls; sample != (n+1)*samples/s.calls {
-			if s.resident[sample], err = residentMiB(s.server.Process.Pid); err != nil {
+			if s.resident[sample], err = race.ResidentMiB(s.server.Process.Pid); err != nil {
 				return err
 			}
 		}
@@ -170,13 +170,4 @@ func versionIn(text string, probe int) int64 {
 		}
 	}
 	return oldest
-}
-
-func residentMiB(pid int) (float64, error) {
-	out, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
-	if err != nil {
-		return 0, fmt.Errorf("ps: %w", err)
-	}
-	kib, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
-	return kib / 1024, err
 }
