@@ -31,24 +31,22 @@ func trySelected(ctx context.Context, t *trial) (judged bool, err error) {
 		return false, ignoring(err, runner.ErrCannotNarrow)
 	}
 	c, plain := t.base.compareSelected(o, tests)
-	switch ended := time.Now(); {
-	case o.TimedOut && !o.OutOfTime: // all of the tests would take no less
-		recordRegression(t, o, c)
-		return true, checkBlame(ctx, t, judge.Comparison{}, ended)
-	case !plain:
+	shown, ended := o, time.Now()
+	hangs := o.TimedOut && !o.OutOfTime // all of the tests would take no less
+	if !plain && !hangs {
 		return false, nil
-	case c.Failed():
-		rerun, err := confirmSelected(ctx, t, c.Names())
-		if rerun == nil {
+	} else if plain && c.Failed() {
+		if shown, err = confirmSelected(ctx, t, c.Names()); shown == nil {
 			return false, ignoring(err, runner.ErrCannotNarrow)
 		}
-		recordRegression(t, rerun, c)
-	default:
-		recordRegression(t, o, c)
 	}
+	recordRegression(t, shown, c)
 	t.Tests = c.Changes(o, nil)
 	t.Tests.Selection = &verdict.Selection{Of: len(t.base.tests()), Warm: t.shortcut.warm != nil, Tests: firstOf(tests, verdict.MaxListedTests)}
-	return true, nil
+	if hangs {
+		err = checkBlame(ctx, t, c, ended)
+	}
+	return true, err
 }
 
 // confirmSelected returns a cold run in which the tests fail again, provided that they pass at the base. Otherwise they

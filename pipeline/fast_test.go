@@ -3,6 +3,7 @@ package pipeline
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/dev/testkit"
+	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -25,6 +27,15 @@ func installed(t *testing.T, name string) string {
 		testkit.Missing(t, name)
 	}
 	return program
+}
+
+func warmPytest(t *testing.T) string {
+	t.Helper()
+	const landlockVersion = "import ctypes; assert ctypes.CDLL(None).syscall(444, None, ctypes.c_long(0), 1) >= 3"
+	if exec.Command(testkit.Need(t, "python3"), "-c", landlockVersion).Run() != nil {
+		testkit.Missing(t, "Landlock of Linux 6.2")
+	}
+	return installed(t, "python/bin/pytest")
 }
 
 // fastRequest has one job, so that nobody is run whole for being the favourite.
@@ -92,7 +103,7 @@ func returns(id, old, now string) candidates.Entry {
 
 func TestFastRunsWhatAChangeReachesAndConfirmsTheWinner(t *testing.T) {
 	t.Parallel()
-	request := fastRequest(t, installed(t, "python/bin/pytest"), fastPytestProject,
+	request := fastRequest(t, warmPytest(t), fastPytestProject,
 		returns("hidden", "m", `"wrong"`), returns("sound", "l", `"l" + ""`), returns("also sound", "r", `"r" * 1`),
 		returns("breaks", "r", `"wrong"`), returns("at load", "e", `"wrong"`), returns("in a fixture", "s", `"wrong"`),
 		returns("in a child", "a", `"wrong"`), returns("never run", "i", `"other"`), edit("constant", "lib.py", "LIMIT = 1", "LIMIT = 2"),
@@ -118,16 +129,41 @@ func TestFastRunsWhatAChangeReachesAndConfirmsTheWinner(t *testing.T) {
 }
 
 func TestNoStatePassesBetweenWarmRuns(t *testing.T) {
-	t.Parallel()
 	const litter = `(open(%s, "x").close(), "l")[1]`
 	inTemp := fmt.Sprintf(litter, `__import__("tempfile").gettempdir() + "/litter"`)
 	inMemory := `"l" if vars(functools).setdefault("owner", %d) == %[1]d else "taken"`
-	file := mustValidate(t, fastRequest(t, installed(t, "python/bin/pytest"), fastPytestProject,
-		returns("winner", "l", `"l" + ""`), returns("temp 1", "l", inTemp), returns("temp 2", "l", inTemp+" * 1"),
-		returns("memory 1", "l", fmt.Sprintf(inMemory, 1)), returns("memory 2", "l", fmt.Sprintf(inMemory, 2)),
-		returns("tree", "l", fmt.Sprintf(litter, `"litter"`)), returns("after", "l", `"wrong" if __import__("os").path.exists("litter") else "l"`)))
-	const warm = "passed warm test_left"
-	expectGrounds(t, file, map[string]string{"temp 1": warm, "temp 2": warm, "memory 1": warm, "memory 2": warm, "tree": "passed whole", "after": warm})
+	for _, backend := range []sandbox.Backend{sandbox.Auto, sandbox.Worktree} {
+		t.Run(string(backend), func(t *testing.T) {
+			t.Parallel()
+			request := fastRequest(t, warmPytest(t), fastPytestProject,
+				returns("winner", "l", `"l" + ""`), returns("temp 1", "l", inTemp), returns("temp 2", "l", inTemp+" * 1"),
+				returns("memory 1", "l", fmt.Sprintf(inMemory, 1)), returns("memory 2", "l", fmt.Sprintf(inMemory, 2)),
+				returns("tree", "l", fmt.Sprintf(litter, `"litter"`)), returns("after", "l", `"wrong" if __import__("os").path.exists("litter") else "l"`))
+			request.Sandbox = backend
+			const warm = "passed warm test_left"
+			expectGrounds(t, mustValidate(t, request), map[string]string{
+				"temp 1": warm, "temp 2": warm, "memory 1": warm, "memory 2": warm, "tree": "passed whole", "after": warm,
+			})
+		})
+	}
+}
+
+func TestAWinnerThatWasNotConfirmedSaysSo(t *testing.T) {
+	t.Parallel()
+	request := fastRequest(t, testkit.Need(t, "python3")+" -m unittest", map[string]string{
+		"lib.py": fastLibrary, "test_lib.py": `import unittest, lib
+class T(unittest.TestCase):
+    def test_left(self): assert lib.left()
+    def test_right(self): assert lib.right()
+`,
+	}, returns("first", "l", `"x"`), returns("second", "r", `"y"`), returns("third", "r", `"z"`))
+	request.Jobs = 2
+	file := mustValidate(t, request)
+	expectGrounds(t, file, map[string]string{"first": "passed whole", "second": "passed cold test_right"})
+	file.Candidates = file.Candidates[1:]
+	if ranking := mustVote(t, file); !ranking.Unconfirmed || !strings.Contains(ranking.TierDetail, "selected tests") {
+		t.Errorf("%s wins, and %s", *ranking.Winner, ranking.TierDetail)
+	}
 }
 
 func TestFastStartsColdWhereAForkWouldDiffer(t *testing.T) {

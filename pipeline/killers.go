@@ -63,7 +63,7 @@ func (b *baseline) provenKillers(ctx context.Context, lab *lab) ([]string, error
 
 // tryKillers reports whether the change already fails on the killers, which spares the whole suite.
 func tryKillers(ctx context.Context, t *trial) (bool, error) {
-	if !t.lab.settings.FailEarly {
+	if !t.lab.settings.FailEarly || t.shortcut.warm != nil {
 		return false, nil
 	}
 	tests, err := t.base.provenKillers(ctx, t.lab)

@@ -1,0 +1,46 @@
+package reach_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/patchwinnow/winnow/internal/reach"
+)
+
+func TestOnlyAChangeToBodiesHasAFootprint(t *testing.T) {
+	const everything = "map[]"
+	sources := map[string]string{
+		"m.py": "import os\n# note\nclass C:\n    size = 1\n    @property\n    def f(self, x=2):\n        'doc'\n        def inner(): return 3\n" +
+			"def g():\n    '>>> 4'\n    return 5\n",
+		"m.go": "package m\n\nimport \"os\"\n\nconst size = 1\n\n// f is old.\nfunc f(x int) { _ = 3 }\n\nfunc g() { _ = os.Args[5] }\n",
+		"m.js": "exports.size = 1;\n", "m.c": "int size = 1;\n",
+	}
+	for _, c := range []struct{ path, old, now, want string }{
+		{"m.py", "return 3", "return 0", "map[m.py:[6]]"},
+		{"m.py", "'doc'", "'other'", "map[m.py:[6]]"},
+		{"m.py", "return 5", "x = 0\n    return x", "map[m.py:[9]]"},
+		{"m.py", "# note\n", "", "map[m.py:[]]"},
+		{"m.py", "size = 1", "size = 0", everything},
+		{"m.py", "x=2", "x=0", everything},
+		{"m.py", "@property", "@staticmethod", everything},
+		{"m.py", ">>> 4", ">>> 0", everything},
+		{"m.py", "def g():\n    '>>> 4'\n    return 5", "    def g():\n        '>>> 4'\n        return 5", everything},
+		{"m.py", "return 5", "return 5\ndef h(): pass", everything},
+		{"m.py", "return 5", "return (", everything},
+		{"m.go", "_ = 3", "_ = 0", "map[m.go:[8]]"},
+		{"m.go", "is old", "is new", "map[m.go:[]]"},
+		{"m.go", "import \"os\"", "import (\"fmt\"; \"os\")", "map[m.go:[]]"},
+		{"m.go", "import \"os\"", "import (_ \"image/png\"; \"os\")", everything},
+		{"m.go", "package m", "//go:build linux\npackage m", everything},
+		{"m.go", "size = 1", "size = 0", everything},
+		{"m.go", "x int", "x uint", everything},
+		{"m.js", "1", "0", "map[m.js:[]]"},
+		{"m.c", "1", "0", everything},
+	} {
+		file := reach.File{Path: c.path, Code: true, Old: []byte(sources[c.path]), New: []byte(strings.Replace(sources[c.path], c.old, c.now, 1))}
+		if got := fmt.Sprint(new(reach.Surveyor).Footprint([]reach.File{file})); got != c.want {
+			t.Errorf("%q to %q in %s: %s, want %s", c.old, c.now, c.path, got, c.want)
+		}
+	}
+}
