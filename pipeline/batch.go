@@ -68,6 +68,8 @@ func Batch(ctx context.Context, request BatchRequest) (*verdict.Summary, error) 
 			if _, err := b.host.engineNamed(ctx, b.Engine); err != nil {
 				return err
 			}
+		} else {
+			b.dirtyCounts = &dirtyCounts{}
 		}
 		workers, inner := errgroup.WithContext(ctx)
 		workers.SetLimit(b.Jobs)

@@ -122,7 +122,8 @@ type Options struct {
 	// command on the winner. Grades never rest on that.
 	Fast bool
 	// ConfirmBy is the strategy whose winner that is; "" is Consensus. A batch uses its own.
-	ConfirmBy verdict.Strategy
+	ConfirmBy   verdict.Strategy
+	dirtyCounts *dirtyCounts // shared by a batch's instances, or nil
 }
 
 // Progress is one step of a run.

@@ -50,7 +50,7 @@ func openSubject(ctx context.Context, settings *settings) (s *subject, err error
 	}
 	var both errgroup.Group
 	both.Go(func() (err error) {
-		s.dirty, err = s.repo.DirtyCount(ctx)
+		s.dirty, err = settings.dirtyCounts.of(ctx, s.repo)
 		return err
 	})
 	s.files, err = s.repo.Snapshot(ctx, s.revision.Commit)

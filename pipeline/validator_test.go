@@ -45,6 +45,9 @@ func TestAValidatorMeasuresTheBaseOnce(t *testing.T) {
 
 func TestEveryOptionThatMattersIsInTheFingerprint(t *testing.T) {
 	for field := range reflect.TypeFor[Options]().Fields() {
+		if !field.IsExported() {
+			continue
+		}
 		var o Options
 		switch value := reflect.ValueOf(&o).Elem().FieldByName(field.Name); value.Kind() {
 		case reflect.Bool:
