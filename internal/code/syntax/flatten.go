@@ -1,11 +1,9 @@
 package syntax
 
 /*
-#include <stdbool.h>
-#include <stdint.h>
+#include "arena.h"
 
 // These declarations repeat tree-sitter's api.h and link against the copy in smacker/go-tree-sitter.
-typedef struct { uint32_t context[4]; const void *id; const void *tree; } TSNode;
 typedef struct { const void *tree; const void *id; uint32_t context[3]; } TSTreeCursor;
 
 uint32_t ts_language_field_count(const void *);
@@ -70,6 +68,7 @@ import "C"
 import (
 	"errors"
 	"runtime"
+	"time"
 	"unsafe"
 
 	sitter "github.com/smacker/go-tree-sitter"
@@ -85,20 +84,34 @@ const (
 	cRecordSize = C.sizeof_Record
 )
 
+// parseFlat parses src, and keeps nothing of tree-sitter's.
+func parseFlat(limit time.Duration, lang *sitter.Language, src []byte) ([]record, error) {
+	text := (*C.char)(unsafe.Pointer(unsafe.SliceData(src)))
+	parsed := C.parse_in_arena(cLanguage(lang), text, C.uint32_t(len(src)), C.uint64_t(limit.Microseconds()))
+	defer C.drop_chunks(parsed.chunks)
+	if parsed.root.tree == nil {
+		return nil, ErrTimeout
+	}
+	return flatten(parsed.root)
+}
+
+// flattenNode relies on the C node being the first field of sitter.Node; TestPrivateLayout holds that.
+func flattenNode(root *sitter.Node) ([]record, error) {
+	defer runtime.KeepAlive(root)
+	return flatten(*(*C.TSNode)(unsafe.Pointer(root)))
+}
+
 // flatten copies a tree in one C call, which is several times faster than a call per node.
-// It relies on the C node being the first field of sitter.Node; TestPrivateLayout holds that.
-func flatten(root *sitter.Node) ([]record, error) {
-	node := *(*C.TSNode)(unsafe.Pointer(root))
-	records := make([]record, C.ts_node_descendant_count(node))
-	count := C.flatten(node, (*C.Record)(unsafe.Pointer(&records[0])), C.int32_t(len(records)))
-	runtime.KeepAlive(root)
+func flatten(root C.TSNode) ([]record, error) {
+	records := make([]record, C.ts_node_descendant_count(root))
+	count := C.flatten(root, (*C.Record)(unsafe.Pointer(&records[0])), C.int32_t(len(records)))
 	if count < 0 {
 		return nil, errors.New("tree-sitter miscounted the nodes of a tree")
 	}
 	return records[:count], nil
 }
 
-// fieldCount relies on the C pointer being the only field of sitter.Language.
-func fieldCount(lang *sitter.Language) int {
-	return int(C.ts_language_field_count(*(*unsafe.Pointer)(unsafe.Pointer(lang))))
-}
+// cLanguage relies on the C pointer being the only field of sitter.Language.
+func cLanguage(lang *sitter.Language) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(lang)) }
+
+func fieldCount(lang *sitter.Language) int { return int(C.ts_language_field_count(cLanguage(lang))) }

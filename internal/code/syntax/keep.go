@@ -2,19 +2,21 @@ package syntax
 
 import (
 	"bytes"
-	"slices"
 	"sync"
+
+	"github.com/cespare/xxhash/v2"
 )
 
-// kept are the texts whose trees are shared, by length.
+// kept are the texts whose trees are shared, by their hashes. Of two with one hash, the later is merely parsed again.
 var kept struct {
 	sync.RWMutex
-	texts map[int][]*keptText
+	texts map[uint64]*keptText
 }
 
 type keptText struct {
-	src   []byte
-	trees sync.Map // *Language to func() (*Tree, error)
+	src     []byte
+	holders int
+	trees   sync.Map // *Language to func() (*Tree, error)
 }
 
 // Keep makes every Parse of these texts share one tree, until release is called.
@@ -23,32 +25,32 @@ func Keep(texts ...[]byte) (release func()) {
 	kept.Lock()
 	defer kept.Unlock()
 	if kept.texts == nil {
-		kept.texts = map[int][]*keptText{}
+		kept.texts = map[uint64]*keptText{}
 	}
-	own := make([]*keptText, len(texts))
+	hashes := make([]uint64, len(texts))
 	for i, src := range texts {
-		own[i] = &keptText{src: src}
-		kept.texts[len(src)] = append(kept.texts[len(src)], own[i])
+		if hashes[i] = xxhash.Sum64(src); kept.texts[hashes[i]] == nil {
+			kept.texts[hashes[i]] = &keptText{src: src}
+		}
+		kept.texts[hashes[i]].holders++
 	}
 	return func() {
 		kept.Lock()
 		defer kept.Unlock()
-		for _, text := range own {
-			size := len(text.src)
-			if kept.texts[size] = slices.DeleteFunc(kept.texts[size], func(other *keptText) bool { return other == text }); len(kept.texts[size]) == 0 {
-				delete(kept.texts, size)
+		for _, hash := range hashes {
+			if kept.texts[hash].holders--; kept.texts[hash].holders == 0 {
+				delete(kept.texts, hash)
 			}
 		}
 	}
 }
 
 func findKept(src []byte) *keptText {
+	hash := xxhash.Sum64(src)
 	kept.RLock()
 	defer kept.RUnlock()
-	for _, text := range kept.texts[len(src)] {
-		if bytes.Equal(text.src, src) {
-			return text
-		}
+	if text := kept.texts[hash]; text != nil && bytes.Equal(text.src, src) {
+		return text
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	sitter "github.com/smacker/go-tree-sitter"
@@ -30,24 +29,19 @@ var (
 
 // A grammar is a loaded tree-sitter language.
 type grammar struct {
-	name    string
-	kinds   []string // by symbol
-	fields  []string // by field id; 0 is no field
-	parsers sync.Pool
+	name   string
+	kinds  []string // by symbol
+	fields []string // by field id; 0 is no field
+	loaded *sitter.Language
 }
 
 func newGrammar(lang *sitter.Language) *grammar {
-	g := &grammar{kinds: make([]string, lang.SymbolCount()), fields: make([]string, fieldCount(lang)+1)}
+	g := &grammar{loaded: lang, kinds: make([]string, lang.SymbolCount()), fields: make([]string, fieldCount(lang)+1)}
 	for symbol := range g.kinds {
 		g.kinds[symbol] = lang.SymbolName(sitter.Symbol(symbol))
 	}
 	for id := 1; id < len(g.fields); id++ {
 		g.fields[id] = lang.FieldName(id)
-	}
-	g.parsers.New = func() any {
-		parser := sitter.NewParser()
-		parser.SetLanguage(lang)
-		return parser
 	}
 	return g
 }
@@ -62,44 +56,45 @@ func Parse(lang *Language, src []byte) (*Tree, error) {
 }
 
 func parseWithin(limit time.Duration, lang *Language, src []byte) (*Tree, error) {
-	tree, err := parseRaw(limit, lang, src)
-	if err != nil {
+	if err := lang.checkBearable(src); err != nil {
 		return nil, err
 	}
-	defer tree.Close()
-	records, err := flatten(tree.RootNode())
+	records, err := parseFlat(limit, lang.grammar().loaded, src)
 	if err != nil {
 		return nil, err
 	}
 	return &Tree{grammar: lang.grammar(), src: src, records: records}, nil
 }
 
-// parseRaw returns tree-sitter's own tree, which the caller must close.
-func parseRaw(limit time.Duration, lang *Language, src []byte) (*sitter.Tree, error) {
-	if !lang.HasGrammar() {
-		return nil, ErrNoGrammar
-	}
-	if err := checkParsable(src); err != nil {
+// parseForQuery returns the binding's own tree, which the caller must close.
+func parseForQuery(lang *Language, src []byte) (*sitter.Tree, error) {
+	if err := lang.checkBearable(src); err != nil {
 		return nil, err
 	}
-	if lang.overflows != nil && lang.overflows(src) {
-		return nil, ErrTooComplex
-	}
-	g := lang.grammar()
-	parser := g.parsers.Get().(*sitter.Parser)
-	defer g.parsers.Put(parser)
-	parser.SetOperationLimit(int(limit.Microseconds()))
-
-	// A context that can be cancelled may poison the parser after the call has returned.
+	parser := sitter.NewParser()
+	defer parser.Close()
+	parser.SetLanguage(lang.grammar().loaded)
+	parser.SetOperationLimit(int(timeLimit(src).Microseconds()))
 	tree, err := parser.ParseCtx(context.Background(), nil, src)
-	if err != nil {
-		parser.Reset() // or its next call would resume this parse
-		if errors.Is(err, sitter.ErrOperationLimit) {
-			return nil, ErrTimeout
-		}
+	if errors.Is(err, sitter.ErrOperationLimit) {
+		return nil, ErrTimeout
+	} else if err != nil {
 		return nil, fmt.Errorf("parsing %s: %w", lang.Name, err)
 	}
 	return tree, nil
+}
+
+func (l *Language) checkBearable(src []byte) error {
+	if !l.HasGrammar() {
+		return ErrNoGrammar
+	}
+	if err := checkParsable(src); err != nil {
+		return err
+	}
+	if l.overflows != nil && l.overflows(src) {
+		return ErrTooComplex
+	}
+	return nil
 }
 
 func checkParsable(src []byte) error {

@@ -227,12 +227,12 @@ func (q *Query) Captures() []string { return slices.Clone(q.captures) }
 
 // Matches parses src and returns the captures of each match. It is not complete if it met a bound on time or matches.
 func (q *Query) Matches(src []byte) (matches [][]Capture, complete bool, err error) {
-	tree, err := parseRaw(timeLimit(src), q.lang, src)
+	tree, err := parseForQuery(q.lang, src)
 	if err != nil {
 		return nil, false, err
 	}
 	defer tree.Close()
-	if records, err := flatten(tree.RootNode()); err != nil {
+	if records, err := flattenNode(tree.RootNode()); err != nil {
 		return nil, false, err
 	} else if depthOf(records) > maxQueriedDepth {
 		return nil, false, ErrTooComplex
