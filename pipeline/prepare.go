@@ -103,7 +103,7 @@ func (p *preparer) openLinter(ctx context.Context) (end func(), err error) {
 			return nil, fmt.Errorf("--python: %w", err)
 		}
 	}
-	base := changes.AtCommit(ctx, root, p.subject.revision.Commit, p.subject.files, s.CacheDir)
+	base := changes.AtCommit(ctx, root, p.subject.revision, p.subject.files, s.CacheDir)
 	if p.linter = (&lint.Linter{Base: base, Checks: lint.Checks(), ForPool: true}); python != "" {
 		p.linter.Python, p.linter.PythonIsCertain = compiler, certain && s.image == nil
 	}

@@ -39,8 +39,16 @@ func InMemory(files fs.FS) *Base {
 }
 
 // AtCommit is a base for a caller that has already opened the commit's files. Its settings are the commit's.
-func AtCommit(ctx context.Context, root, commit string, files fs.FS, cacheDir string) *Base {
-	return newBase(files, "").indexed(ctx, root, commit, Request{cacheDir: cacheDir})
+func AtCommit(ctx context.Context, root string, revision git.Revision, files *git.Snapshot, cacheDir string) *Base {
+	b := newBase(files, "").indexed(ctx, root, revision.Commit, Request{cacheDir: cacheDir})
+	b.snapshot = sync.OnceValues(func() (*index.Snapshot, error) {
+		x, err := b.index()
+		if err != nil {
+			return nil, err
+		}
+		return x.Opened(ctx, revision, files), nil
+	})
+	return b
 }
 
 // newBase takes the settings from a folder on disk, or from files if that is "".

@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"encoding/hex"
 	"io/fs"
 	"runtime"
 	"strings"
@@ -17,7 +18,12 @@ type commit struct {
 	snapshot *Snapshot
 }
 
-func (c *commit) read(f *File) ([]byte, error) { return c.objects.ReadFile(c.prefix + f.Path) }
+func (c *commit) read(f *File, once bool) ([]byte, error) {
+	if once {
+		return c.objects.Blob(hex.EncodeToString([]byte(f.id)))
+	}
+	return c.objects.ReadFile(c.prefix + f.Path)
+}
 
 // Open implements fs.FS.
 func (c *commit) Open(name string) (fs.File, error) { return c.objects.Open(c.prefix + name) }
@@ -43,15 +49,21 @@ func (x *Index) Commit(ctx context.Context, rev string) (*Snapshot, error) {
 		}
 		c := &commit{objects: objects, prefix: prefix}
 		runtime.AddCleanup(c, func(objects *git.Snapshot) { _ = objects.Close() }, objects) // its files may be in use long after the next call
-		c.list(x.store(), State{Root: x.root, Head: revision.Commit, Tree: revision.Tree})
-		x.store().dropUnused(c.snapshot.list, 20*spareSummaries) // the work tree may be much larger
+		c.list(x, revision)
 		x.commit = c
 	}
 	return x.commit.snapshot.during(ctx), nil
 }
 
-func (c *commit) list(store *store, state State) {
-	s := &Snapshot{State: state}
+// Opened is Commit for a caller that has the files open, and closes them. The index must be of the repository's root.
+func (x *Index) Opened(ctx context.Context, revision git.Revision, objects *git.Snapshot) *Snapshot {
+	c := &commit{objects: objects}
+	c.list(x, revision)
+	return c.snapshot.during(ctx)
+}
+
+func (c *commit) list(x *Index, revision git.Revision) {
+	s, store := &Snapshot{State: State{Root: x.root, Head: revision.Commit, Tree: revision.Tree}}, x.store()
 	settings, warnings := config.LoadFS(c)
 	s.configure(settings, warnings, nil)
 	var all []*File
@@ -65,5 +77,6 @@ func (c *commit) list(store *store, state State) {
 	}
 	s.setFiles(sortedByPath(all))
 	s.State.Cache, _ = store.state(generation(s.list))
+	store.dropUnused(s.list, 20*spareSummaries) // the work tree may be much larger
 	c.snapshot = s
 }

@@ -154,7 +154,7 @@ type onDisk struct {
 	stamp stamp // vouches for a file that has no id
 }
 
-func (d *onDisk) read(f *File) ([]byte, error) {
+func (d *onDisk) read(f *File, _ bool) ([]byte, error) {
 	root, err := os.OpenRoot(d.root)
 	if err != nil {
 		return nil, err

@@ -38,18 +38,20 @@ type File struct {
 	key     key
 	store   *store // nil for a file that exists only in memory
 	origin  origin
-	held    atomic.Pointer[[]byte] // the bytes, where the origin may not have them
+	held    atomic.Pointer[[]byte]      // the bytes, where the origin may not have them
+	offered func() (*facts.File, error) // see Offer
 
 	parsing sync.Mutex
 	facts   atomic.Pointer[facts.File]
 	summary atomic.Pointer[summary]
-	words   atomic.Pointer[[]uint32] // sorted hashes, for a search that finds no summary
-	failure atomic.Pointer[error]    // the next scan replaces a file that has one
+	words   atomic.Pointer[wordFilter] // for a search that finds no summary
+	failure atomic.Pointer[error]      // the next scan replaces a file that has one
 }
 
 // An origin has the bytes of files.
 type origin interface {
-	read(*File) ([]byte, error)
+	// read may keep them for the next call, unless they are wanted only once.
+	read(f *File, once bool) ([]byte, error)
 }
 
 // Facts returns the file's facts, which are empty if it has no language. It never returns nil.
@@ -72,14 +74,16 @@ func (f *File) Source() ([]byte, error) {
 	return textio.Source(content), nil
 }
 
-func (f *File) content() ([]byte, error) {
+func (f *File) content() ([]byte, error) { return f.read(false) }
+
+func (f *File) read(once bool) ([]byte, error) {
 	if held := f.held.Load(); held != nil {
 		return *held, nil
 	}
 	if f.Size > maxReadSize {
 		return nil, fmt.Errorf("%s is larger than the %d MiB that can be read", f.Path, maxReadSize>>20)
 	}
-	content, err := f.origin.read(f)
+	content, err := f.origin.read(f, once)
 	if errors.Is(err, ErrChanged) {
 		err = fmt.Errorf("%s: %w", f.Path, err)
 		f.failure.Store(&err)

@@ -92,7 +92,7 @@ func (f *File) parse(ctx context.Context) (found *facts.File, known *summary) {
 		return nil, nil
 	}
 	defer parsingRoom().Release(room)
-	content, err := f.content()
+	content, err := f.read(true)
 	if err != nil {
 		f.failure.Store(&err)
 		return nil, nil
@@ -100,7 +100,11 @@ func (f *File) parse(ctx context.Context) (found *facts.File, known *summary) {
 	if textio.IsBinary(content) {
 		return &facts.File{}, &summary{key: f.key, reason: Binary}
 	}
-	if found, err = contain(func() (*facts.File, error) { return f.Language.Read(textio.Source(content)) }); err != nil {
+	read := f.offered
+	if read == nil {
+		read = func() (*facts.File, error) { return f.Language.Read(textio.Source(content)) }
+	}
+	if found, err = contain(read); err != nil {
 		return &facts.File{}, &summary{key: f.key, reason: Unparsable, detail: err.Error()}
 	}
 	return found, summarize(f.key, found)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/config"
 	"github.com/patchwinnow/winnow/internal/code/extract"
 	"github.com/patchwinnow/winnow/internal/sys/treefs"
@@ -51,6 +50,7 @@ type Snapshot struct {
 	all     []*File         // sorted by path, with what is not a regular file
 	list    []*File         // the regular files
 	ctx     context.Context // bounds the parsing that a search sets off
+	change  *change         // nil unless it comes from With
 }
 
 // Of reads a tree into memory, with nothing stored.
@@ -108,23 +108,6 @@ func (s *Snapshot) during(ctx context.Context) *Snapshot {
 	return &bounded
 }
 
-// With returns the snapshot as a change would leave it. Files that it does not touch are the same *File in both.
-func (s *Snapshot) With(change *candidates.Change) *Snapshot {
-	all, rest := make([]*File, 0, len(s.all)+len(change.Files)), s.all
-	for _, f := range slices.SortedFunc(slices.Values(change.Files), func(a, b candidates.File) int { return strings.Compare(a.Path, b.Path) }) {
-		i, found := position(rest, f.Path)
-		if all, rest = append(all, rest[:i]...), rest[i:]; found {
-			rest = rest[1:]
-		}
-		if f.New != nil {
-			all = append(all, s.catalog.inMemory(f.Path, f.New.Mode, f.New.Content))
-		}
-	}
-	after := *s
-	after.setFiles(append(all, rest...))
-	return &after
-}
-
 // Files lists every file that is not ignored, with or without a language, sorted by path.
 func (s *Snapshot) Files() []*File { return s.list }
 
@@ -154,7 +137,7 @@ func (s *Snapshot) Skipped() (skipped []Skip) {
 }
 
 // Declaring lists the files that may have a symbol with this Name, sorted by path. It may list too many, never too few.
-func (s *Snapshot) Declaring(name string) []*File { return s.spelling(name, declaredMark(name)) }
+func (s *Snapshot) Declaring(name string) []*File { return s.marked(declaredMark(name), name) }
 
 // DeclaringLike is Declaring for symbols whose Name or Qualified holds text, in any case.
 func (s *Snapshot) DeclaringLike(text string) []*File {
@@ -163,12 +146,20 @@ func (s *Snapshot) DeclaringLike(text string) []*File {
 }
 
 // Mentioning is Declaring for the files with a Ref, an Export, or an Import's Name or Alias, of this name.
-func (s *Snapshot) Mentioning(name string) []*File { return s.spelling(name, mentionMark(name)) }
+func (s *Snapshot) Mentioning(name string) []*File { return s.marked(mentionMark(name), name) }
 
 // Holding is Declaring for the files with a Block.Key or a Measure.BodyKey of this value.
-func (s *Snapshot) Holding(key uint64) []*File { return s.holding(blockMark(key)) }
+func (s *Snapshot) Holding(key uint64) []*File { return s.marked(blockMark(key), "") }
 
-func (s *Snapshot) holding(m mark) []*File {
+// marked lists the files that may have a mark, which stands for name if there is one.
+func (s *Snapshot) marked(m mark, name string) []*File {
+	switch {
+	case s.change != nil:
+		untouched := slices.DeleteFunc(s.change.base.marked(m, name), func(f *File) bool { return s.File(f.Path) != f })
+		return sortedByPath(append(untouched, s.change.marked(m)...))
+	case isSpelt(name):
+		return s.spelling(name, m)
+	}
 	return s.search(func(known *summary) bool { return known.marks.mayHold(m) })
 }
 

@@ -35,13 +35,23 @@ func (s *summary) code(c *wire.Coder) {
 
 func summarize(key key, f *facts.File) *summary {
 	names := make([]string, 0, len(f.Symbols))
-	marks := make([]mark, 0, 2*len(f.Symbols)+len(f.Refs)+2*len(f.Imports)+len(f.Exports)+len(f.Blocks))
 	for i := range f.Symbols {
 		s := &f.Symbols[i]
-		marks = append(marks, declaredMark(s.Name), blockMark(s.Measure.BodyKey))
 		if names = append(names, s.Qualified); !strings.Contains(s.Qualified, s.Name) {
 			names = append(names, s.Name)
 		}
+	}
+	return &summary{
+		key: key, symbols: int32(len(f.Symbols)), imports: int32(len(f.Imports)), refs: int32(len(f.Refs)),
+		names: fold(strings.Join(longest(names), "\n")), marks: newFilter(marksOf(f)),
+	}
+}
+
+// marksOf lists all that a file has, each once.
+func marksOf(f *facts.File) []mark {
+	marks := make([]mark, 0, 2*len(f.Symbols)+len(f.Refs)+2*len(f.Imports)+len(f.Exports)+len(f.Blocks))
+	for i := range f.Symbols {
+		marks = append(marks, declaredMark(f.Symbols[i].Name), blockMark(f.Symbols[i].Measure.BodyKey))
 	}
 	for i := range f.Refs {
 		marks = append(marks, mentionMark(f.Refs[i].Name))
@@ -55,10 +65,8 @@ func summarize(key key, f *facts.File) *summary {
 	for _, block := range f.Blocks {
 		marks = append(marks, blockMark(block.Key))
 	}
-	return &summary{
-		key: key, symbols: int32(len(f.Symbols)), imports: int32(len(f.Imports)), refs: int32(len(f.Refs)),
-		names: fold(strings.Join(longest(names), "\n")), marks: newFilter(marks),
-	}
+	slices.Sort(marks)
+	return slices.Compact(marks)
 }
 
 // longest drops the names that begin another, as a class's begins those of its methods.
@@ -97,8 +105,6 @@ func newFilter(marks []mark) filter {
 	if len(marks) == 0 {
 		return ""
 	}
-	slices.Sort(marks)
-	marks = slices.Compact(marks)
 	set := make([]byte, bytesPerMark*(len(marks)+2))
 	for _, m := range marks {
 		for range bitsPerMark {

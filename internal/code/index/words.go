@@ -1,27 +1,23 @@
 package index
 
 import (
-	"bytes"
-	"maps"
+	"math/bits"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
-func isSeparator(r rune) bool {
-	return r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+func isSeparator(c byte) bool {
+	return c != '_' && c-'0' > 9 && (c|' ')-'a' > 'z'-'a'
 }
 
 // isSpelt reports whether a file's facts can have a name only if its text has that word. CommonJS exports a default without saying so.
 func isSpelt(name string) bool {
-	return name != "" && name != "default" && !bytes.ContainsFunc([]byte(name), isSeparator)
+	return name != "" && name != "default" && !slices.ContainsFunc([]byte(name), isSeparator)
 }
 
 // spelling is search for a name, which reads the files that were never parsed as mere words: that is many times cheaper.
 func (s *Snapshot) spelling(name string, m mark) (files []*File) {
-	if !isSpelt(name) {
-		return s.holding(m)
-	}
 	var unread []*File
 	for _, f := range s.list {
 		if f.Language != nil && f.knownSummary() == nil && f.words.Load() == nil {
@@ -29,13 +25,13 @@ func (s *Snapshot) spelling(name string, m mark) (files []*File) {
 		}
 	}
 	_ = inParallel(s.ctx, unread, 1, func(run []*File) { run[0].readWords() }) // what it does not get to is listed
-	word := uint32(xxhash.Sum64String(name))
+	word := hashOf(name)
 	for _, f := range s.list {
 		may := f.Language != nil
 		if known := f.knownSummary(); may && known != nil {
 			may = known.marks.mayHold(m)
 		} else if words := f.words.Load(); words != nil {
-			_, may = slices.BinarySearch(*words, word)
+			may = words.mayHold(word)
 		}
 		if may {
 			files = append(files, f)
@@ -45,13 +41,50 @@ func (s *Snapshot) spelling(name string, m mark) (files []*File) {
 }
 
 func (f *File) readWords() {
-	source, err := f.Source()
-	if err != nil {
-		return
+	if content, err := f.read(true); err == nil {
+		f.words.Store(new(newWordFilter(textio.Source(content))))
 	}
-	seen := map[uint32]struct{}{}
-	for word := range bytes.FieldsFuncSeq(source, isSeparator) {
-		seen[uint32(xxhash.Sum64(word))] = struct{}{}
+}
+
+// wordFilter is a Bloom filter of a text's words. Those of one word share a cell, so that filling it costs about as much as reading the text.
+type wordFilter []uint64
+
+// textPerCell gives code about one distinct word in each.
+const textPerCell = 64
+
+func newWordFilter(text []byte) wordFilter {
+	filter := make(wordFilter, len(text)/textPerCell+1)
+	for at := 0; at < len(text); at++ {
+		start, word := at, uint64(0)
+		for ; at < len(text) && !isSeparator(text[at]); at++ {
+			word = hashOn(word, text[at])
+		}
+		if at > start {
+			cell, mask := filter.place(word)
+			*cell |= mask
+		}
 	}
-	f.words.Store(new(slices.Sorted(maps.Keys(seen))))
+	return filter
+}
+
+const scatter = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
+
+// hashOn adds a byte to the hash of a word, which starts at 0.
+func hashOn(word uint64, c byte) uint64 { return (bits.RotateLeft64(word, 5) ^ uint64(c)) * scatter }
+
+func hashOf(name string) (word uint64) {
+	for i := range len(name) {
+		word = hashOn(word, name[i])
+	}
+	return word
+}
+
+func (w wordFilter) place(word uint64) (cell *uint64, mask uint64) {
+	at, rest := bits.Mul64(word, uint64(len(w)))
+	return &w[at], 1<<(rest>>58) | 1<<(rest>>52&63) | 1<<(rest>>46&63) | 1<<(rest>>40&63)
+}
+
+func (w wordFilter) mayHold(word uint64) bool {
+	cell, mask := w.place(word)
+	return *cell&mask == mask
 }
