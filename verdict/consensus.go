@@ -133,9 +133,13 @@ func (e *election) executed(c *Candidate) bool {
 // Doubts are the lint warnings that Consensus holds against a candidate: those that suggest that its code is broken.
 // A right fix often adds a branch or a default, so the checks of upkeep say nothing about which candidate works.
 func (c *Candidate) Doubts() []Finding {
+	notCode := map[string]bool{}
+	for _, edit := range c.Edits {
+		notCode[edit.Path] = notCode[edit.Path] || edit.Role != RoleCode
+	}
 	return slices.DeleteFunc(slices.Clone(c.Findings), func(f Finding) bool {
 		return f.Severity != SeverityWarning || slices.Contains([]string{"complexity_delta", "contract_drift", "test_weakening"}, f.Check) ||
-			slices.ContainsFunc(c.Edits, func(e FileEdit) bool { return e.Path == f.Path && e.Role != RoleCode })
+			notCode[f.Path]
 	})
 }
 

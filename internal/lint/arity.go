@@ -76,9 +76,13 @@ func (p *pass) judgeCallers(g graphs, file *index.File, reshaped []int32) {
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
+	followed := map[string]bool{"": true}
+	for _, name := range names {
+		followed[name] = true
+	}
 	follow := func(name string) {
-		if name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
+		if !followed[name] {
+			names, followed[name] = append(names, name), true
 		}
 	}
 	for next := 0; next < len(names); next++ {
@@ -89,10 +93,10 @@ func (p *pass) judgeCallers(g graphs, file *index.File, reshaped []int32) {
 					follow(imported.Alias)
 				}
 			}
-			for i, ref := range f.Facts().Refs {
-				if ref.Name == name && ref.Role == facts.Extends && ref.Within != facts.Top {
+			for _, i := range g.refsTo(f, name) {
+				if ref := &f.Facts().Refs[i]; ref.Role == facts.Extends && ref.Within != facts.Top {
 					follow(f.Facts().Symbols[ref.Within].Name)
-				} else if ref.Name == name && ref.Role == facts.Calls && isUntouched(g, f) {
+				} else if ref.Role == facts.Calls && isUntouched(g, f) {
 					p.judgeCall(g, f, f, i)
 				}
 			}

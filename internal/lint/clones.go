@@ -2,11 +2,9 @@ package lint
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
-	"github.com/patchwinnow/winnow/internal/code/index"
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/verdict"
 )
@@ -52,23 +50,29 @@ func checkClones(p *pass) {
 	if p.Hasty && !p.Observe && p.isPlainRework(olds, news, added) {
 		return
 	}
-	_, after, ok := p.snapshots()
-	if !ok {
+	if _, _, ok := p.snapshots(); !ok {
 		p.observed.CloneInstances = nil
 		return
+	}
+	duplicates := map[site]bool{} // the other check has said so already
+	for _, f := range p.findings {
+		if f.Check == duplicatesCheck.Name {
+			duplicates[site{f.Path, int32(f.Line)}] = true
+		}
 	}
 	var reported block
 	for _, b := range added {
 		if b.file == reported.file && b.Line >= reported.Line && b.EndLine <= reported.EndLine {
 			continue
 		}
-		if sites := p.sitesOf(after, b.Key); len(sites) > 1 {
-			reported = b
-			p.reportClone(b, sites)
+		if sites := p.sitesOf(b.Key); len(sites) > 1 {
+			if reported = b; !duplicates[site{b.side.path, b.Line}] {
+				p.reportClone(b, sites)
+			}
 		}
 	}
 	for _, b := range news {
-		if p.Observe && len(p.sitesOf(after, b.Key)) > 1 {
+		if p.Observe && len(p.sitesOf(b.Key)) > 1 {
 			p.observed.CloneInstances = append(p.observed.CloneInstances, cloneInstance{b.key(), b.site()})
 		}
 	}
@@ -113,14 +117,14 @@ func (p *pass) isPlainRework(olds, news, added []block) bool {
 }
 
 // sitesOf lists the blocks with a key in the project's own code, tests aside.
-func (p *pass) sitesOf(after *index.Snapshot, key uint64) []cloneSite {
+func (p *pass) sitesOf(key uint64) []cloneSite {
 	return share(p, fmt.Sprint("sites ", key), func() (sites []cloneSite) {
-		for _, file := range p.holding(after, key) {
+		for _, file := range p.holding(key) {
 			if isForeign(file.Path) || file.Facts().Traits.Has(facts.Generated) {
 				continue
 			}
-			for _, b := range file.Facts().Blocks {
-				if b.Key == key && !p.tests().MayBeTest(file.Path) {
+			for _, i := range p.shapesIn(file)[key].blocks {
+				if b := file.Facts().Blocks[i]; !p.tests().MayBeTest(file.Path) {
 					sites = append(sites, cloneSite{file.Path, b.Line, b.EndLine})
 				}
 			}
@@ -130,11 +134,6 @@ func (p *pass) sitesOf(after *index.Snapshot, key uint64) []cloneSite {
 }
 
 func (p *pass) reportClone(b block, sites []cloneSite) {
-	if slices.ContainsFunc(p.findings, func(f verdict.Finding) bool {
-		return f.Check == "near_duplicates" && f.Path == b.side.path && f.Line == int(b.Line)
-	}) {
-		return
-	}
 	var others []string
 	for _, site := range sites[:min(len(sites), 4)] {
 		if site != b.site() {

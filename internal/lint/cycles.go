@@ -17,7 +17,7 @@ var cycleCheck = Check{
 }
 
 func checkCycles(p *pass) {
-	reported := map[string]bool{}
+	reported, searches := map[string]bool{}, 0
 	for _, f := range p.named() {
 		added := slices.DeleteFunc(newImports(f), func(i int) bool { return f.new.facts().Imports[i].Traits.Has(facts.Deferred | facts.TypeOnly) })
 		if len(added) == 0 {
@@ -31,11 +31,14 @@ func checkCycles(p *pass) {
 		if file == nil {
 			continue
 		}
-		for _, load := range g.after.Loads(file) {
-			if !slices.ContainsFunc(added, func(i int) bool { return &file.Facts().Imports[i] == load.Import }) || !runs(g.after, load) || reported[unitOf(file)+"\x00"+unitOf(load.To)] {
+		for _, load := range loadsOf(g.after, file, added) {
+			if !runs(g.after, load) || reported[unitOf(file)+"\x00"+unitOf(load.To)] {
 				continue
 			}
 			if to := p.formerly(g, load.To); old != nil && slices.ContainsFunc(g.before.Loads(old), func(was graph.Load) bool { return was.To == to && runs(g.before, was) }) {
+				continue
+			}
+			if searches++; searches > plainSearches && !p.areTangled(g.after, file, load.To) {
 				continue
 			}
 			back := chainTo(g.after, load.To, file)
@@ -55,6 +58,61 @@ func checkCycles(p *pass) {
 			})
 		}
 	}
+}
+
+// loadsOf is the part of a file's loads that some of its imports make.
+func loadsOf(g *graph.Graph, f *index.File, imports []int) (loads []graph.Load) {
+	for _, i := range imports {
+		if i >= len(f.Facts().Imports) { // the index passes over a very large file
+			break
+		}
+		for to := range g.LoadedBy(f, i) {
+			loads = append(loads, graph.Load{From: f, To: to, Import: &f.Facts().Imports[i]})
+		}
+	}
+	return loads
+}
+
+// plainSearches is how many imports get a search each, before one pass over all that the change can load is cheaper.
+const plainSearches = 32
+
+// areTangled reports whether the units of a changed file and of one that it loads are on a common cycle.
+func (p *pass) areTangled(g *graph.Graph, changed, loaded *index.File) bool {
+	tangles := share(p, "tangles", func() map[string]int {
+		var queue []*index.File
+		var units []string
+		var links []graph.Link
+		numbers, seen := map[string]int32{}, map[*index.File]bool{}
+		visit := func(f *index.File) int32 {
+			if !seen[f] {
+				queue, seen[f] = append(queue, f), true
+			}
+			if _, known := numbers[unitOf(f)]; !known {
+				numbers[unitOf(f)], units = int32(len(units)), append(units, unitOf(f))
+			}
+			return numbers[unitOf(f)]
+		}
+		for name := range p.pairOf {
+			if f := g.File(name); f != nil && f.Language != nil && f.Language.IsCode() {
+				visit(f)
+			}
+		}
+		for ; len(queue) > 0; queue = queue[1:] {
+			for _, load := range g.Loads(queue[0]) {
+				if runs(g, load) {
+					links = append(links, graph.Link{From: visit(load.From), To: visit(load.To)})
+				}
+			}
+		}
+		tangles := map[string]int{}
+		for number, component := range graph.Components(len(units), links) {
+			for _, unit := range component {
+				tangles[units[unit]] = number
+			}
+		}
+		return tangles
+	})
+	return tangles[unitOf(changed)] == tangles[unitOf(loaded)]
 }
 
 // unitOf is what takes part in a cycle: a file, or in Go its package.
@@ -102,11 +160,9 @@ func chainTo(g *graph.Graph, from, to *index.File) []graph.Load {
 
 // formerly is a file as it was before the change, under its old name if it was renamed, or nil.
 func (p *pass) formerly(g graphs, f *index.File) *index.File {
-	for _, changed := range p.pairs {
-		if changed.new != nil && changed.new.path == f.Path {
-			old, _ := g.files(changed)
-			return old
-		}
+	if changed := p.pairOf[f.Path]; changed != nil {
+		old, _ := g.files(changed)
+		return old
 	}
 	return g.before.File(f.Path)
 }

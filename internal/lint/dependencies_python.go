@@ -41,8 +41,7 @@ func (p *pass) pythonDeclares(g *graph.Graph, f *index.File, top string) (manife
 		}
 		declared = declared || slices.ContainsFunc(names, func(name string) bool { return provides(name, top) })
 	}
-	source, _ := f.Source() // the snapshot remembers a failure
-	return manifest, declared || strings.Contains(string(source), "# /// script")
+	return manifest, declared || says(g, f, "# /// script")
 }
 
 // includedBy lists the files that a requirements file takes in with -r, at any depth.

@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"path"
@@ -71,8 +70,11 @@ func checkImports(p *pass) {
 }
 
 func (p *pass) importProblem(g graphs, old, file *index.File, i int) string {
+	if len(loadedBy(g.after, file, i)) > 0 { // the module is our own, wherever the name that it passes on comes from
+		return ""
+	}
 	module, now := file.Facts().Imports[i].Module, g.after.Imported(file, i).Status
-	if now != graph.External && !lacksModule(g.after, file, i) {
+	if now != graph.External && now != graph.Missing {
 		return ""
 	}
 	if old != nil {
@@ -81,10 +83,7 @@ func (p *pass) importProblem(g graphs, old, file *index.File, i int) string {
 			return ""
 		}
 	}
-	if len(loadedBy(g.after, file, i)) > 0 { // our own module passes on an outside name
-		return ""
-	}
-	if now == graph.External && mayGoWithout(file, i) {
+	if now == graph.External && mayGoWithout(g.after, file, i) {
 		return ""
 	} else if now == graph.External {
 		return p.dependencyProblem(g, file, module)
@@ -113,20 +112,14 @@ func (p *pass) similarModules(g *graph.Graph, name string) []string {
 }
 
 // mayGoWithout reports whether an outside package is needed only in some cases, so that it need not be declared.
-func mayGoWithout(f *index.File, i int) bool {
+func mayGoWithout(g *graph.Graph, f *index.File, i int) bool {
 	imported := f.Facts().Imports[i]
-	source, _ := f.Source() // the snapshot remembers a failure
 	return imported.Traits.Has(facts.Conditional) && !imported.Traits.Has(facts.TypeOnly) ||
-		bytes.Contains(source, []byte("importorskip(")) && quotes(f, packageOf(f, imported.Module))
+		says(g, f, "importorskip(") && quotes(g, f, packageOf(f, imported.Module))
 }
 
-func loadedBy(g *graph.Graph, f *index.File, imported int) (files []*index.File) {
-	for _, load := range g.Loads(f) {
-		if load.Import == &f.Facts().Imports[imported] {
-			files = append(files, load.To)
-		}
-	}
-	return files
+func loadedBy(g *graph.Graph, f *index.File, imported int) []*index.File {
+	return slices.Collect(g.LoadedBy(f, imported))
 }
 
 // lacksModule reports whether an import fails at its module, rather than at the name that it takes from it.

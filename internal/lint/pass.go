@@ -23,7 +23,7 @@ type pass struct {
 	check  Check   // the one that is running
 
 	before, after *index.Snapshot // see snapshots
-	shared        map[string]any  // see share
+	shared        map[any]any     // see share
 	readAhead     sync.Once
 
 	findings []verdict.Finding
@@ -31,22 +31,22 @@ type pass struct {
 	gapPaths map[gap][]string
 	observed Observed
 	silenced int
-	written  map[string]*side // the new sides, by path
+	pairOf   map[string]*pair // by the path of the new side
 }
 
 func newPass(ctx context.Context, l *Linter, change *candidates.Change) *pass {
-	p := &pass{Linter: l, ctx: ctx, change: change, findings: []verdict.Finding{}, shared: map[string]any{}, gapPaths: map[gap][]string{}, written: map[string]*side{}}
+	p := &pass{Linter: l, ctx: ctx, change: change, findings: []verdict.Finding{}, shared: map[any]any{}, gapPaths: map[gap][]string{}, pairOf: map[string]*pair{}}
 	p.pairs = p.pairFiles()
 	for _, f := range p.pairs {
 		if f.new != nil {
-			p.written[f.new.path] = f.new
+			p.pairOf[f.new.path] = f
 		}
 	}
 	return p
 }
 
-// share works something out about the change once, for all the checks that ask for it.
-func share[T any](p *pass, name string, compute func() T) T {
+// share works something out about the change once, for all the checks that ask for it. name is a string or a struct.
+func share[T any](p *pass, name any, compute func() T) T {
 	if _, known := p.shared[name]; !known {
 		p.shared[name] = compute()
 	}
@@ -69,35 +69,13 @@ func (p *pass) snapshots() (before, after *index.Snapshot, ok bool) {
 			return nil, nil, false
 		}
 		p.before, p.after = before, before.With(p.change)
+		for path, f := range p.pairOf {
+			if file := p.after.File(path); file != nil {
+				file.Offer(f.new.language, f.new.read)
+			}
+		}
 	}
 	return p.before, p.after, true
-}
-
-// poolSearchBytes is the most code that is parsed to find copies of a pool's blocks.
-const poolSearchBytes = 1 << 20
-
-// holding is Snapshot.Holding, which must parse every file that is new to the index. A pool's run does not wait for that.
-func (p *pass) holding(snapshot *index.Snapshot, key uint64) []*index.File {
-	if !p.ForPool || once(p.Linter, "small", "", func() bool { return codeBytes(p.before) <= poolSearchBytes }) {
-		return snapshot.Holding(key)
-	}
-	p.leave(gap{coverage, "in a repository of this size, only the changed files were searched for copies; winnow lint searches all", gapDetail{Reason: "large_repository"}})
-	var files []*index.File
-	for _, f := range p.change.Files {
-		if file := snapshot.File(f.Path); file != nil {
-			files = append(files, file)
-		}
-	}
-	return files
-}
-
-func codeBytes(snapshot *index.Snapshot) (total int64) {
-	for _, file := range snapshot.Files() {
-		if file.Language != nil && file.Language.IsCode() {
-			total += file.Size
-		}
-	}
-	return total
 }
 
 // distrust says so if what the checks read from the snapshots may be wrong.
@@ -136,7 +114,9 @@ func (p *pass) report(f finding) {
 
 // sideAt is a file after the change, which may be one that the change does not touch.
 func (p *pass) sideAt(path string) *side {
-	if p.written[path] == nil && p.after != nil && p.after.File(path) != nil {
+	if f := p.pairOf[path]; f != nil {
+		return f.new
+	} else if p.after != nil && p.after.File(path) != nil {
 		return share(p, "untouched "+path, func() *side {
 			if source, err := p.after.File(path).Source(); err == nil {
 				return p.newSide(path, source)
@@ -144,7 +124,7 @@ func (p *pass) sideAt(path string) *side {
 			return nil
 		})
 	}
-	return p.written[path]
+	return nil
 }
 
 func newFinding(check string, f finding) verdict.Finding {

@@ -129,13 +129,7 @@ func (p *pass) refsNamed(old *index.File, name string) []int {
 	if old == nil {
 		return nil
 	}
-	return once(p.Linter, "references", old.Path, func() map[string][]int {
-		byName := map[string][]int{}
-		for i, ref := range old.Facts().Refs {
-			byName[ref.Name] = append(byName[ref.Name], i)
-		}
-		return byName
-	})[name]
+	return once(p.Linter, "references", old.Path, func() map[string][]int { return refsByName(old.Facts()) })[name]
 }
 
 // excuses match what tells another checker that a line's names or arguments are wrong on purpose.

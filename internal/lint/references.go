@@ -86,7 +86,7 @@ func isLeftToGetattr(g *graph.Graph, f *index.File, i int) bool {
 		return false
 	}
 	module := holder.Module.Files[0]
-	return len(g.Inside(graph.Symbol{File: module, Index: facts.Top}, "__getattr__")) > 0 && !quotes(module, ref.Name) && len(g.Named(ref.Name)) == 0 &&
+	return len(g.Inside(graph.Symbol{File: module, Index: facts.Top}, "__getattr__")) > 0 && !quotes(g, module, ref.Name) && len(g.Named(ref.Name)) == 0 &&
 		!slices.ContainsFunc(module.Facts().Imports, func(imported facts.Import) bool { return imported.Alias == ref.Name || imported.Name == "*" })
 }
 
@@ -163,15 +163,16 @@ func mayBeProvided(g graphs, f *index.File, ref *facts.Ref) bool {
 	if ref.Traits.Has(facts.Member) {
 		// A subclass, or another base of one, may declare it; the value may have been narrowed; a string may name it.
 		owner := g.after.Holds(g.after.Evaluate(f, ref.From))
-		if owner.Status == graph.Found && (isMixin(g.after, owner.Symbols[0], ref) || len(g.after.Named(ref.Name)) > 0 || quotes(owner.Symbols[0].File, ref.Name)) || quotes(f, ref.Name) {
+		if owner.Status == graph.Found && (isMixin(g.after, owner.Symbols[0], ref) || len(g.after.Named(ref.Name)) > 0 || quotes(g.after, owner.Symbols[0].File, ref.Name)) || quotes(g.after, f, ref.Name) {
 			return true
 		}
 	}
 	for _, other := range g.after.Mentioning(ref.Name) {
-		for i, use := range other.Facts().Refs {
-			if use.Name != ref.Name || other.Language.Family != f.Language.Family {
-				continue
-			}
+		if other.Language.Family != f.Language.Family {
+			continue
+		}
+		for _, i := range g.refsTo(other, ref.Name) {
+			use := &other.Facts().Refs[i]
 			if use.Traits.Has(facts.Written) && use.Traits.Has(facts.Member) { // builtins.name = x, or globalThis.name = x
 				return ref.Role != facts.Imports
 			}
@@ -200,11 +201,6 @@ func isMixin(g *graph.Graph, class graph.Symbol, ref *facts.Ref) bool {
 			return !whole && slices.Contains(lineage, class)
 		})
 	})
-}
-
-func quotes(f *index.File, name string) bool {
-	source, _ := f.Source() // the snapshot remembers a failure
-	return strings.Contains(string(source), `"`+name+`"`) || strings.Contains(string(source), `'`+name+`'`)
 }
 
 // holderOf is the module or the type in which a reference was looked up, if it was not a bare name.

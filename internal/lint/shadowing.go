@@ -3,11 +3,15 @@ package lint
 import (
 	"bytes"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/patchwinnow/winnow/internal/code/extract"
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/index"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -70,6 +74,7 @@ func clashesIn(s *side) (clashes []clash) {
 		static bool
 	}
 	file, taken := s.facts(), map[key]int32{}
+	loadTimeUses := sync.OnceValue(func() map[string][]int32 { return usesOnLoading(file) })
 	for _, imported := range file.Imports {
 		isStrict := s.language.Family == script && imported.Form == "import" && !imported.Traits.Has(facts.Exported) // a second one is a syntax error
 		if imported.Within != facts.Top || imported.Alias == "" || imported.Traits.Has(facts.Conditional|facts.TypeOnly|facts.Deferred) || !isStrict && s.language.Family != python {
@@ -87,7 +92,7 @@ func clashesIn(s *side) (clashes []clash) {
 			continue
 		}
 		k := key{symbol.Parent, symbol.Qualified, s.language.Family == script && symbol.Traits.Has(facts.Static)}
-		if earlier, ok := taken[k]; ok && earlier < symbol.Line && (s.language.Family != python || !isUsedBetween(file, symbol, earlier)) {
+		if earlier, ok := taken[k]; ok && earlier < symbol.Line && (s.language.Family != python || !isUsedBetween(loadTimeUses()[symbol.Name], earlier, symbol.Line)) {
 			clashes = append(clashes, clash{symbol.Qualified, symbol.Line, earlier})
 		}
 		taken[k] = symbol.Line
@@ -95,12 +100,24 @@ func clashesIn(s *side) (clashes []clash) {
 	return clashes
 }
 
-// isUsedBetween reports whether code that runs on loading uses the earlier declaration before the later one replaces it.
-func isUsedBetween(file *facts.File, later *facts.Symbol, earlier int32) bool {
-	return slices.ContainsFunc(file.Refs, func(ref facts.Ref) bool {
-		runsLater := ref.Within != facts.Top && file.Symbols[ref.Within].Kind.IsFunction() && ref.Line > file.Symbols[ref.Within].Line
-		return ref.Name == later.Name && ref.Line > earlier && ref.Line <= later.Line && !runsLater
-	})
+// usesOnLoading gives, by name, the sorted lines of the references in code that runs when the file is loaded.
+func usesOnLoading(file *facts.File) map[string][]int32 {
+	uses := map[string][]int32{}
+	for _, ref := range file.Refs {
+		if ref.Within == facts.Top || !file.Symbols[ref.Within].Kind.IsFunction() || ref.Line <= file.Symbols[ref.Within].Line {
+			uses[ref.Name] = append(uses[ref.Name], ref.Line)
+		}
+	}
+	for _, lines := range uses {
+		slices.Sort(lines)
+	}
+	return uses
+}
+
+// isUsedBetween reports whether the earlier declaration is used before the later one replaces it.
+func isUsedBetween(uses []int32, earlier, later int32) bool {
+	next, _ := slices.BinarySearch(uses, earlier+1)
+	return next < len(uses) && uses[next] <= later
 }
 
 // clashesInPackage compares a Go file's new names with those of the files that are always built with it.
@@ -114,12 +131,29 @@ func (p *pass) clashesInPackage(f *pair) {
 		if !ok || g.after.File(f.new.path) == nil || !graph.IsAlwaysBuilt(g.after.File(f.new.path)) {
 			return
 		}
-		for _, other := range siblings(g.after, g.after.File(f.new.path)) {
-			for _, twin := range other.Facts().Symbols {
-				if twin.Qualified == symbol.Qualified && twin.Parent == facts.Top && other.Path != f.new.path && graph.IsAlwaysBuilt(other) {
-					p.reportClash(f.new, symbol.Qualified, symbol.Line, place(other.Path, twin.Line))
-				}
+		for _, twin := range declaredInPackage(g.after, g.after.File(f.new.path))[symbol.Qualified] {
+			if twin.File.Path != f.new.path {
+				p.reportClash(f.new, symbol.Qualified, symbol.Line, place(twin.File.Path, twin.Facts().Line))
 			}
 		}
 	}
+}
+
+// declaredInPackage gives, by qualified name, the top-level symbols that are always built with a Go file.
+func declaredInPackage(g *graph.Graph, f *index.File) map[string][]graph.Symbol {
+	type key struct {
+		language     *extract.Language
+		folder, name string
+	}
+	return graph.Memo(g, key{f.Language, path.Dir(f.Path), f.Facts().Package}, func() map[string][]graph.Symbol {
+		declared := map[string][]graph.Symbol{}
+		for _, file := range slices.DeleteFunc(siblings(g, f), func(file *index.File) bool { return !graph.IsAlwaysBuilt(file) }) {
+			for s := range graph.Symbols(file) {
+				if s.Facts().Parent == facts.Top {
+					declared[s.Facts().Qualified] = append(declared[s.Facts().Qualified], s)
+				}
+			}
+		}
+		return declared
+	})
 }

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -55,7 +56,10 @@ func ignores(line, check string) bool {
 
 // baseHasLine reports whether the change added no copy of a line to the file.
 func (p *pass) baseHasLine(at *side, line string) bool {
-	i := slices.IndexFunc(p.pairs, func(f *pair) bool { return f.new == at })
-	count := func(s *side) int { return strings.Count(string(s.source), line) }
-	return i < 0 || p.pairs[i].old != nil && count(p.pairs[i].old) >= count(at)
+	type lineIn struct{ path, line string }
+	return share(p, lineIn{at.path, line}, func() bool {
+		f := p.pairOf[at.path]
+		count := func(s *side) int { return bytes.Count(s.source, []byte(line)) }
+		return f == nil || f.old != nil && count(f.old) >= count(at)
+	})
 }

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
@@ -31,14 +32,23 @@ func (g *Graph) Loads(f *index.File) []Load {
 	var loads []Load
 	imports := f.Facts().Imports
 	for i := range imports {
-		for _, to := range g.rulesOf(f).loads(g.walk(), f, int32(i)) {
-			if to != f {
-				loads = append(loads, Load{f, to, &imports[i]})
-			}
+		for to := range g.LoadedBy(f, i) {
+			loads = append(loads, Load{f, to, &imports[i]})
 		}
 	}
 	n.loads.Store(&loads)
 	return loads
+}
+
+// LoadedBy yields the files of Loads for one import.
+func (g *Graph) LoadedBy(f *index.File, imported int) iter.Seq[*index.File] {
+	return func(yield func(*index.File) bool) {
+		for _, to := range g.rulesOf(f).loads(g.walk(), f, int32(imported)) {
+			if to != f && !yield(to) {
+				return
+			}
+		}
+	}
 }
 
 // Importers gives, for each file, the imports that lead to it, by path. The caller must not change it.

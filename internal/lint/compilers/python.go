@@ -39,6 +39,9 @@ type worker struct {
 
 // Compile implements lint.Compiler.
 func (p *Pool) Compile(ctx context.Context, source []byte) (line int, message string, err error) {
+	if ctx.Err() != nil { // or a stopped run would start a process for each file that is left
+		return 0, "", context.Cause(ctx)
+	}
 	w, err := p.borrow()
 	if err != nil {
 		return 0, "", fmt.Errorf("cannot start %s: %w", p.Python, err)

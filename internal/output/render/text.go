@@ -52,10 +52,13 @@ func Count(n int, noun string) string {
 }
 
 // Some joins the first few names and counts the rest.
-func Some(names []string, most int) string {
-	text := strings.Join(names[:min(len(names), most)], ", ")
-	if len(names) > most {
-		text += fmt.Sprintf(" and %d more", len(names)-most)
+func Some(names []string, most int) string { return FirstOf(len(names), names[:min(len(names), most)]) }
+
+// FirstOf is Some for a caller that has made only the first names.
+func FirstOf(total int, first []string) string {
+	text := strings.Join(first, ", ")
+	if total > len(first) {
+		text += fmt.Sprintf(" and %d more", total-len(first))
 	}
 	return text
 }
