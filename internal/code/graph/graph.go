@@ -144,8 +144,27 @@ func (g *Graph) Named(name string) []Symbol {
 	return Memo(g, key{name}, func() []Symbol {
 		files := onlyCode(g.Declaring(name))
 		_ = g.Load(context.Background(), files) // it fails only when the context ends
-		return slices.Clip(symbolsOf(files, func(s Symbol) bool { return s.Facts().Name == name }))
+		return slices.Clip(symbolsNamed(name, files...))
 	})
+}
+
+// anyNamed reports whether one of Named passes a test. It parses no more files than it takes to tell.
+func (g *Graph) anyNamed(name string, test func(Symbol) bool) bool {
+	if byName := g.byName.Load(); byName != nil {
+		return slices.ContainsFunc((*byName)[name], test)
+	}
+	type key struct {
+		name string
+		file *index.File
+	}
+	files := Memo(g, key{name: name}, func() []*index.File { return onlyCode(g.Declaring(name)) })
+	return slices.ContainsFunc(files, func(f *index.File) bool {
+		return slices.ContainsFunc(Memo(g, key{name, f}, func() []Symbol { return symbolsNamed(name, f) }), test)
+	})
+}
+
+func symbolsNamed(name string, files ...*index.File) []Symbol {
+	return symbolsOf(files, func(s Symbol) bool { return s.Facts().Name == name })
 }
 
 func onlyCode(files []*index.File) []*index.File {

@@ -180,7 +180,7 @@ func (p pythonRules) selected(w *walk, from *index.File, ref *facts.Ref) Target 
 	if operand.Status == Found && operand.depth == 0 && operand.main().Facts().Kind == facts.Enum && !w.lineage(operand.main()).open {
 		t = Target{Status: Missing}
 	}
-	if t.Status == Missing && operand.Status == Found && !operand.super && slices.ContainsFunc(w.g.Named(ref.Name), func(member Symbol) bool {
+	if t.Status == Missing && operand.Status == Found && !operand.super && w.g.anyNamed(ref.Name, func(member Symbol) bool {
 		owner := member.Parent()
 		return owner.Facts().Kind.IsType() && slices.Contains(w.lineage(owner).types, operand.main())
 	}) {
