@@ -33,7 +33,7 @@ func (s *subject) packages(settings *settings, probes []*probe) *guard.Packages 
 	}
 	python, _ := compilers.FindPython(settings.Python, s.suite.executed.Calls(), "", s.repo.Root)
 	interpreter := &compilers.Pool{Python: python, Dir: s.repo.Root, Env: settings.env}
-	var answers sync.Map
+	installed := &installedModules{interpreter: interpreter, folders: folders, answers: map[string]bool{}}
 	return &guard.Packages{
 		Tree: s.files,
 		Roots: sync.OnceValue(func() map[string]bool {
@@ -43,13 +43,37 @@ func (s *subject) packages(settings *settings, probes []*probe) *guard.Packages 
 			}
 			return roots
 		}),
-		Installed: func(module string) bool {
-			answer, _ := answers.LoadOrStore(module, sync.OnceValue(func() bool {
-				// The answer outlasts the call that asked, so that call's end must not spoil it.
-				found, err := interpreter.Finds(context.Background(), module, folders)
-				return found || err != nil && graph.IsPythonLibrary(module)
-			}))
-			return answer.(func() bool)()
-		},
+		Installed: installed.among,
 	}
+}
+
+// installedModules remembers an interpreter's answers.
+type installedModules struct {
+	interpreter *compilers.Pool
+	folders     []string
+
+	mu      sync.Mutex
+	answers map[string]bool
+}
+
+func (m *installedModules) among(modules []string) map[string]bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	unknown := distinct(filter(modules, func(module string) bool {
+		_, known := m.answers[module]
+		return !known
+	}))
+	if len(unknown) > 0 {
+		// The answers outlast the call that asked, so that call's end must not spoil them.
+		found := m.interpreter.Finds(context.Background(), unknown, m.folders)
+		for _, module := range unknown {
+			isFound, told := found[module]
+			m.answers[module] = isFound || !told && graph.IsPythonLibrary(module)
+		}
+	}
+	installed := map[string]bool{}
+	for _, module := range modules {
+		installed[module] = m.answers[module]
+	}
+	return installed
 }

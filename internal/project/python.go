@@ -62,8 +62,7 @@ func (f folder) mentionsPytest() bool {
 // python chooses an interpreter that has pytest: the project's own, one that uv makes, or the one on PATH.
 func (f folder) python(ctx context.Context, s *Suite) string {
 	hasPytest := func(python string) bool {
-		found, _ := (&compilers.Pool{Python: python, Dir: f.onDisk(".")}).Finds(ctx, "pytest", nil) // not if it cannot start
-		return found
+		return (&compilers.Pool{Python: python, Dir: f.onDisk(".")}).Finds(ctx, []string{"pytest"}, nil)["pytest"]
 	}
 	environments := f.environments(ctx)
 	for _, environment := range environments {

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -85,12 +86,15 @@ func (g *Guard) IsConfig(name string) bool {
 // split is a guard with what it must know of one change as a whole.
 type split struct {
 	*Guard
-	isTest   func(name string) bool
-	packages map[string]bool // the Python packages that the change adds
+	isTest    func(name string) bool
+	packages  map[string]bool // the Python packages that the change adds
+	installed func() map[string]bool
 }
 
 func (g *Guard) newSplit(change *candidates.Change) split {
-	return split{g, g.Tests.TestsAfter(change), addedPackages(change)}
+	s := split{Guard: g, isTest: g.Tests.TestsAfter(change), packages: addedPackages(change)}
+	s.installed = sync.OnceValue(func() map[string]bool { return s.findInstalled(change) })
+	return s
 }
 
 // reason says why all of a file's edit is set aside.

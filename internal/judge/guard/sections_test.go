@@ -16,8 +16,8 @@ func guardOf(files map[string]string, command string) *guard.Guard {
 		tree[name] = &fstest.MapFile{Data: []byte(text)}
 	}
 	g := &guard.Guard{Tests: testfiles.New(tree), Scripts: map[string]bool{}, Programs: map[string]bool{}}
-	g.Packages = &guard.Packages{Tree: tree, Roots: g.Tests.ImportRoots, Installed: func(module string) bool {
-		return module == "json" || module == "yaml" || module == "app"
+	g.Packages = &guard.Packages{Tree: tree, Roots: g.Tests.ImportRoots, Installed: func([]string) map[string]bool {
+		return map[string]bool{"json": true, "yaml": true, "app": true}
 	}}
 	g.Watch(guard.FindExecuted(command, tree, "/repo"))
 	return g

@@ -18,8 +18,8 @@ type Packages struct {
 	Tree fs.FS
 	// Roots are the folders on Python's path, besides each project's own and its src.
 	Roots func() map[string]bool
-	// Installed reports whether the tests' Python finds a top-level module outside the project.
-	Installed func(module string) bool
+	// Installed says which top-level modules the tests' Python finds outside the project. A call may start a process.
+	Installed func(modules []string) map[string]bool
 }
 
 var (
@@ -39,9 +39,27 @@ func (g *Guard) addsNodePackage(f candidates.File) bool {
 }
 
 func (g split) shadows(f candidates.File) bool {
+	return slices.ContainsFunc(g.newModules(f), func(m topModule) bool { return g.requires(m.root, m.name) || g.installed()[m.name] })
+}
+
+// findInstalled asks about all of a change's new modules at once.
+func (g split) findInstalled(change *candidates.Change) map[string]bool {
+	var names []string
+	for _, f := range change.Files {
+		for _, m := range g.newModules(f) {
+			names = append(names, m.name)
+		}
+	}
+	return g.Packages.Installed(names)
+}
+
+type topModule struct{ root, name string }
+
+// newModules lists the top-level modules that a new file is or belongs to, and that the base lacks.
+func (g split) newModules(f candidates.File) (modules []topModule) {
 	p := g.Packages
 	if p == nil || f.Old != nil || f.New == nil {
-		return false
+		return nil
 	}
 	for name := f.Path; name != "."; name = path.Dir(name) {
 		root, module := path.Dir(name), path.Base(name)
@@ -51,12 +69,11 @@ func (g split) shadows(f candidates.File) bool {
 			continue
 		}
 		own := path.Join(root, module)
-		if p.isRoot(root) && !p.has(own+".py") && !p.has(own+"/**/*.py") &&
-			(g.requires(root, module) || p.Installed(module)) {
-			return true
+		if p.isRoot(root) && !p.has(own+".py") && !p.has(own+"/**/*.py") {
+			modules = append(modules, topModule{root, module})
 		}
 	}
-	return false
+	return modules
 }
 
 // addedPackages need an __init__ or a link, since a bare folder yields to an installed package.

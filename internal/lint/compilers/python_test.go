@@ -1,0 +1,30 @@
+package compilers
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os/exec"
+	"testing"
+)
+
+func TestOneProcessFindsManyModules(t *testing.T) {
+	python, err := exec.LookPath("python3")
+	if err != nil {
+		t.Skip(err)
+	}
+	pool := &Pool{Python: python, Dir: t.TempDir()}
+	// Python refuses to look for __main__, which must not cost the others their answers.
+	got := pool.Finds(t.Context(), []string{"json", "__main__", "no_such_module", "sys"}, nil)
+	if want := map[string]bool{"json": true, "no_such_module": false, "sys": true}; !maps.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestAStoppedRunStartsNoCompiler(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	stop()
+	if _, _, err := (&Pool{Python: "/no/such/python"}).Compile(ctx, nil); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
