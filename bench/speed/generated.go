@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/patchwinnow/winnow/bench/internal/race"
 	"github.com/patchwinnow/winnow/internal/sys/git"
@@ -107,20 +105,10 @@ func (b *bench) generateBatch(instances, perInstance int) (string, error) {
 
 // measure times a command whose last flag takes a new place for its output.
 func (b *bench) measure(title string, count int, args ...string) error {
-	var times []float64
-	var peak int64
-	for range b.runs {
-		dir, err := b.folder()
-		if err != nil {
-			return err
-		}
-		cmd := b.command(dir, slices.Concat([]string{b.winnow}, args, []string{"out", "--no-tests", "--jobs", strconv.Itoa(b.jobs)})...)
-		began := time.Now()
-		if out, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%w: %s", err, out)
-		}
-		times, peak = append(times, time.Since(began).Seconds()), max(peak, race.PeakBytes(cmd.ProcessState))
+	times, _, peak, err := b.costs(args...)
+	if err != nil {
+		return err
 	}
-	fmt.Printf("| %s | %.1f | %.1f to %.1f | %.1f | %d |\n", title, race.Median(times), slices.Min(times), slices.Max(times), 1000*race.Median(times)/float64(count), peak/1e6)
+	fmt.Printf("| %s | %.1f | %.1f to %.1f | %.1f | %d |\n", title, race.Median(times), slices.Min(times), slices.Max(times), 1000*race.Median(times)/float64(count), peak)
 	return nil
 }

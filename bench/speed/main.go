@@ -26,11 +26,12 @@ type bench struct {
 	module, goTest         string
 	rivals                 bool
 	keep                   string
+	untested, clones       string
 }
 
 func main() {
 	b := &bench{ctx: context.Background()}
-	only := flag.String("only", "many,sympy,go,scale", "the workloads to run")
+	only := flag.String("only", "many,sympy,go,scale,growth,untested", "the workloads to run")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each contestant")
 	flag.IntVar(&b.jobs, "jobs", runtime.NumCPU(), "commands at once, for every contestant")
 	flag.StringVar(&b.winnow, "winnow", "", "the binary (default: built from this checkout)")
@@ -43,6 +44,8 @@ func main() {
 	flag.StringVar(&b.pool, "pools", "", "the sympy instances to run, separated by commas")
 	flag.StringVar(&b.module, "module", "", "a clone of a Go module")
 	flag.StringVar(&b.goTest, "go-test", "go test -short ./...", "its test command; without -short many suites use the network")
+	flag.StringVar(&b.untested, "untested", "", "a folder with instances.jsonl and predictions.jsonl, for a batch without tests")
+	flag.StringVar(&b.clones, "clones", "", "a folder of clones of the instances' repositories")
 	flag.Parse()
 	log.SetFlags(0)
 	names := strings.Split(*only, ",")
@@ -63,6 +66,8 @@ func (b *bench) run(dir string, only []string) error {
 		{"sympy", "-sympy, -instances, -predictions and -pools", b.sympy != "" && b.instances != "" && b.predictions != "" && b.pool != "", b.sympyPools},
 		{"go", "-module", b.module != "", b.goModule},
 		{"scale", "", true, b.scale},
+		{"growth", "", true, b.growth},
+		{"untested", "-untested and -clones", b.untested != "" && b.clones != "", b.untestedPools},
 	} {
 		switch {
 		case !slices.Contains(only, workload.name):
