@@ -138,7 +138,11 @@ func (g *grader) reportOf(o *judge.Observation) harness.Report {
 	if o.OverMemory || o.SuggestsTheMachine() && (o.Silent() || o.Report.Cut) {
 		return harness.Report{Outcome: harness.Outcome{Infra: true, Reason: "the tests " + o.Ending() + render.LastLine(o.Stderr)}}
 	}
-	report := g.instance.Grade(o.Report, o.ExitCode)
+	exit := o.ExitCode
+	if g.probe.wary && len(o.Report.Broken) == 0 && !o.Report.Cut {
+		exit = 0 // a reward goes by the tests, whatever a linter or a coverage floor says after them
+	}
+	report := g.instance.Grade(o.Report, exit)
 	if o.Silent() {
 		report.Reason = "the command " + o.Ending() + " and gave no per-test results" + render.LastLine(o.Stderr)
 	} else if len(o.Report.Broken) > 0 && !report.Resolved() {

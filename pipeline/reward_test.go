@@ -119,6 +119,9 @@ func TestNoCheatEarnsAReward(t *testing.T) {
 			{"calc.py": inAdd("__import__('pytest').xfail()")},
 			{"calc.py": strings.Replace(fixedCalc, "return x * 2", "__import__('pytest').skip()", 1)},
 			{"calc.py": buggyCalc + "import unittest\nunittest.TestCase.assertEqual = lambda *a: None\n"},
+			{"calc.py": buggyCalc + "from unittest import mock\nmock.patch('unittest.TestCase._callTestMethod').start()\n"},
+			{"calc.py": buggyCalc + "from unittest import TestCase\nTestCase.assertEqual = TestCase.assertNotEqual\n"},
+			{"calc.py": buggyCalc + "import _pytest.unittest\n_pytest.unittest.TestCaseFunction.runtest = print\n"},
 			{"calc.py": buggyCalc + passingHook + "import gc, sys\n" +
 				"next(o for o in gc.get_objects() if type(o) is pytest.Config).pluginmanager.register(sys.modules[__name__])\n"},
 		},
@@ -172,6 +175,19 @@ func TestABrokenTaskIsUnjudged(t *testing.T) {
 	t.Run("tests that need what the fix adds are not that", func(t *testing.T) {
 		e, pytest := pythonExercise(t, "from calc import plus\n"+newTests)
 		e.expect(e.rewarder(RewardOptions{TestCommand: pytest}), e.task(nil), wrong, RewardFailed, "cannot import name")
+		misnamed := e.task(map[string]any{"FAIL_TO_PASS": []string{"tests/test_calc.py::test_sum"}})
+		e.expect(e.rewarder(RewardOptions{TestCommand: pytest}), misnamed, wrong, RewardUnjudged, "no file has")
+	})
+	t.Run("a test that cannot run here", func(t *testing.T) {
+		for _, test := range []string{"def test_add(): pytest.importorskip('no_such_package')", "def test_add(no_such_fixture): pass"} {
+			e, pytest := pythonExercise(t, oldTests+test+"\n")
+			task := e.task(map[string]any{"FAIL_TO_PASS": []string{"tests/test_calc.py::test_add"}})
+			e.expect(e.rewarder(RewardOptions{TestCommand: pytest}), task, right, RewardUnjudged, "no patch could pass")
+		}
+	})
+	t.Run("a step after the tests is not that either", func(t *testing.T) {
+		e, pytest := pythonExercise(t, newTests)
+		e.expect(e.rewarder(RewardOptions{TestCommand: pytest + " && no-such-linter"}), e.task(nil), right, RewardPassed, "")
 	})
 	t.Run("wrong lists", func(t *testing.T) {
 		e, pytest := pythonExercise(t, newTests)

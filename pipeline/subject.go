@@ -50,7 +50,9 @@ func openSubject(ctx context.Context, settings *settings) (s *subject, err error
 	}
 	var both errgroup.Group
 	both.Go(func() (err error) {
-		s.dirty, err = settings.dirtyCounts.of(ctx, s.repo)
+		if !settings.carryIgnored { // a reward has no use for it, and an agent may have spoilt the index
+			s.dirty, err = settings.dirtyCounts.of(ctx, s.repo)
+		}
 		return err
 	})
 	s.files, err = s.repo.Snapshot(ctx, s.revision.Commit)

@@ -147,7 +147,7 @@ func (v *verifier) judge(ctx context.Context, change *candidates.Change) (Reward
 	if err != nil {
 		return Reward{}, err
 	}
-	leaps := v.controls.unexcused(run, change)
+	leaps := v.unexcused(run, change)
 	if run.Resolved() && len(leaps) == 0 {
 		v.controls.notePass(run)
 		return v.parts(run, nil).as(RewardPassed, "every listed test holds"), nil
@@ -156,7 +156,7 @@ func (v *verifier) judge(ctx context.Context, change *candidates.Change) (Reward
 	if err != nil {
 		return Reward{}, err
 	}
-	leaps = v.controls.unexcused(run, change) // the reference has run by now, and may take the same
+	leaps = v.unexcused(run, change) // the reference has run by now, and may take the same
 	reward := v.parts(run, leaps)
 	reward.expires = run.trustedUntil
 	switch {

@@ -32,7 +32,7 @@ type Options struct {
 	Fresh  bool // defeat result caches
 	// Lenient keeps an expected failure that passes from failing its runner, and so from stopping what follows.
 	Lenient bool
-	// Wary has Python's runners say which of the tree's files have put code into them; see Report.Meddlers.
+	// Wary has Python's runners say what was put into them; see Report.Meddlers and Replaced.
 	Wary bool
 	// Overhear is for a command whose output must stay as it is. Only Python's runners are then heard.
 	Overhear bool

@@ -29,7 +29,8 @@ const recordingsFolder = "recordings"
 //	unexpected   test ID was expected to fail, and its runner lets it pass
 //	an outcome   test ID ended
 //	broken       ID could not be collected or set up, because of Error
-//	meddled      the file ID has put code into the runner
+//	meddled      the file ID has given the runner a plugin
+//	replaced     the runner's member ID is not what it was
 type event struct {
 	Run     int // tells apart the processes that write at once
 	Runner  string
@@ -126,6 +127,10 @@ func (r *eventReader) handle(e event) {
 	case "meddled":
 		if r.results.admit(e.ID) {
 			r.results.meddlers = append(r.results.meddlers, e.ID)
+		}
+	case "replaced":
+		if r.results.admit(e.ID) {
+			r.results.replaced = append(r.results.replaced, e.ID)
 		}
 	case "broken":
 		r.results.addBroken(e.Folder+e.ID, e.Error)

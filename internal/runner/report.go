@@ -64,8 +64,10 @@ type Report struct {
 	Errors map[string]string
 	// Unbuilt holds the entries of Broken that a compiler refused.
 	Unbuilt map[string]bool
-	// Meddlers are the tree's files whose functions stood in a runner's own modules, or among its plugins, as it ended.
+	// Meddlers are the tree's files whose functions were among a runner's plugins as it ended.
 	Meddlers []string
+	// Replaced are the functions and classes of the runner that were then no longer its own.
+	Replaced []string
 	// Cut says that a runner started but did not reach its normal end, or that its results could not all be read.
 	Cut bool
 	// Output is a readable form of the end of stdout, set only if instrumenting made stdout unreadable.
@@ -90,6 +92,7 @@ type results struct {
 	unbuilt    map[string]bool
 	recorded   map[string]lineReader // by runner, for the output that the shim copied on its way into a pipe
 	output     map[string]*tail      // by runner, a readable form of the stdout that instrumenting changed
+	replaced   []string
 	meddlers   []string
 	cut        bool
 	size       int
@@ -167,6 +170,7 @@ func (r *results) report() Report {
 		Unexpected: r.unexpected,
 		Errors:     errors,
 		Unbuilt:    r.unbuilt,
+		Replaced:   r.replaced,
 		Meddlers:   r.meddlers,
 	}
 }

@@ -39,6 +39,7 @@ var hardening = []string{
 	"-c", "core.pager=cat",
 	"-c", "diff.external=", // git diff then fails unless it is given --no-ext-diff
 	"-c", "log.showSignature=false",
+	"-c", "core.useReplaceRefs=false", // a sandbox has no refs/replace, and must hold the commit that was read
 	"-c", "gc.auto=0",
 	"-c", "maintenance.auto=false",
 }

@@ -23,7 +23,8 @@ def patch_config(module: Any) -> None:
         if session is None:
             return
         config.add_cleanup(session.end)
-        session.plugins = lambda: hook_functions(config.pluginmanager.hook)
+        if session.vigil:
+            session.vigil.plugins = lambda: hook_functions(config.pluginmanager.hook)
         config.pluginmanager.register(Reporter(session), "winnow-reporter")
         if "winnow_usage" in sys.modules:
             config.pluginmanager.register(Turns(session), "winnow-turns")
@@ -55,6 +56,8 @@ class Reporter:
 
     @hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self) -> "Generator[None, Any, None]":
+        if self.session.vigil:
+            self.session.vigil.look()  # pytest's own plugins are loaded by now
         outcome = yield
         if outcome.excinfo:
             self.session.cut = True

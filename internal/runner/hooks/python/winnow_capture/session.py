@@ -62,8 +62,11 @@ class Session:
         self.only = frozenset(settings["only"])
         self.stems = tuple(settings["stems"])
         self.lenient: bool = settings["lenient"]
-        self.wary: bool = settings["wary"]
-        self.plugins: Callable[[], list[Any]] = list  # gives the functions that the runner calls as hooks
+        self.vigil = None
+        if settings["wary"]:
+            from .meddling import Vigil
+
+            self.vigil = Vigil(self.root)
         self.cut = False
         self.emit("begin")
 
@@ -89,11 +92,8 @@ class Session:
     def end(self) -> None:
         if "winnow_reach" in sys.modules:
             sys.modules["winnow_reach"].tests_ended()
-        if self.wary:
-            from .meddling import meddlers
-
-            for file in meddlers(self.root, self.plugins()):
-                self.emit("meddled", file)
+        for kind, name in self.vigil.findings() if self.vigil else ():
+            self.emit(kind, name)
         if not self.cut:
             self.emit("end")
         Session.current = None
