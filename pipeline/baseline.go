@@ -199,6 +199,9 @@ func (b *baseline) conclude(runs judge.Runs, where place, dirty int) {
 	if len(where.lacks) > 0 {
 		hints = append(hints, "the sandbox lacks the checkout's ignored files ("+judge.List(where.lacks)+"), which --carry brings")
 	}
+	if record.BaselineTests == nil && strings.Contains(runs.Shown().Stdout, "\nnot ok ") {
+		hints = append(hints, "it prints TAP, which --report tap judges test by test")
+	}
 	if dirty > 0 {
 		hints = append(hints, fmt.Sprintf("the checkout's %d uncommitted paths are not in the sandbox", dirty))
 	}
@@ -212,7 +215,7 @@ func (b *baseline) conclude(runs judge.Runs, where place, dirty int) {
 	}
 	if b.expected.Red() && (record.BaselineTests.Cut || runner.StopsEarly(b.suite.executed.Steps)) {
 		b.warn("the command stops early at a test that fails at the base, so what comes after it judges only the " +
-			"candidates that fix that test: leave that test out, or make the runner go on (as with --no-fail-fast)")
+			"candidates that fix that test: leave that test out, or make the runner go on (as cargo's --no-fail-fast does)")
 	}
 }
 

@@ -15,7 +15,7 @@ func consensus(e *election) ([]Cluster, string) {
 	var reasons []string
 	running := fewestRegressions(e.contenders, dismissed(e.disputes))
 	if dropped := len(e.contenders) - len(running); dropped > 0 {
-		reasons = append(reasons, fmt.Sprintf("it breaks fewer undisputed tests than %d of the %d candidates", dropped, len(e.contenders)))
+		reasons = append(reasons, fmt.Sprintf("%d of the %d candidates broke more tests that count", dropped, len(e.contenders)))
 	}
 	narrow := func(kept []*Candidate, why func(*Candidate) string) (losers []*Candidate) {
 		for rest := kept; len(running) > 0; running = running[1:] {

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 )
@@ -133,6 +134,9 @@ func (set RivalTests) source(author *Candidate, voters []*Candidate) source {
 		results[result.ExecutionGroup] = result
 	}
 	s := source{name: "tests of " + author.ID, author: author, authors: set.Authors, replaces: set.Replaces}
+	if len(set.Authors) > 1 {
+		s.name += fmt.Sprintf(" and %d more", len(set.Authors)-1)
+	}
 	for _, test := range set.Tests {
 		k := check{test: test, reproduces: slices.Contains(set.Reproducing, test)}
 		for _, c := range voters {
