@@ -53,9 +53,14 @@ type server struct {
 	err     error // why it ended, if that was a fault
 }
 
+// environment is the same for both contestants. With the caller's PYTHONDONTWRITEBYTECODE, only the bare command would be slow.
+func environment() []string {
+	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
+}
+
 func (b *bench) serve(cache string, flags ...string) (*server, error) {
 	cmd := exec.CommandContext(b.ctx, b.winnow, append([]string{"reward", "--serve"}, flags...)...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "WINNOW_CACHE_DIR="+cache), os.Stderr
+	cmd.Env, cmd.Stderr = append(environment(), "WINNOW_CACHE_DIR="+cache), os.Stderr
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

@@ -120,8 +120,9 @@ func (c *checkout) bare() race.Contestant[float64] {
 	return race.Contestant[float64]{Name: "bare, " + c.status, Prepare: func() (func() (float64, error), error) {
 		_, err := c.nextPatch()
 		cmd := exec.CommandContext(c.ctx, "sh", "-c", c.test)
+		cmd.Dir, cmd.Env = c.root, environment()
 		// Linux shares a busy processor by session, and winnow's commands have their own.
-		cmd.Dir, cmd.SysProcAttr = c.root, &syscall.SysProcAttr{Setsid: true}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		return func() (cpu float64, _ error) {
 			if out, err := cmd.CombinedOutput(); (err == nil) != (c.status == "passed") {
 				return 0, fmt.Errorf("the tests should have %s:\n%s", c.status, out)
