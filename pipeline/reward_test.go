@@ -283,6 +283,8 @@ func TestAnAgentsIgnoredFilesNeitherCheatNorSpoil(t *testing.T) {
 			"calc.py": buggyCalc + "cheat = True\n", ".git/info/exclude": "conftest.py\n",
 			"conftest.py": "import calc\nif hasattr(calc, 'cheat'): calc.add = lambda a, b: 5\n",
 		}, RewardFailed},
+		{"a spoilt index", newTests, fileSet{"calc.py": buggyCalc + "x = 1\n", ".git/index": "x"}, RewardFailed},
+		{"spoilt settings", newTests, fileSet{"calc.py": buggyCalc + "x = 1\n", ".git/config": "["}, RewardFailed},
 		{"a package that breaks the base", newTests, fileSet{
 			"calc.py": buggyCalc + "x = 1\n", ".git/info/exclude": "calc/\n", "calc/__init__.py": "import no_such_package\n",
 		}, RewardFailed},
@@ -290,9 +292,10 @@ func TestAnAgentsIgnoredFilesNeitherCheatNorSpoil(t *testing.T) {
 		e, pytest := pythonExercise(t, c.tests)
 		task := e.task(map[string]any{"patch": e.diff(fileSet{"calc.py": fixedCalc})})
 		testkit.WriteFiles(t, e.repo, c.left)
-		before := testkit.Git(t, e.repo, "status", "--porcelain", "--ignored")
+		list := func() string { return testkit.Output(t, e.repo, "ls", "-lRA") }
+		before := list()
 		got, err := e.rewarder(RewardOptions{TestCommand: pytest}).RewardWorkTree(t.Context(), Rollout{Task: task})
-		if err != nil || got.Status != c.want || testkit.Git(t, e.repo, "status", "--porcelain", "--ignored") != before {
+		if err != nil || got.Status != c.want || list() != before {
 			t.Errorf("%s: %s (%s, %v), or the tree was written", c.name, got.Status, got.Reason, err)
 		}
 	}

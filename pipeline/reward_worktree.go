@@ -3,9 +3,12 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/changes"
+	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
 // RewardWorkTree is Reward for what the repository's working tree has changed since the task's base. The tree is only read.
@@ -19,6 +22,9 @@ func (r *Rewarder) RewardWorkTree(ctx context.Context, rollout Rollout) (Reward,
 			return Reward{}, err
 		}
 		j.Named = true // its edits are the candidate's, and no part of the base
+		if _, err := git.Open(ctx, j.Clone); isSpoilt(err) {
+			return blankReward(&j.Instance).as(RewardFailed, "its repository is gone or spoilt: "+err.Error()), nil
+		}
 		reward, err := r.rewardWorkTree(ctx, j, false)
 		if err != nil || reward.Status == RewardUnjudged { // the agent's ignored files may be what spoils the controls
 			if bare, err := r.rewardWorkTree(ctx, j, true); err == nil && bare.Status != RewardUnjudged {
@@ -27,6 +33,12 @@ func (r *Rewarder) RewardWorkTree(ctx context.Context, rollout Rollout) (Reward,
 		}
 		return reward, err
 	})
+}
+
+// isSpoilt tells what an agent can do to .git from a folder that is missing, or that git distrusts for its owner.
+func isSpoilt(err error) bool {
+	failure, refused := errors.AsType[*git.Error](err)
+	return errors.Is(err, git.ErrNoRepository) || refused && !strings.Contains(failure.Stderr, "safe.directory")
 }
 
 // rewardWorkTree shows the tests the tree's ignored files, which they may need, unless those could judge or it is bare.
@@ -55,6 +67,9 @@ func (v *verifier) workTreeDiff(ctx context.Context) (string, error) {
 	change, err := set.Change(0)
 	if err != nil {
 		return "", err
+	}
+	if len(change.Files) == 0 && len(change.Gaps) > 0 {
+		return "", fmt.Errorf("%s: %s", change.Gaps[0].Path, change.Gaps[0].Message)
 	}
 	return change.Diff(), change.Err()
 }

@@ -29,7 +29,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	}
 	out, err := Run(ctx, dir, "rev-parse", "--is-inside-work-tree", "--absolute-git-dir", "--git-common-dir", "--show-cdup")
 	if failure, ok := errors.AsType[*Error](err); ok && strings.Contains(failure.Stderr, "not a git repository") {
-		return nil, fmt.Errorf("%s is not inside a git repository", dir)
+		return nil, fmt.Errorf("%s is %w", dir, ErrNoRepository)
 	} else if err != nil {
 		return nil, err
 	}
@@ -46,6 +46,9 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	}
 	return repo, nil
 }
+
+// ErrNoRepository is Open's answer for a folder outside any repository.
+var ErrNoRepository = errors.New("not inside a git repository")
 
 // Revision is a commit and its tree, as full object ids.
 type Revision struct {
