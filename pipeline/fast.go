@@ -77,7 +77,7 @@ func (b *baseline) passesAlone(ctx context.Context, lab *lab, tests []string) (b
 	return err == nil && len(o.Among(tests, judge.NowPassed)) == len(tests), err
 }
 
-// compareSelected also reports whether the run was plain: it saw the change, and nothing but tests of the base failed.
+// compareSelected also reports whether the run was plain: nothing but tests of the base failed, and it saw the change if any test can.
 func (b *baseline) compareSelected(o *judge.Observation, tests []string) (c judge.Comparison, plain bool) {
 	expected := b.expected
 	if tests != nil {
@@ -85,7 +85,7 @@ func (b *baseline) compareSelected(o *judge.Observation, tests []string) (c judg
 	}
 	c = expected.Compare(o)
 	return c, c.Fault == "" && len(c.Names(judge.NowFailed)) == len(c.Regressed) && len(expected.NovelFailures(o)) == 0 &&
-		!o.Stopped() && !o.Report.Cut && o.Exit == "" && !isBlind(o)
+		!o.Stopped() && !o.Report.Cut && o.Exit == "" && (tests == nil || !isBlind(o))
 }
 
 // ignoring returns err unless it is one of some that only close a shortcut.

@@ -86,7 +86,7 @@ def remembered():
 EARLY = early()
 `
 
-var fastPytestProject = map[string]string{"lib.py": fastLibrary, "test_lib.py": `import subprocess, sys, pytest, lib
+var fastPytestProject = map[string]string{"lib.py": fastLibrary, "unused.py": "X = 1\n", "test_lib.py": `import subprocess, sys, pytest, lib
 @pytest.fixture(scope="module")
 def wide(): return lib.shared()
 def test_left(wide): assert lib.left() == "l"
@@ -107,13 +107,13 @@ func TestFastRunsWhatAChangeReachesAndConfirmsTheWinner(t *testing.T) {
 		returns("hidden", "m", `"wrong"`), returns("sound", "l", `"l" + ""`), returns("also sound", "r", `"r" * 1`),
 		returns("breaks", "r", `"wrong"`), returns("at load", "e", `"wrong"`), returns("in a fixture", "s", `"wrong"`),
 		returns("in a child", "a", `"wrong"`), returns("never run", "i", `"other"`), edit("constant", "lib.py", "LIMIT = 1", "LIMIT = 2"),
-		edit("unloadable", "lib.py", "LIMIT = 1", "LIMIT = missing"))
+		edit("unloadable", "lib.py", "LIMIT = 1", "LIMIT = missing"), edit("unseen", "unused.py", "X = 1", "X = 2"))
 	request.Output = filepath.Join(t.TempDir(), "verdicts.jsonl")
 	fast := mustValidate(t, request)
 	expectGrounds(t, fast, map[string]string{
 		"hidden": "failed whole", "sound": "passed whole", "also sound": "passed warm test_right", "breaks": "failed warm test_right",
 		"at load": "failed warm", "in a fixture": "failed warm", "in a child": "failed warm test_child",
-		"never run": "passed warm test_child", "constant": "failed warm", "unloadable": "failed whole",
+		"never run": "passed warm test_child", "constant": "failed warm", "unloadable": "failed whole", "unseen": "not_evaluated whole",
 	})
 	if ranking := mustVote(t, fast); *ranking.Winner != "sound" || ranking.Unconfirmed || len(fast.Run.Warnings) != 1 {
 		t.Errorf("%s wins, with the warnings %q", *ranking.Winner, fast.Run.Warnings)

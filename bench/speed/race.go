@@ -47,8 +47,12 @@ func (b *bench) race(title string, p pool, contestants ...contestant) error {
 	}
 	fmt.Printf("\n### %s\n\n| | Median, s | Range, s | Time against the floor | Speed against the faster rival | CPU, s | CPU against the floor | Passed |\n|---|---|---|---|---|---|---|---|\n", title)
 	for i, c := range contestants {
-		fmt.Printf("| %s | %.2f | %.2f to %.2f | %.2fx | %.1fx | %.1f | %.2fx | %v |\n", c.name, race.Median(runs[i].Seconds), slices.Min(runs[i].Seconds), slices.Max(runs[i].Seconds),
-			race.Median(runs[i].Seconds)/floor, rival/race.Median(runs[i].Seconds),
+		against := "" // without a rival
+		if rival > 0 {
+			against = fmt.Sprintf("%.1fx", rival/race.Median(runs[i].Seconds))
+		}
+		fmt.Printf("| %s | %.2f | %.2f to %.2f | %.2fx | %s | %.1f | %.2fx | %v |\n", c.name, race.Median(runs[i].Seconds), slices.Min(runs[i].Seconds), slices.Max(runs[i].Seconds),
+			race.Median(runs[i].Seconds)/floor, against,
 			race.Median(cpu[i]), race.Median(cpu[i])/race.Median(cpu[0]), slices.Compact(runs[i].Results))
 	}
 	return nil

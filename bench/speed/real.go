@@ -23,7 +23,7 @@ import (
 // sympyPools races each instance's published patches, on the base's version of the test files that the real fix changed.
 func (b *bench) sympyPools() error {
 	instances := map[string]swebench.Instance{}
-	for _, name := range strings.Split(b.instances, ",") {
+	for name := range strings.SplitSeq(b.instances, ",") {
 		for instance, err := range swebench.ReadInstances(name) {
 			if err != nil {
 				return err
@@ -31,7 +31,7 @@ func (b *bench) sympyPools() error {
 			instances[instance.ID] = instance
 		}
 	}
-	for _, id := range strings.Split(b.pool, ",") {
+	for id := range strings.SplitSeq(b.pool, ",") {
 		instance, found := instances[id]
 		if !found {
 			return fmt.Errorf("there is no instance %s", id)
@@ -70,7 +70,7 @@ func (b *bench) field() []contestant {
 
 // patchesOf leaves out edits to tests, so that every contestant runs the same ones.
 func (b *bench) patchesOf(instance, repo string) (diffs []string, err error) {
-	for _, name := range strings.Split(b.predictions, ",") {
+	for name := range strings.SplitSeq(b.predictions, ",") {
 		text, err := os.ReadFile(name)
 		if err != nil {
 			return nil, err

@@ -79,7 +79,6 @@ func recordGo(w *Watch, files []*watched) map[string][]byte {
 		})
 	}
 	packages, index := map[string]string{}, len(w.files) // import paths, by folder
-	// What cannot be read goes unheard, and so is never left out.
 	_ = fs.WalkDir(w.Tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch base := path.Base(name); {
 		case err != nil:
@@ -93,7 +92,7 @@ func recordGo(w *Watch, files []*watched) map[string][]byte {
 			index++
 			marked[name] = markGoTests(source, index, packages[path.Dir(name)])
 		}
-		return nil
+		return nil //nolint:nilerr // what cannot be read goes unheard, and so is never left out
 	})
 	return marked
 }
