@@ -18,12 +18,10 @@ func (d *dirtyCounts) of(ctx context.Context, repo *git.Repo) (int, error) {
 	if d == nil {
 		return repo.DirtyCount(ctx)
 	}
-	if count, known := d.byRoot.Load(repo.Root); known {
-		return count.(int), nil
-	}
-	count, err := repo.DirtyCount(ctx)
-	if err == nil {
-		d.byRoot.Store(repo.Root, count)
+	ask, _ := d.byRoot.LoadOrStore(repo.Root, sync.OnceValues(func() (int, error) { return repo.DirtyCount(ctx) }))
+	count, err := ask.(func() (int, error))()
+	if err != nil {
+		d.byRoot.Delete(repo.Root)
 	}
 	return count, err
 }

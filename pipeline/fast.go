@@ -31,11 +31,10 @@ func trySelected(ctx context.Context, t *trial) (judged bool, err error) {
 		return false, ignoring(err, runner.ErrCannotNarrow)
 	}
 	c, plain := t.base.compareSelected(o, tests)
-	shown, ended := o, time.Now()
-	hangs := o.TimedOut && !o.OutOfTime // all of the tests would take no less
-	if !plain && !hangs {
+	shown := o
+	if !plain { // a hang too: the test may wait for something that one of the others sets up
 		return false, nil
-	} else if plain && c.Failed() {
+	} else if c.Failed() {
 		if shown, err = confirmSelected(ctx, t, c.Names()); shown == nil {
 			return false, ignoring(err, runner.ErrCannotNarrow)
 		}
@@ -43,10 +42,7 @@ func trySelected(ctx context.Context, t *trial) (judged bool, err error) {
 	recordRegression(t, shown, c)
 	t.Tests = c.Changes(o, nil)
 	t.Tests.Selection = &verdict.Selection{Of: len(t.base.tests()), Warm: t.shortcut.warm != nil, Tests: firstOf(tests, verdict.MaxListedTests)}
-	if hangs {
-		err = checkBlame(ctx, t, c, ended)
-	}
-	return true, err
+	return true, nil
 }
 
 // confirmSelected returns a cold run in which the tests fail again, provided that they pass at the base. Otherwise they
@@ -150,9 +146,12 @@ func (e *express) work(ctx context.Context) error {
 	if isLocal && len(e.queue) > 1 && !e.cold.Load() && e.base.canSelect() && !e.lab.isOutOfTime() {
 		began := time.Now()
 		w, err := local.warm(ctx, e.base.suite, e.lab.subject.files, e.paths)
-		if e.lab.spend(stageSandbox, time.Since(began)); err == nil {
+		e.lab.spend(stageSandbox, time.Since(began))
+		if err == nil {
 			return errors.Join(e.workWarm(ctx, w), w.close())
-		} else if e.cold.Store(true); !errors.Is(err, runner.ErrCannotFork) {
+		}
+		e.cold.Store(true)
+		if !errors.Is(err, runner.ErrCannotFork) {
 			return err
 		}
 	}

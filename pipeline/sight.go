@@ -30,7 +30,12 @@ func isBlind(o *judge.Observation) bool { return reach.Blindness(o.Reach) != "" 
 // withhold makes the verdict say that the change could not be judged, and why.
 func (t *trial) withhold(reason string) {
 	untested := t.base.untested(t.change, reason)
-	t.Regression, t.Reason, t.Tests = untested.Regression, reason, nil
+	t.Regression, t.Reason = untested.Regression, reason
+	if t.Selected() { // it may still win on its own tests, and must then be confirmed
+		t.Tests = &verdict.TestChanges{Selection: t.Tests.Selection}
+	} else {
+		t.Tests = nil
+	}
 	t.Reproduction, t.Reproductions, t.withheld = untested.Reproduction, untested.Reproductions, true
 }
 

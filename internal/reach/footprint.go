@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
 
@@ -116,7 +117,7 @@ func outlineGo(_ string, source []byte) *outline {
 	}
 	for _, spec := range file.Imports {
 		// Importing from the standard library is a part of using it, which the bodies show.
-		if cgo = cgo || spec.Path.Value == `"C"`; spec.Name != nil || strings.Contains(spec.Path.Value, ".") {
+		if cgo = cgo || spec.Path.Value == `"C"`; spec.Name != nil || !graph.IsGoLibrary(strings.Trim(spec.Path.Value, `"`)) {
 			fmt.Fprintln(&rest, spec.Name, spec.Path.Value)
 		}
 	}

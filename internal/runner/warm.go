@@ -33,8 +33,13 @@ type Server struct {
 }
 
 // Serve comes before the command runs. The caller closes the server when the command ends, which ends a waiting Run.
-func (c *Capture) Serve() (*Server, error) {
+func (c *Capture) Serve() (_ *Server, err error) {
 	var ends []*os.File
+	defer func() {
+		if err != nil && len(ends) > 0 {
+			err = errors.Join(err, ends[0].Close())
+		}
+	}()
 	for _, name := range []string{"requests", "replies"} {
 		name = filepath.Join(c.setup.hooks, name)
 		if err := syscall.Mkfifo(name, 0o600); err != nil {

@@ -12,7 +12,7 @@ import (
 const finderSource = `
 import sys
 del sys.path[0]
-import importlib.util, os
+import importlib.util, os, signal
 root = os.path.realpath(".") + os.sep
 sys.path[:0] = [folder for folder in sys.argv[1:] if os.path.isabs(folder)]
 for module in map(os.fsdecode, sys.stdin.buffer.read().split(b"\n")):
@@ -21,6 +21,7 @@ for module in map(os.fsdecode, sys.stdin.buffer.read().split(b"\n")):
         os.waitpid(child, 0)
         continue
     try:
+        signal.alarm(10)
         spec = importlib.util.find_spec(module)
         places = list(spec.submodule_search_locations or [spec.origin]) if spec else []
         found = any(not os.path.isabs(p) or not os.path.realpath(p).startswith(root) or "site-packages" in p for p in places)
@@ -32,7 +33,7 @@ for module in map(os.fsdecode, sys.stdin.buffer.read().split(b"\n")):
 // Finds says which top-level modules the interpreter has from outside Dir, with more folders on its path.
 // Those of which it cannot tell are left out.
 func (p *Pool) Finds(ctx context.Context, modules, folders []string) map[string]bool {
-	ctx, cancel := context.WithTimeout(ctx, compileLimit+time.Duration(len(modules))*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, compileLimit+time.Duration(len(modules))*10*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, p.Python, append([]string{"-B", "-E", "-c", finderSource}, folders...)...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = p.Dir, p.Env, strings.NewReader(strings.Join(modules, "\n")), time.Second
