@@ -113,7 +113,7 @@ func TestFastRunsWhatAChangeReachesAndConfirmsTheWinner(t *testing.T) {
 	expectGrounds(t, fast, map[string]string{
 		"hidden": "failed whole", "sound": "passed whole", "also sound": "passed warm test_right", "breaks": "failed warm test_right",
 		"at load": "failed warm", "in a fixture": "failed warm", "in a child": "failed warm test_child",
-		"never run": "passed warm test_child", "constant": "failed warm", "unloadable": "failed whole", "unseen": "not_evaluated whole",
+		"never run": "passed warm test_child", "constant": "failed warm", "unloadable": "failed whole", "unseen": "not_evaluated warm",
 	})
 	if ranking := mustVote(t, fast); *ranking.Winner != "sound" || ranking.Unconfirmed || len(fast.Run.Warnings) != 1 {
 		t.Errorf("%s wins, with the warnings %q", *ranking.Winner, fast.Run.Warnings)
