@@ -148,6 +148,44 @@ func TestNoStatePassesBetweenWarmRuns(t *testing.T) {
 	}
 }
 
+func TestNoFileModePassesBetweenWarmRuns(t *testing.T) {
+	t.Parallel()
+	const inTemp = `(__import__("os").chmod(__import__("tempfile").mkdtemp(), 0o755), "l")[1]`
+	file := mustValidate(t, fastRequest(t, warmPytest(t), fastPytestProject,
+		returns("winner", "l", `"l" + ""`), returns("temp", "l", inTemp),
+		returns("tree", "l", `(__import__("os").chmod("unused.py", 0o755), "l")[1]`),
+		returns("after", "l", `"wrong" if __import__("os").stat("unused.py").st_mode & 0o100 else "l"`)))
+	expectGrounds(t, file, map[string]string{"temp": "passed warm test_left", "tree": "passed whole", "after": "passed warm test_left"})
+}
+
+func TestAWarmStartComesBeforeTheProjectsOwnPrograms(t *testing.T) {
+	t.Parallel()
+	file := mustValidate(t, fastRequest(t, warmPytest(t), map[string]string{
+		"lib.py":      fastLibrary,
+		"conftest.py": "import os, subprocess, sys\nos.environ['MADE'] = subprocess.getoutput(sys.executable + ' -c \"import lib; print(lib.right())\"')\n",
+		"test_lib.py": "import os, lib\ndef test_left(): assert lib.left()\ndef test_made(): assert os.environ['MADE'] == 'r'\n",
+	}, returns("winner", "l", `"x"`), returns("sound", "l", `"y"`), returns("breaks", "r", `"wrong"`)))
+	expectGrounds(t, file, map[string]string{"sound": "passed cold test_left", "breaks": "failed whole"})
+}
+
+func TestAnUnheardProgramOfASharedFixtureCountsForEveryTest(t *testing.T) {
+	for flag, sound := range map[string]string{"-E": "passed whole", "-B": "passed cold test_left"} {
+		t.Run(flag, func(t *testing.T) {
+			t.Parallel()
+			file := mustValidate(t, fastRequest(t, installed(t, "python/bin/pytest")+" && true", map[string]string{
+				"lib.py": fastLibrary, "test_lib.py": `import subprocess, sys, pytest, lib
+@pytest.fixture(scope="module")
+def made(): return subprocess.check_output([sys.executable, "` + flag + `", "-c", "import lib; print(lib.right())"])
+def test_left(): assert lib.left()
+def test_some(made): assert made
+def test_value(made): assert made.strip() == b"r"
+`,
+			}, returns("winner", "l", `"x"`), returns("sound", "l", `"y"`), returns("breaks", "r", `"wrong"`)))
+			expectGrounds(t, file, map[string]string{"sound": sound, "breaks": "failed whole"})
+		})
+	}
+}
+
 func TestAWinnerThatWasNotConfirmedSaysSo(t *testing.T) {
 	t.Parallel()
 	request := fastRequest(t, testkit.Need(t, "python3")+" -m unittest", map[string]string{

@@ -7,8 +7,11 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
+	"path"
 	"strings"
 	"sync"
+
+	"golang.org/x/mod/module"
 
 	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
@@ -22,6 +25,17 @@ type Footprint map[string][]int
 type outline struct {
 	rest      string
 	functions []function
+	imports   map[string]string // the paths of those that rest leaves out, by the name that they bind
+}
+
+// rebinds reports whether a name now stands for another package, which changes bodies without an edit to them.
+func (o *outline) rebinds(old *outline) bool {
+	for name, now := range o.imports {
+		if before, known := old.imports[name]; known && before != now {
+			return true
+		}
+	}
+	return false
 }
 
 type function struct {
@@ -48,7 +62,7 @@ func (s *Surveyor) Footprint(files []File) Footprint {
 		}
 		known, _ := s.base.LoadOrStore(f.Path, sync.OnceValue(func() *outline { return l.outline(f.Path, f.Old) }))
 		old, now := known.(func() *outline)(), l.outline(f.Path, f.New)
-		if old == nil || now == nil || old.rest != now.rest {
+		if old == nil || now == nil || old.rest != now.rest || now.rebinds(old) {
 			return nil
 		}
 		footprint[f.Path] = []int{}
@@ -79,8 +93,11 @@ func outlinePython(name string, source []byte) *outline {
 		case n.Field() == "body" && parent.Kind() == "function_definition":
 			line, counted = line+bytes.Count(source[counted:parent.Start()], []byte("\n")), parent.Start()
 			o.functions = append(o.functions, function{line, string(n.Text())})
-			if first := n.FirstChild().Text(); bytes.Contains(first, []byte(">>>")) {
-				rest.Write(first) // a doctest is a test, and need not call its function
+			if first := n.FirstChild(); isDocstring(first) {
+				rest.Write(first.Text()) // a doctest or a help text uses it without a call
+			}
+			if bytes.Contains(n.Text(), []byte("yield")) && yields(n) {
+				rest.WriteString("(generator)") // calling one runs none of its body, so some callers go unrecorded
 			}
 		case n.IsLeaf() || n.Kind() == "string":
 			fmt.Fprintf(&rest, "%q", n.Text())
@@ -97,13 +114,29 @@ func outlinePython(name string, source []byte) *outline {
 	return &o
 }
 
+func isDocstring(statement syntax.Node) bool {
+	if statement.Kind() == "expression_statement" {
+		statement = statement.FirstChild()
+	}
+	return statement.Kind() == "string" || statement.Kind() == "concatenated_string"
+}
+
+func yields(n syntax.Node) bool {
+	for child := range n.Children() {
+		if kind := child.Kind(); kind == "yield" || kind != "function_definition" && kind != "lambda" && yields(child) {
+			return true
+		}
+	}
+	return false
+}
+
 func outlineGo(_ string, source []byte) *outline {
 	files := token.NewFileSet()
 	file, err := parser.ParseFile(files, "", source, parser.SkipObjectResolution)
 	if err != nil {
 		return nil
 	}
-	var o outline
+	o := outline{imports: map[string]string{}}
 	var rest strings.Builder
 	var apart []ast.Node
 	positions, cgo := files.File(file.Pos()), false
@@ -119,6 +152,9 @@ func outlineGo(_ string, source []byte) *outline {
 		// Importing from the standard library is a part of using it, which the bodies show.
 		if cgo = cgo || spec.Path.Value == `"C"`; spec.Name != nil || !graph.IsGoLibrary(strings.Trim(spec.Path.Value, `"`)) {
 			fmt.Fprintln(&rest, spec.Name, spec.Path.Value)
+		} else {
+			unversioned, _, _ := module.SplitPathVersion(strings.Trim(spec.Path.Value, "\"`"))
+			o.imports[path.Base(unversioned)] = spec.Path.Value
 		}
 	}
 	var words scanner.Scanner

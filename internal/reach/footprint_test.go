@@ -13,12 +13,19 @@ func TestOnlyAChangeToBodiesHasAFootprint(t *testing.T) {
 	sources := map[string]string{
 		"m.py": "import os\n# note\nclass C:\n    size = 1\n    @property\n    def f(self, x=2):\n        'doc'\n        def inner(): return 3\n" +
 			"def g():\n    '>>> 4'\n    return 5\n",
-		"m.go": "package m\n\nimport \"os\"\n\nconst size = 1\n\n// f is old.\nfunc f(x int) { _ = 3 }\n\nfunc g() { _ = os.Args[5] }\n",
-		"m.js": "exports.size = 1;\n", "m.c": "int size = 1;\n",
+		"m.go":    "package m\n\nimport \"os\"\n\nconst size = 1\n\n// f is old.\nfunc f(x int) { _ = 3 }\n\nfunc g() { _ = os.Args[5] }\n",
+		"lazy.py": "def f():\n    yield 1\n",
+		"rand.go": "package m\n\nimport \"math/rand\"\n\nfunc f() { _ = rand.Int }\n",
+		"m.js":    "exports.size = 1;\n", "m.c": "int size = 1;\n",
 	}
 	for _, c := range []struct{ path, old, now, want string }{
 		{"m.py", "return 3", "return 0", "map[m.py:[6]]"},
-		{"m.py", "'doc'", "'other'", "map[m.py:[6]]"},
+		{"m.py", "'doc'", "'other'", everything},
+		{"m.py", "'doc'\n", "\n", everything},
+		{"m.py", "return 3", "yield 3", "map[m.py:[6]]"},
+		{"m.py", "return 5", "yield 5", everything},
+		{"lazy.py", "yield 1", "yield 2", "map[lazy.py:[1]]"},
+		{"lazy.py", "yield 1", "return [1]", everything},
 		{"m.py", "return 5", "x = 0\n    return x", "map[m.py:[9]]"},
 		{"m.py", "# note\n", "", "map[m.py:[]]"},
 		{"m.py", "size = 1", "size = 0", everything},
@@ -35,6 +42,8 @@ func TestOnlyAChangeToBodiesHasAFootprint(t *testing.T) {
 		{"m.go", "package m", "//go:build linux\npackage m", everything},
 		{"m.go", "size = 1", "size = 0", everything},
 		{"m.go", "x int", "x uint", everything},
+		{"rand.go", "math/rand", "crypto/rand", everything},
+		{"rand.go", "math/rand", "math/rand/v2", everything},
 		{"m.js", "1", "0", "map[m.js:[]]"},
 		{"m.c", "1", "0", everything},
 	} {

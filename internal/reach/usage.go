@@ -18,6 +18,7 @@ import (
 //	ran         a function of the file, by its line; with 0, the file was read or loaded
 //	load        the same, for the sake of every test of the process
 //	spawn       it starts a program
+//	provide     the same, in a fixture that tests share
 type Usage struct {
 	heard    map[string]bool // the tests that were listened to
 	touched  map[place]map[string]bool
@@ -65,8 +66,14 @@ func (w *Watch) Usage(tests []string) *Usage {
 	for test, programs := range unheard {
 		u.heard[test] = u.heard[test] && programs <= 0
 	}
+	if unheard[everyTest] > 0 {
+		clear(u.heard)
+	}
 	return u
 }
+
+// everyTest is who a shared fixture starts a program for.
+const everyTest = ""
 
 // follow replays the events. It counts, for each test, the programs that it started and that said nothing.
 func (u *Usage) follow(w *Watch, tests []string) (processes map[string]*process, unheard map[string]int) {
@@ -90,6 +97,10 @@ func (u *Usage) follow(w *Watch, tests []string) (processes map[string]*process,
 		}
 		own := slices.Collect(maps.Keys(p.running))
 		switch {
+		case key.kind == "provide":
+			add(unheard, 1, everyTest)
+		case key.kind == "born" && len(p.owners) == 0 && unheard[everyTest] > 0:
+			add(unheard, -1, everyTest)
 		case key.kind == "born":
 			add(unheard, -1, p.owners...)
 		case key.kind == "spawn" && len(own) > 0:
@@ -118,7 +129,7 @@ func (u *Usage) follow(w *Watch, tests []string) (processes map[string]*process,
 	return processes, unheard
 }
 
-var usageKinds = strings.Fields("born marked begin end ran load spawn")
+var usageKinds = strings.Fields("born marked begin end ran load spawn provide")
 
 func add(counts map[string]int, n int, names ...string) {
 	for _, name := range names {

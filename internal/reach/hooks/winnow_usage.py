@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 SPAWNS = frozenset(("subprocess.Popen", "os.system", "os.exec", "os.spawn"))
+FIXTURES = frozenset(("pytest_fixture_setup", "setUpClass", "setUpModule"))
 _getpid, _realpath = os.getpid, os.path.realpath
 
 
@@ -99,7 +100,8 @@ def audit(event: str, args: "tuple[Any, ...]") -> None:
             elif USES.test or not USES.begun:  # later, between tests, it is read for a report
                 emit("ran", file.index, 0)
     elif event in SPAWNS:
-        emit("spawn")
+        shared = not USES.test and any(frame.f_code.co_name in FIXTURES for frame in callers())
+        emit("provide" if shared else "spawn")
 
 
 USES = Uses()

@@ -3,6 +3,7 @@
 A run may write only in folders that are emptied after it, so nothing passes to the next.
 """
 
+import errno
 import os
 import stat
 import sys
@@ -12,12 +13,16 @@ from . import session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import FrameType
     from typing import Any
 
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446  # Landlock's system calls
 FILE_WRITES, ALL_WRITES = 0x4002, 0x7FF2  # its rights, as of version 3
 SET_CHILD_SUBREAPER, SET_NO_NEW_PRIVS = 36, 38
 DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts")
+SPAWNS = frozenset(("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork"))
+# The writes that Landlock lets through, and whether the event ends with the descriptor of a folder.
+METADATA = {"os.chmod": True, "os.chown": True, "os.utime": True, "os.setxattr": False, "os.removexattr": False}
 
 
 class Waiting:
@@ -27,6 +32,12 @@ class Waiting:
     stems: "frozenset[str]" = frozenset()  # of the files that candidates change
     inherited: "tuple[os.stat_result, ...]" = ()
     get_code = SourceFileLoader.get_code
+
+
+class Forked:
+    """The process is a run."""
+
+    writable: "tuple[str, ...]" = ()
 
 
 def stem_of(path: str) -> str:
@@ -58,8 +69,30 @@ def get_code(loader: "Any", name: str) -> "Any":
 
 
 def audit(event: str, args: "tuple[Any, ...]") -> None:
-    if Waiting.root and event == "open" and not isinstance(args[0], int) and is_changed(os.fsdecode(args[0])):
-        serve()
+    if Waiting.root:
+        opens = event == "open" and not isinstance(args[0], int) and is_changed(os.fsdecode(args[0]))
+        if opens or event in SPAWNS and called_by_project():  # nothing tells which files a program opens
+            serve()
+    elif event in METADATA and Forked.writable:
+        refuse_outside(args[0], args[-1] if METADATA[event] else -1)
+
+
+def called_by_project() -> bool:
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        file = frame.f_code.co_filename
+        if os.path.isabs(file) and os.path.realpath(file).startswith(Waiting.root):
+            return True
+        frame = frame.f_back
+    return False
+
+
+def refuse_outside(file: "Any", folder: int) -> None:
+    path = f"/proc/self/fd/{file}" if isinstance(file, int) else os.fsdecode(file)
+    if folder >= 0:
+        path = os.path.join(f"/proc/self/fd/{folder}", path)
+    if not (os.path.realpath(path) + os.sep).startswith(Forked.writable):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), file)
 
 
 def serve() -> None:
@@ -131,6 +164,7 @@ class Server:
         self.call(self.libc.prctl, SET_NO_NEW_PRIVS, 1, 0, 0, 0)
         self.call(self.libc.syscall, RESTRICT_SELF, ruleset, 0)
         os.close(ruleset)
+        Forked.writable = tuple(os.path.realpath(path) + os.sep for path in (self.temp, scratch))
 
 
 def has_children() -> bool:
