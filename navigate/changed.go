@@ -39,7 +39,7 @@ type noted interface {
 
 // askAboutChange is ask for a question about a change.
 func askAboutChange[R noted](ctx context.Context, r *Repo, named Change, question func(now *view, c *changeView) (R, error)) (R, error) {
-	request := changes.Request{Repo: r.root, Index: r.index, Since: named.Since, Base: named.Base}
+	request := changes.Request{Repo: r.root, Index: r.index, Since: named.Since, FromFork: true, Base: named.Base}
 	if named.Diff != "" {
 		request.Patches = []candidates.Entry{candidates.NewEntry("diff", named.Diff)}
 	} else {
@@ -51,7 +51,7 @@ func askAboutChange[R noted](ctx context.Context, r *Repo, named Change, questio
 			return result, err
 		}
 		defer set.Close()
-		c, err := v.changeIn(set, request.Since != "")
+		c, err := v.changeIn(set, request.Since != "" && !changes.IsRange(request.Since))
 		if err != nil {
 			return result, err
 		}

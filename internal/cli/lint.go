@@ -30,6 +30,7 @@ type lintFlags struct {
 	pool                  []string
 	instance, diff, after string
 	python, format        string
+	preset                string
 	failOn                []verdict.Severity
 	asJSON                bool
 }
@@ -49,10 +50,12 @@ func lintCommands() []*cobra.Command {
 	flags.StringVar(&f.instance, "instance", "", "the instance to take from a predictions file")
 	flags.StringVar(&f.diff, "diff", "", "a diff, or mail from git format-patch; - is stdin")
 	flags.StringVar(&f.Base, "base", "", "the revision that --diff or --candidates applies to (default: the files on disk)")
-	flags.StringVar(&f.Since, "since", "", "compare the revision `REV` with the files on disk, untracked ones included")
+	flags.StringVar(&f.Since, "since", "",
+		"compare the merge base of `REV` and HEAD with the files on disk, untracked ones included; A...B ends at the commit B")
 	flags.BoolVar(&f.Staged, "staged", false, "compare HEAD with what is staged")
 	flags.StringVar(&f.Path, "path", "", "the file whose whole new text is in --after")
 	flags.StringVar(&f.after, "after", "", "the `FILE` that holds the new text of --path; - is stdin")
+	flags.StringVar(&f.preset, "preset", "", "ci: run every check by the base's settings, and exit 3 only on what is very likely broken")
 	flags.StringSliceVar(&f.Only, "only", nil, "run these `CHECKS`, or all")
 	flags.Var((*severitiesValue)(&f.failOn), "fail-on", "exit 3 on a finding of these severities: error, warning, advisory, not_checked")
 	flags.StringVar(&f.format, "format", "text", choices(append(findings.Formats(), jsonFormat)))
@@ -70,8 +73,8 @@ func lintCommands() []*cobra.Command {
 func lintHelp() string {
 	var b strings.Builder
 	b.WriteString("Check a change for the mistakes that models make.\n\n" +
-		"--diff and --candidates run every check. --since, --staged and --path run\n" +
-		"complexity_delta and contract_drift, unless --only names others.\n\nChecks:")
+		"--preset ci, --diff and --candidates run every check. Otherwise --since, --staged\n" +
+		"and --path run complexity_delta and contract_drift, unless --only names others.\n\nChecks:")
 	for _, check := range lint.Checks() {
 		fmt.Fprintf(&b, "\n  %-20s %s", check.Name, check.Doc)
 	}
@@ -80,7 +83,10 @@ func lintHelp() string {
 
 func (f *lintFlags) run(cmd *cobra.Command) error {
 	format, err := f.chosenFormat(cmd)
-	if err = cmp.Or(err, refuseEmpty(cmd, "candidates", "diff", "path", "after", "since", "base", "only")); err != nil {
+	if err = cmp.Or(err, refuseEmpty(cmd, "candidates", "diff", "path", "after", "since", "base", "only", "preset")); err != nil {
+		return err
+	}
+	if err := f.applyPreset(); err != nil {
 		return err
 	}
 	if err := f.readInput(cmd); err != nil {
@@ -104,7 +110,7 @@ func (f *lintFlags) run(cmd *cobra.Command) error {
 		}
 		remark(cmd, "config: %s", warning)
 	}
-	if len(f.Only) == 0 && (f.Since != "" || f.Staged) && format != jsonFormat {
+	if len(f.Only) == 0 && !f.CI && (f.Since != "" || f.Staged) && format != jsonFormat {
 		remark(cmd, "only complexity_delta and contract_drift ran; --only all runs every check")
 	}
 	if format == jsonFormat {
@@ -116,6 +122,19 @@ func (f *lintFlags) run(cmd *cobra.Command) error {
 		return exitWith(exitFindings)
 	}
 	return err
+}
+
+// applyPreset also has every gate, with a preset or without, take its settings from the base.
+func (f *lintFlags) applyPreset() error {
+	switch f.preset {
+	case "":
+	case "ci":
+		f.CI, f.failOn = true, append(f.failOn, verdict.SeverityWarning)
+	default:
+		return fmt.Errorf("--preset must be ci, not %q", f.preset)
+	}
+	f.BaseSettings = len(f.failOn) > 0
+	return nil
 }
 
 func (f *lintFlags) chosenFormat(cmd *cobra.Command) (findings.Format, error) {

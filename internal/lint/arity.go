@@ -96,7 +96,7 @@ func (p *pass) judgeCallers(g graphs, file *index.File, reshaped []int32) {
 			for _, i := range g.refsTo(f, name) {
 				if ref := &f.Facts().Refs[i]; ref.Role == facts.Extends && ref.Within != facts.Top {
 					follow(f.Facts().Symbols[ref.Within].Name)
-				} else if ref.Role == facts.Calls && isUntouched(g, f) {
+				} else if ref.Role == facts.Calls && p.isUntouched(g, f) {
 					p.judgeCall(g, f, f, i)
 				}
 			}

@@ -122,8 +122,8 @@ func (p *pass) lostWithStars(f *pair) (names []string) {
 	return names
 }
 
-func isUntouched(g graphs, f *index.File) bool {
-	return f.Language != nil && g.before.File(f.Path) == f && g.after.File(f.Path) == f && !isForeign(f.Path)
+func (p *pass) isUntouched(g graphs, f *index.File) bool {
+	return f.Language != nil && g.before.File(f.Path) == f && g.after.File(f.Path) == f && !p.leavesOut(f.Path)
 }
 
 func (p *pass) strandedImports(g graphs, gone *index.File) (sites []site) {
@@ -132,7 +132,7 @@ func (p *pass) strandedImports(g graphs, gone *index.File) (sites []site) {
 		p.fail(err)
 	}
 	for _, load := range importers[gone] {
-		if !isUntouched(g, load.From) || isOptional(load.From, load.Import) {
+		if !p.isUntouched(g, load.From) || isOptional(load.From, load.Import) {
 			continue
 		}
 		stillLoads := slices.ContainsFunc(g.after.Loads(load.From), func(other graph.Load) bool { return other.Import == load.Import })
@@ -146,16 +146,19 @@ func (p *pass) strandedImports(g graphs, gone *index.File) (sites []site) {
 // strandedUses finds the references that were bound and now dangle, and the unbound calls that have lost their only candidate.
 func (p *pass) strandedUses(g graphs, name string) (sure, likely []site) {
 	for _, f := range g.after.Mentioning(name) {
-		if !isUntouched(g, f) {
+		if !p.isUntouched(g, f) {
 			continue
 		}
 		for i, ref := range f.Facts().Refs {
 			if ref.Name != name {
 				continue
 			}
-			was := g.before.Bind(f, i)
-			if was.Status != graph.Missing && was.Status != graph.Unknown && (dangles(g.after, f, i) || isLeftToGetattr(g.after, f, i)) {
+			was, lost := g.before.Bind(f, i), p.lostMethod(g, f, i)
+			wasBound := was.Status != graph.Missing && was.Status != graph.Unknown
+			if wasBound && (lost == verdict.SeverityWarning || dangles(g.after, f, i) || isLeftToGetattr(g.after, f, i)) {
 				sure = append(sure, site{f.Path, ref.Line})
+			} else if wasBound && lost == verdict.SeverityAdvisory {
+				likely = append(likely, site{f.Path, ref.Line})
 			} else if _, tier := g.before.Meanings(f, &ref, was); tier == graph.Unique && ref.Role == facts.Calls && len(g.after.Named(name)) == 0 {
 				likely = append(likely, site{f.Path, ref.Line})
 			}

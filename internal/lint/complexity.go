@@ -7,7 +7,7 @@ import (
 )
 
 var complexityCheck = Check{
-	Name: "complexity_delta", Input: Pairs, run: checkComplexity,
+	Name: "complexity_delta", Input: Pairs, run: checkComplexity, taste: true,
 	Doc: "A function is above the complexity threshold, and is new or more complex than it was.",
 }
 
@@ -38,7 +38,7 @@ func checkComplexity(p *pass) {
 				u.Qualified, u.old.Measure.Complexity, now.Complexity, threshold)
 		}
 		p.report(finding{
-			severity: verdict.SeverityWarning, path: path, line: u.Line, message: message,
+			severity: verdict.SeverityWarning, path: path, line: u.Line, endLine: u.EndLine, message: message,
 			evidence: fmt.Sprintf("cc %d; sloc %d; threshold %d", now.Complexity, now.SourceLines, threshold),
 			detail: struct {
 				unitDelta

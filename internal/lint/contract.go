@@ -13,7 +13,7 @@ import (
 )
 
 var contractCheck = Check{
-	Name: "contract_drift", Input: Pairs, run: checkContracts,
+	Name: "contract_drift", Input: Pairs, run: checkContracts, taste: true,
 	Doc: "A file that boundary_globs names gains a way to turn a failure or a missing value into a default.",
 }
 
@@ -30,7 +30,7 @@ type lapse struct {
 func checkContracts(p *pass) {
 	globs := p.Base.Config.BoundaryGlobs
 	if len(globs) == 0 {
-		if !p.ForPool {
+		if !p.ForPool && !p.CI {
 			p.skip("no_boundary_globs", "no file is marked as a boundary; list them as boundary_globs in winnow.toml, or leave this check out")
 		}
 		return

@@ -3,6 +3,7 @@ package lint
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
@@ -73,19 +74,54 @@ const unreadCode = ".vue .svelte .astro .dart .ex .exs .erl .hs .ml .clj .pl .pm
 // cover reports the parts of the change that no check reads.
 func (p *pass) cover(gaps []changes.Gap) {
 	for _, g := range gaps {
+		switch {
+		case g.Reason == "binary" && p.isOwedReading(g.Path):
+			g.Fatal, g.Message = true, "the diff has no text for this source file; make it with git diff --text, or use --since"
+		case p.CI && (g.Reason == "too_large" || g.Reason == "ignored_text") && p.isOwedReading(g.Path):
+			g.Fatal, g.Message = true, g.Message+"; to let it through, silence its path in winnow.toml"
+		}
 		p.leave(gap{coverage, g.Message, gapDetail{Reason: g.Reason, Fatal: g.Fatal}}, g.Path)
 	}
 	for _, f := range p.pairs {
 		switch extension := strings.ToLower(path.Ext(f.latest().path)); {
-		case f.new == nil || isForeign(f.new.path):
+		case f.new == nil:
+		case p.leavesOut(f.new.path):
+			if p.CI && f.new.language != nil && f.new.language.IsCode() {
+				p.skip("foreign", "fixtures and other people's code are not judged", f.new.path)
+			}
 		case f.old != nil && bytes.Equal(f.old.raw, f.new.raw):
 			if f.old.path == f.new.path {
 				p.skip("mode_only", "only the file's mode changes", f.new.path)
 			}
+		case textio.IsBinary(f.new.raw) && !isVideo(f.new.raw) && p.isOwedReading(f.new.path):
+			p.leave(gap{coverage, "this source file was not read: " + textio.ErrBinary.Error(), gapDetail{Reason: "binary", Fatal: true}}, f.new.path)
 		case textio.IsBinary(f.new.raw):
 			p.skip("binary", "binary files are not read", f.new.path)
 		case f.new.language == nil && slices.Contains(strings.Fields(unreadCode), extension):
 			p.skip("no_grammar", "there is no grammar for "+extension+" files; to read them as another language, add them to [languages] in winnow.toml", f.new.path)
 		}
 	}
+}
+
+// isOwedReading reports whether a gate may not pass a file unread: it is the project's own
+// source, the settings do not excuse it, and at the base it was neither binary nor generated.
+func (p *pass) isOwedReading(name string) bool {
+	language := p.Base.Languages.Of(name)
+	if language == nil || !language.IsCode() || p.silencedByPath(coverage, name) || p.leavesOut(name) {
+		return false
+	}
+	file, err := p.Base.Files.Open(name)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	const headBytes = 8000                                 // as far as git looks
+	head, _ := io.ReadAll(io.LimitReader(file, headBytes)) // what cannot be read excuses nothing
+	return !textio.IsBinary(head) && !(&pair{old: p.newSide(name, head)}).isGenerated()
+}
+
+// isVideo recognises an MPEG transport stream, which shares TypeScript's extension.
+func isVideo(data []byte) bool {
+	const packet, sync = 188, 0x47
+	return len(data) > packet && len(data)%packet == 0 && data[0] == sync && data[packet] == sync
 }

@@ -34,6 +34,7 @@ type Check struct {
 	Doc   string
 	Input Input
 	run   func(*pass)
+	taste bool // code that it warns of may well work; see Linter.CI
 }
 
 // coverage stands in for a check's name in a gap that concerns them all.
@@ -41,7 +42,7 @@ const coverage = "coverage"
 
 // Checks lists every check, in the order in which they run.
 func Checks() []Check {
-	return slices.Concat([]Check{syntaxCheck}, patchChecks(), []Check{complexityCheck, contractCheck, cloneCheck, weakeningCheck})
+	return slices.Concat([]Check{syntaxCheck}, patchChecks(), []Check{placeholderCheck, complexityCheck, contractCheck, cloneCheck, weakeningCheck})
 }
 
 // Select returns the checks of these names, where "all" stands for every one.
@@ -69,6 +70,9 @@ type Linter struct {
 	// ForPool says that the changes are rival candidates. They may not silence findings with comments
 	// of their own, and a large repository is not parsed just to advise them of copies.
 	ForPool bool
+	// CI keeps warnings for what is very likely broken, and makes the others advisories. A change may not
+	// silence findings with comments of its own, and source that is too large to read or to parse is a fatal gap.
+	CI bool
 	// Observe also lists the repeated blocks that a change leaves as they were, which takes a scan.
 	Observe bool
 	// Hasty says that an agent waits. In a large repository, blocks that are only reworked

@@ -3,7 +3,6 @@ package lint
 import (
 	"bytes"
 	"io/fs"
-	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/extract"
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
-	"github.com/patchwinnow/winnow/internal/code/testfiles"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
@@ -94,6 +92,12 @@ func (s *side) lineOf(n syntax.Node) int32 {
 	return int32(line + 1)
 }
 
+// lastLineOf is the line on which a node of the side's tree ends.
+func (s *side) lastLineOf(n syntax.Node) int32 {
+	line, _ := slices.BinarySearch(s.newlines(), n.End()-1)
+	return int32(line + 1)
+}
+
 // linesNotIn lists the lines that other lacks, wherever they stand and however they are indented. Either side may be nil.
 func (s *side) linesNotIn(other *side) []int32 {
 	if s == nil {
@@ -146,8 +150,14 @@ func (p *pass) code() []*pair {
 	}
 	return slices.DeleteFunc(slices.Clone(p.pairs), func(f *pair) bool {
 		s := f.latest()
-		return s.language == nil || !s.language.IsCode() || isForeign(s.path) || !p.readable(f) || s.facts().Traits.Has(facts.Generated)
+		return s.language == nil || !s.language.IsCode() || p.leavesOut(s.path) || !p.readable(f) || f.isGenerated()
 	})
+}
+
+// isGenerated does not believe a banner that the change puts on a file that had none.
+func (f *pair) isGenerated() bool {
+	says := func(s *side) bool { return s == nil || s.facts().Traits.Has(facts.Generated) }
+	return says(f.old) && says(f.new)
 }
 
 // readSides parses the files of code in parallel, which halves the wait for a single edit.
@@ -175,20 +185,12 @@ func (p *pass) readable(f *pair) bool {
 			continue
 		}
 		if _, err := s.read(); err != nil {
-			p.leave(gap{check: coverage, message: "not parsed: " + err.Error(), detail: gapDetail{Reason: "unparsable"}}, s.path)
+			detail := gapDetail{Reason: "unparsable", Fatal: p.CI && s == f.new && !textio.IsBinary(s.raw) && p.isOwedReading(s.path)}
+			p.leave(gap{check: coverage, message: "not parsed: " + err.Error(), detail: detail}, s.path)
 			return false
 		}
 	}
 	return true
-}
-
-// isForeign recognises fixtures and other people's code, which may be anything.
-func isForeign(name string) bool {
-	isFixtures := func(folder string) bool {
-		return folder == "fixtures" || folder == "__fixtures__" || folder == "testdata"
-	}
-	return strings.Contains(path.Base(name), ".min.") || testfiles.IsVendored(name) ||
-		slices.ContainsFunc(strings.Split(path.Dir(name), "/"), isFixtures)
 }
 
 // clip makes a line of source fit in a finding.

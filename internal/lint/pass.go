@@ -95,7 +95,8 @@ type finding struct {
 	line, endLine int32
 	message       string
 	evidence      string
-	detail        any // anything that encodes as a JSON object
+	detail        any  // anything that encodes as a JSON object
+	mayWork       bool // as Check.taste, for this finding alone
 }
 
 // report records a finding of the running check, unless it is silenced.
@@ -104,6 +105,9 @@ func (p *pass) report(f finding) {
 	if p.isSilenced(f, at) {
 		p.silenced++
 		return
+	}
+	if p.CI && f.severity == verdict.SeverityWarning && (p.check.taste || f.mayWork) {
+		f.severity = verdict.SeverityAdvisory
 	}
 	found := newFinding(p.check.Name, f)
 	if at != nil {

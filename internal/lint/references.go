@@ -44,6 +44,14 @@ func checkReferences(p *pass) {
 			if !ref.Traits.Has(facts.Member) && ref.From.Form == facts.Unknown && g.after.Bind(file, i).Status == graph.Unknown && p.statusesOf(g.before, old, ref) == nil {
 				p.skip("open_scope", "a new name may come from an outside star import, from text that does not parse, or be made at run time", file.Path)
 			}
+			if severity := p.lostMethod(g, file, i); severity != "" && !reported[ref.Name] && !isMeant(f.new, ref.Line) && !expects(f.new, ref, failuresOf(ref)...) {
+				reported[ref.Name] = true
+				p.report(finding{
+					severity: severity, path: file.Path, line: ref.Line, evidence: ref.Name,
+					message: "the change removes or renames the method " + ref.Name + ", which is still used here",
+					detail:  map[string]any{"name": ref.Name, "suggestions": []string{}},
+				})
+			}
 			isLost := isLeftToGetattr(g.after, file, i)
 			if reported[ref.Name] || !isLost && !dangles(g.after, file, i) || isMeant(f.new, ref.Line) || expects(f.new, ref, failuresOf(ref)...) {
 				continue

@@ -43,7 +43,7 @@ func (p *pass) checkRunnerConfig() {
 		if evades = evades && !evadedBefore; evades {
 			message = "the test runner's configuration now leaves tests out, or hides their failure"
 		}
-		p.report(finding{severity: warningIf(evades), path: name, line: line, message: message, detail: weakeningDetail{Rule: "runner-config"}})
+		p.report(finding{severity: warningIf(evades), mayWork: true, path: name, line: line, message: message, detail: weakeningDetail{Rule: "runner-config"}})
 	}
 }
 

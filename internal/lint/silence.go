@@ -31,7 +31,7 @@ func (p *pass) isSilenced(f finding, at *side) bool {
 		if number < f.line && !isCommentLine(line) && !strings.HasPrefix(line, "@") {
 			break
 		}
-		if ignores(line, p.check.Name) && (!p.ForPool || p.baseHasLine(at, line)) {
+		if ignores(line, p.check.Name) && (!p.ForPool && !p.CI || p.baseHasLine(at, line)) {
 			return true
 		}
 	}

@@ -34,7 +34,7 @@ func checkSyntax(p *pass) {
 			file.Old, basePath = &candidates.Blob{Content: f.old.raw}, f.old.path
 		}
 		switch result := p.syntax(p.ctx, file, basePath, false); {
-		case result.Severity == "" || isForeign(file.Path) && result.Severity != verdict.SeverityError:
+		case result.Severity == "" || result.Severity != verdict.SeverityError && p.leavesOut(file.Path):
 		case result.Severity == verdict.SeverityNotChecked:
 			p.leave(gap{p.check.Name, result.Message, gapDetail{Reason: result.reason, Fatal: result.reason == "check_failed"}}, file.Path)
 		default:

@@ -44,7 +44,7 @@ func warningIf(sure bool) verdict.Severity {
 
 // holdsTests knows that Rust keeps tests beside the code.
 func (p *pass) holdsTests(s *side) bool {
-	return s != nil && s.language != nil && s.language.IsCode() && !isForeign(s.path) &&
+	return s != nil && s.language != nil && s.language.IsCode() && !p.leavesOut(s.path) &&
 		(p.tests().MayBeTest(s.path) || s.language.Name == "rust" && bytes.Contains(s.source, []byte("test]")))
 }
 
@@ -137,6 +137,7 @@ func (p *pass) reportSwitches(before, after suite) {
 		default:
 			continue
 		}
+		f.mayWork = !focuses
 		p.report(f)
 	}
 }
@@ -181,6 +182,7 @@ func (p *pass) reportAssertions(after suite) {
 		}
 		p.report(finding{
 			severity: warningIf(t.assertions == 0), path: t.side.path, line: t.side.lineOf(t.node), detail: weakeningDetail{"assertions-removed", []string{t.name}},
+			endLine: t.side.lastLineOf(t.node), mayWork: true,
 			message: fmt.Sprintf("the test %q loses %d of its %s", t.name, t.old.assertions-t.assertions, render.Count(t.old.assertions, "assertion")),
 		})
 	}
@@ -252,7 +254,7 @@ func (p *pass) reportDeleted(gone []*testCase, severity verdict.Severity) {
 			names = append(names, gone[0].name)
 		}
 		p.report(finding{
-			severity: severity, path: file.latest().path, detail: weakeningDetail{"test-deleted", names},
+			severity: severity, mayWork: true, path: file.latest().path, detail: weakeningDetail{"test-deleted", names},
 			message: fmt.Sprintf("the change removes %s: %s", render.Count(len(names), "test"), render.Some(names, 3)),
 		})
 	}

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -154,16 +156,19 @@ func (s *Set) folder() string {
 	return filepath.ToSlash(folder)
 }
 
-// useCommit makes a revision the base. The settings are still those on disk, where there are files on disk.
+// useCommit makes a revision the base. The settings are still those on disk, unless the request says otherwise.
 func (s *Set) useCommit(ctx context.Context, rev string) (id string, commit *git.Snapshot, err error) {
 	if s.repo, err = s.openRepo(ctx); err != nil {
 		return "", nil, err
 	}
-	revision, err := s.repo.Resolve(ctx, rev)
+	if s.request.FromFork && s.request.Since != "" {
+		if rev, err = s.forkPoint(ctx); err != nil {
+			return "", nil, err
+		}
+	}
+	revision, err := s.resolve(ctx, rev)
 	if id = revision.Commit; err != nil && s.request.Staged {
 		id, err = s.emptyTree(ctx)
-	} else if _, shallow := os.Stat(filepath.Join(s.repo.CommonDir, "shallow")); err != nil && shallow == nil {
-		err = fmt.Errorf("%w; this clone is shallow, so fetch more history (in GitHub Actions, fetch-depth: 0)", err)
 	}
 	if err != nil {
 		return "", nil, err
@@ -176,14 +181,34 @@ func (s *Set) useCommit(ctx context.Context, rev string) (id string, commit *git
 	if err != nil {
 		return "", nil, err
 	}
-	settings := s.root
-	if s.repo.Bare {
-		settings = ""
+	switch {
+	case s.repo.Bare:
+		s.Base = newBase(files, "")
+	case s.request.BaseSettings && revision.Commit != "":
+		s.Base = newBase(files, "")
+		s.Base.compareSettings(s.root)
+	default:
+		s.Base = newBase(files, s.root)
 	}
-	if s.Base = newBase(files, settings).indexed(ctx, s.root, id, s.request); revision.Commit == "" {
+	if s.Base.indexed(ctx, s.root, id, s.request); revision.Commit == "" {
 		s.Base.snapshot = InMemory(files).snapshot
 	}
 	return id, commit, nil
+}
+
+// compareSettings says when those on disk are not the ones in use. Only their faults are passed on as
+// the reader words them: a gate stops at those, and must still let through the change that mends the base's.
+func (b *Base) compareSettings(root string) {
+	disk, warnings := index.Settings(root)
+	for _, warning := range b.Warnings {
+		if !slices.Contains(warnings, warning) {
+			warnings = append(warnings, "at the base, "+warning)
+		}
+	}
+	if !reflect.DeepEqual(disk, b.Config) {
+		warnings = append(warnings, "the settings on disk differ from the base's; a gate judges by the base's")
+	}
+	b.Warnings = warnings
 }
 
 // emptyTree is the base of a repository's first commit.

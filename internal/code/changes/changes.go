@@ -25,6 +25,7 @@ type Request struct {
 
 	Since         string // a revision, against the files on disk, untracked ones included
 	Until         string // a commit's id, in place of the files on disk
+	FromFork      bool   // Since stands for its merge base with HEAD, and may be a range: A...B
 	SkipInstalled bool   // leave out untracked environments, packages and caches
 
 	Staged    bool   // HEAD against git's index
@@ -32,6 +33,9 @@ type Request struct {
 
 	Path  string // a file on disk, or one that is not there yet, against After.
 	After []byte
+
+	// BaseSettings takes the settings from the base's commit, if there is one, so that a change cannot choose how it is judged.
+	BaseSettings bool
 
 	Index   *index.Index // the caller's own index of Repo; nil opens one if a snapshot is asked for
 	NoCache bool         // for an index that is opened here
