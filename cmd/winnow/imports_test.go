@@ -21,6 +21,7 @@ var layers = []string{
 	"internal/code/testfiles internal/code/index internal/reach internal/engine",
 	"internal/judge internal/code/graph internal/code/changes internal/project",
 	"internal/lint internal/code/impact internal/code/sources",
+	"internal/checker",
 	"pipeline navigate",
 	"mcp internal/agent/gate internal/agent/hooks internal/fleet",
 	"internal/agent/install",

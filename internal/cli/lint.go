@@ -27,6 +27,7 @@ const jsonFormat findings.Format = "json"
 
 type lintFlags struct {
 	lint.Request
+	checkerFlags
 	pool                  []string
 	instance, diff, after string
 	python, format        string
@@ -62,6 +63,7 @@ func lintCommands() []*cobra.Command {
 	flags.StringVar(&f.Repo, "repo", "", "the folder that paths start from (default: the top of the repository around the working folder)")
 	flags.StringVar(&f.python, "python", "", "the interpreter that checks Python syntax (default: python3)")
 	flags.BoolVar(&f.NoCache, "no-cache", false, "neither read nor write the stored index")
+	f.addCheckerFlags(cmd)
 	jsonFlag(cmd, &f.asJSON)
 	modes := []string{"candidates", "diff", "path", "since", "staged"}
 	cmd.MarkFlagsOneRequired(modes...)
@@ -99,6 +101,11 @@ func (f *lintFlags) run(cmd *cobra.Command) error {
 		defer compiler.Close()
 		f.Python, f.PythonIsCertain = compiler, f.python != ""
 	}
+	release, err := f.handChecker(cmd, &f.Request)
+	if err != nil {
+		return err
+	}
+	defer release()
 	f.WantReceipt, f.Observe = format == jsonFormat, format == jsonFormat
 	report, err := lint.Run(cmd.Context(), f.Request)
 	if err != nil {

@@ -100,8 +100,9 @@ type finding struct {
 }
 
 // report records a finding of the running check, unless it is silenced.
-func (p *pass) report(f finding) {
-	at := p.sideAt(f.path)
+func (p *pass) report(f finding) { p.reportAt(p.sideAt(f.path), f) }
+
+func (p *pass) reportAt(at *side, f finding) {
 	if p.isSilenced(f, at) {
 		p.silenced++
 		return

@@ -25,6 +25,8 @@ type Request struct {
 	PythonIsCertain bool
 	WantReceipt     bool // it costs a git status
 	Observe         bool // see Linter.Observe
+
+	Checker Checker // if set, it runs after the checks
 }
 
 // Report is the answer to a Request.
@@ -40,7 +42,7 @@ type Report struct {
 // Run lints the changes that a request names. A change that cannot be judged
 // gets not_checked findings; an error means that the request itself is unusable.
 func Run(ctx context.Context, request Request) (*Report, error) {
-	checks, err := request.checks()
+	checks, err := request.checksWithChecker()
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +93,7 @@ func unknownSilences(base *changes.Base) []string {
 	var warnings []string
 	for _, silence := range base.Config.Silence {
 		for _, name := range silence.Checks {
-			if name != coverage && !slices.ContainsFunc(Checks(), func(c Check) bool { return c.Name == name }) {
+			if name != coverage && name != checkerName && !slices.ContainsFunc(Checks(), func(c Check) bool { return c.Name == name }) {
 				warnings = append(warnings, fmt.Sprintf("silence: there is no check %q", name))
 			}
 		}

@@ -26,6 +26,8 @@ type Base struct {
 	Config    config.Config
 	Warnings  []string // about the configuration
 	Languages *extract.Table
+	// Root is the folder that Files stand for, and Commit their commit, or "" for the files on disk.
+	Root, Commit string
 
 	index    func() (*index.Index, error) // nil if nothing is stored
 	snapshot func() (*index.Snapshot, error)
@@ -68,6 +70,7 @@ func newBase(files fs.FS, settings string) *Base {
 
 // indexed takes the snapshot from the repository's index: of a commit, or of the files on disk if that is "".
 func (b *Base) indexed(ctx context.Context, root, commit string, request Request) *Base {
+	b.Root, b.Commit = root, commit
 	b.index = sync.OnceValues(func() (_ *index.Index, err error) {
 		if request.Index != nil {
 			return request.Index, nil
