@@ -23,17 +23,22 @@ const (
 
 func gitHookNames() []string { return []string{"pre-commit", "pre-push"} }
 
-// hooksPath returns core.hooksPath, and the scope of the configuration that sets it.
-func hooksPath(ctx context.Context, root string) (dir, scope string) {
-	out, _ := git.Run(ctx, root, "config", "--show-scope", "--type=path", "-z", "--get-all", "core.hooksPath")
+// hooksPath returns core.hooksPath, and whether it is the user's or the system's rather than the repository's.
+func hooksPath(ctx context.Context, root string) (dir string, shared bool) {
+	get := []string{"--includes", "--show-origin", "--type=path", "-z", "--get-all", "core.hooksPath"}
+	out, _ := git.Run(ctx, root, append([]string{"config"}, get...)...)
 	for pair := range slices.Chunk(strings.Split(string(out), "\x00"), 2) {
-		if len(pair) == 2 && pair[0] != "command" { // that one is the git package's own
-			if scope, dir = pair[0], pair[1]; !filepath.IsAbs(dir) {
+		if len(pair) == 2 && strings.HasPrefix(pair[0], "file:") { // the command line's is the git package's own
+			if dir = pair[1]; !filepath.IsAbs(dir) {
 				dir = filepath.Join(root, dir)
 			}
 		}
 	}
-	return dir, scope
+	// --show-scope would say this, but needs git 2.26.
+	return dir, dir != "" && !slices.ContainsFunc([]string{"--local", "--worktree"}, func(level string) bool {
+		_, err := git.Run(ctx, root, append([]string{"config", level}, get...)...)
+		return err == nil
+	})
 }
 
 // hooksDir returns where the repository's hooks are kept. Husky's are sourced, and need no shebang or mode.

@@ -39,8 +39,8 @@ func Trusted(_ context.Context, repo *git.Repo) bool {
 
 // TrustedByGit is Trusted for git's hooks, which are a repository's own unless all repositories share them.
 func TrustedByGit(ctx context.Context, repo *git.Repo) bool {
-	_, scope := hooksPath(ctx, repo.Root)
-	return scope != "global" && scope != "system" || Trusted(ctx, repo)
+	_, shared := hooksPath(ctx, repo.Root)
+	return !shared || Trusted(ctx, repo)
 }
 
 // hasRecord also asks that git's folder is this work tree's, since a .git file or link can point anywhere.

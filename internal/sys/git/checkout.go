@@ -90,7 +90,7 @@ func parseTracked(out string) (tracked []Tracked) {
 		header, name, _ := strings.Cut(record, "\t")
 		fields := append(strings.Fields(header), "", "", "")
 		id, _ := hex.DecodeString(fields[2])
-		t := Tracked{Path: name, ID: string(id), Mode: fileMode(fields[1]), Unwatched: fields[0] != "H" && fields[0] != "M"}
+		t := Tracked{Path: name, ID: string(id), Mode: FileMode(fields[1]), Unwatched: fields[0] != "H" && fields[0] != "M"}
 		for strings.HasPrefix(out, "  ") {
 			var line string
 			line, out, _ = strings.Cut(out, "\n")

@@ -29,8 +29,15 @@ func (r *Repo) settings(ctx context.Context, pattern string, options ...string) 
 // asVariables is the environment that overrides settings. Unlike -c, it can name any key.
 func asVariables(settings []setting) []string {
 	env := []string{fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(settings))}
+	var older []string // git before 2.31 reads only this form, which cannot hold a key with "="
 	for i, s := range settings {
+		if !strings.Contains(s.key, "=") {
+			older = append(older, "'"+strings.ReplaceAll(s.key+"="+s.value, "'", `'\''`)+"'")
+		}
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value))
+	}
+	if len(older) > 0 {
+		env = append(env, "GIT_CONFIG_PARAMETERS="+strings.Join(older, " "))
 	}
 	return env
 }

@@ -79,3 +79,15 @@ func (o *objectReader) close() error {
 	o.cmd = nil
 	return err
 }
+
+// Blobs reads blobs by their ids, through one process.
+type Blobs struct{ objects objectReader }
+
+// Blobs needs no commit, unlike a Snapshot. The caller closes the result.
+func (r *Repo) Blobs() *Blobs { return &Blobs{objectReader{dir: r.Root, env: r.env}} }
+
+// Read returns a blob's content.
+func (b *Blobs) Read(id string) ([]byte, error) { return b.objects.read(id) }
+
+// Close stops the process.
+func (b *Blobs) Close() error { return b.objects.close() }

@@ -75,7 +75,11 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (Revision, error) {
 }
 
 func (r *Repo) verify(ctx context.Context, rev string) (string, error) {
-	out, err := r.Run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
+	args := []string{"rev-parse", "--verify", "--quiet", rev}
+	if strings.HasPrefix(rev, "-") { // rev-parse heeds --end-of-options only since git 2.30
+		return "", &Error{Args: args, ExitCode: 1}
+	}
+	out, err := r.Run(ctx, args...)
 	return strings.TrimSpace(string(out)), err
 }
 

@@ -38,6 +38,7 @@ var hardening = []string{
 	"-c", "core.hooksPath=" + os.DevNull,
 	"-c", "core.pager=cat",
 	"-c", "diff.external=", // git diff then fails unless it is given --no-ext-diff
+	"-c", "diff.relative=false", // --no-relative needs git 2.27
 	"-c", "log.showSignature=false",
 	"-c", "core.useReplaceRefs=false", // a sandbox has no refs/replace, and must hold the commit that was read
 	"-c", "gc.auto=0",

@@ -56,7 +56,7 @@ func (r *Repo) Snapshot(ctx context.Context, commit string) (*Snapshot, error) {
 			continue
 		}
 		size, _ := strconv.ParseInt(fields[3], 10, 64) // "-" for trees and submodules
-		e := &entry{info: treefs.Describe(path.Base(name), fileMode(fields[0]), size), id: fields[2]}
+		e := &entry{info: treefs.Describe(path.Base(name), FileMode(fields[0]), size), id: fields[2]}
 		s.entries[name] = e
 		parent.children = append(parent.children, fs.FileInfoToDirEntry(e.info))
 	}
@@ -66,7 +66,8 @@ func (r *Repo) Snapshot(ctx context.Context, commit string) (*Snapshot, error) {
 	return s, nil
 }
 
-func fileMode(gitMode string) fs.FileMode {
+// FileMode reads a mode as git writes it. A submodule has fs.ModeIrregular.
+func FileMode(gitMode string) fs.FileMode {
 	switch gitMode {
 	case "040000":
 		return fs.ModeDir | 0o755
