@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/sys/paths"
@@ -23,7 +25,8 @@ const (
 // roots are the folders that a server may read. What a client says of its own roots is never asked for.
 type roots struct {
 	fixed, files []string
-	clientFolder string // "" if it is not known
+	clientFolder string   // "" if it is not known
+	counterparts sync.Map // from a root to its place in the client's worktree, or ""
 }
 
 func newRoots(config Config, clientFolder string, log *log.Logger) (*roots, error) {
@@ -111,8 +114,12 @@ func (r *roots) choose(named string) (string, error) {
 	if len(all) == 0 {
 		return "", errors.New("no repository is served; " + remedy)
 	}
+	meant := r.forClient(all)
+	all = slices.Compact(slices.Sorted(slices.Values(slices.Concat(all, meant))))
 	if named == "" {
-		meant := slices.DeleteFunc(slices.Clone(all), func(root string) bool { return len(all) > 1 && !holds(root, r.clientFolder) })
+		if len(meant) > 1 {
+			meant = slices.DeleteFunc(meant, func(root string) bool { return !holds(root, r.clientFolder) })
+		}
 		if len(meant) != 1 {
 			return "", fmt.Errorf("repo_root is needed, and must be one of: %s", render.Some(all, rootsShown))
 		}
@@ -124,6 +131,20 @@ func (r *roots) choose(named string) (string, error) {
 		return "", fmt.Errorf("%q is not served; give repo_root as one of %s, or %s", named, render.Some(all, rootsShown), remedy)
 	}
 	return root, nil
+}
+
+// forClient puts in each root's place its counterpart in the client's worktree, where it has one.
+func (r *roots) forClient(all []string) (moved []string) {
+	for _, root := range all {
+		place, known := r.counterparts.Load(root)
+		if !known {
+			place = counterpart(root, r.clientFolder)
+			r.counterparts.Store(root, place)
+		}
+		moved = append(moved, cmp.Or(place.(string), root))
+	}
+	slices.Sort(moved)
+	return slices.Compact(moved)
 }
 
 func holds(root, folder string) bool {

@@ -17,6 +17,7 @@ import (
 // ServeStdio serves one client, a message on each line. It returns nil once in has
 // ended and every call is answered, or once ctx has ended, which stops the calls.
 // With several roots, a call that names none gets the one that holds the working directory.
+// Started in a linked worktree of a root's repository, it serves that too, and by default.
 func ServeStdio(ctx context.Context, config Config, in io.Reader, out io.Writer) error {
 	s, err := newServer(config, ".")
 	if err != nil {
@@ -42,16 +43,17 @@ type lineConnection struct {
 	closed   chan struct{}
 	close    func()
 
-	mu         sync.Mutex // guards the two below
+	mu         sync.Mutex // guards the three below
 	out        io.Writer
-	unanswered map[jsonrpc.ID]bool
+	unanswered map[jsonrpc.ID]*batch // nil for a call on a line of its own
+	batches    bool                  // the agreed version has them
 	answered   chan struct{}
 }
 
 func newLineConnection(in io.Reader, out io.Writer) *lineConnection {
 	c := &lineConnection{
 		in: bufio.NewReader(in), messages: make(chan jsonrpc.Message), closed: make(chan struct{}),
-		out: out, unanswered: map[jsonrpc.ID]bool{}, answered: make(chan struct{}, 1),
+		out: out, unanswered: map[jsonrpc.ID]*batch{}, answered: make(chan struct{}, 1),
 	}
 	c.close = sync.OnceFunc(func() { close(c.closed) })
 	return c
@@ -88,7 +90,7 @@ func (c *lineConnection) receive() (err error) {
 	for err == nil {
 		var line []byte
 		line, err = c.nextLine()
-		if message := c.decode(line); message != nil {
+		for _, message := range c.decode(line) {
 			select {
 			case c.messages <- message:
 			case <-c.closed:
@@ -118,38 +120,69 @@ func (c *lineConnection) nextLine() (line []byte, err error) {
 }
 
 // decode returns nil for a blank line, and for one that it has refused.
-func (c *lineConnection) decode(line []byte) jsonrpc.Message {
+func (c *lineConnection) decode(line []byte) []jsonrpc.Message {
 	if len(line) > maxRequestBytes {
-		c.refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("a message may have at most %d MiB", maxRequestBytes>>20))
+		c.refuse(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a message may have at most %d MiB", maxRequestBytes>>20))
 		return nil
 	}
 	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
 		return nil
 	}
 	if !json.Valid(line) {
-		c.refuse(jsonrpc.CodeParseError, "the line is not JSON")
+		c.refuse(nil, jsonrpc.CodeParseError, "the line is not JSON")
 		return nil
+	}
+	var items []json.RawMessage
+	if line[0] == '[' && json.Unmarshal(line, &items) == nil && len(items) > 0 {
+		return c.decodeBatch(items)
 	}
 	message, err := jsonrpc.DecodeMessage(line)
 	if err != nil {
-		c.refuse(jsonrpc.CodeInvalidRequest, "each line must be one JSON-RPC 2.0 message")
+		c.refuse(line, jsonrpc.CodeInvalidRequest, "each line must be one JSON-RPC 2.0 message")
 		return nil
 	}
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != endlessMethod {
 		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.unanswered[request.ID] = true
+		if request.Method == "initialize" {
+			c.batches = hasBatches(request)
+		}
+		fresh := c.expect(request.ID, nil)
+		c.mu.Unlock()
+		if !fresh {
+			c.refuse(line, jsonrpc.CodeInvalidRequest, idInUse)
+			return nil
+		}
 	}
-	return message
+	return []jsonrpc.Message{message}
+}
+
+const idInUse = "a call with this id is still at work"
+
+// expect notes that a call is owed an answer, unless its id is in use. The caller holds mu.
+func (c *lineConnection) expect(id jsonrpc.ID, b *batch) bool {
+	_, used := c.unanswered[id]
+	if !used {
+		c.unanswered[id] = b
+	}
+	return !used
 }
 
 // endlessMethod is answered only when its client leaves, so nothing may wait for it.
 const endlessMethod = "subscriptions/listen"
 
-func (c *lineConnection) refuse(code int, reason string) {
+func (c *lineConnection) refuse(message []byte, code int, reason string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	fmt.Fprintf(c.out, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%q}}`+"\n", code, reason)
+	fmt.Fprintf(c.out, "%s\n", errorAnswer(message, code, reason))
+}
+
+// errorAnswer bears the message's id if it has one, so that its sender stops waiting.
+func errorAnswer(message []byte, code int, reason string) []byte {
+	var sent struct{ ID json.RawMessage }
+	if json.Unmarshal(message, &sent) != nil || len(sent.ID) == 0 || !bytes.ContainsAny(sent.ID[:1], `"-0123456789`) {
+		sent.ID = []byte("null")
+	}
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, sent.ID, code, reason)
 }
 
 func (c *lineConnection) owesAnswers() bool {
@@ -165,13 +198,20 @@ func (c *lineConnection) Write(_ context.Context, message jsonrpc.Message) error
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_, err = c.out.Write(append(line, '\n'))
+	text := fmt.Appendf(nil, "%s\n", line)
 	if response, ok := message.(*jsonrpc.Response); ok {
+		if b := c.unanswered[response.ID]; b != nil {
+			b.answers, b.waiting = append(b.answers, line), b.waiting-1
+			text = b.line()
+		}
 		delete(c.unanswered, response.ID)
 		select {
 		case c.answered <- struct{}{}:
 		default:
 		}
+	}
+	if len(text) > 0 {
+		_, err = c.out.Write(text)
 	}
 	return err
 }
