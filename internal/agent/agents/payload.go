@@ -47,10 +47,14 @@ func Read(r io.Reader) (Payload, error) {
 	if data = bytes.TrimSpace(textio.Decode(data)); len(data) == 0 {
 		return Payload{}, errors.New("the hook's payload is empty")
 	}
-	var p Payload
-	if err := json.Unmarshal(data, &p); err != nil {
+	var sent struct {
+		Payload
+		cursorFields
+	}
+	if err := json.Unmarshal(data, &sent); err != nil {
 		return Payload{}, fmt.Errorf("the hook's payload is malformed: %w", err)
 	}
+	p := sent.translate(sent.Payload)
 	if p.Event == "" && p.Tool == "" && p.Prompt == "" {
 		return p, errors.New("the hook's payload names no event and no tool")
 	}
@@ -68,9 +72,9 @@ func (p Payload) DecodeInput(v any) error {
 	return nil
 }
 
-// IsShell reports whether the tool runs a shell line. Both agents document Bash; the others are Codex's own names for it.
+// IsShell reports whether the tool runs a shell line. Beside Bash, these are Cursor's and Codex's names for it.
 func (p Payload) IsShell() bool {
-	return p.Tool == "Bash" || p.Tool == "exec_command" || p.Tool == "shell" || p.Tool == "shell_command"
+	return p.Tool == "Bash" || p.Tool == cursorShell || p.Tool == "exec_command" || p.Tool == "shell" || p.Tool == "shell_command"
 }
 
 // Command returns a shell tool's line, or the text of Codex's apply_patch.
