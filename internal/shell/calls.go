@@ -19,6 +19,8 @@ type Call struct {
 	Env map[string]string
 	// Dir follows literal cd commands. It is relative to the start, "" there, unless the script names an absolute path.
 	Dir string
+	// Lost is the change of folder that Trace could not work out, after which Dir is a guess.
+	Lost string
 	// Via lists the wrappers that were peeled off Args, outermost first: "timeout", "uv run".
 	Via []string
 	// HasInput says that a pipe or a redirection feeds the command.
@@ -76,16 +78,23 @@ type editor struct {
 	call     func(Call) []Splice
 	variable string
 	value    func(string) string
+	outside  Outside // nil leaves expansions as they are
 }
 
 // A scope is what a command inherits from those before it. Its map and slice are shared, so never written.
 type scope struct {
-	dir   string
+	place
+	previous *place  // for `cd -`
+	stack    []place // for popd
+
 	env   map[string]string
 	via   []string
 	fed   bool
 	gates bool
 }
+
+// A place is a working folder. See Call for its fields.
+type place struct{ dir, lost string }
 
 func (s *scope) set(name, value string) {
 	env := map[string]string{}
@@ -95,7 +104,9 @@ func (s *scope) set(name, value string) {
 }
 
 func (s *scope) cd(dir string) {
-	if !path.IsAbs(dir) {
+	if path.IsAbs(dir) {
+		s.lost = ""
+	} else {
 		dir = path.Join(s.dir, dir)
 	}
 	if s.dir = path.Clean(dir); s.dir == "." {
@@ -112,6 +123,7 @@ type replacement struct {
 type walker struct {
 	editor
 	src     string
+	seen    scope // what the words at hand expand in
 	changes []replacement
 	err     error
 }
@@ -169,6 +181,11 @@ func (w *walker) walk(root syntax.Node, s *scope) {
 			fed := *s
 			fed.fed = true
 			w.subshell(fed, n.Y)
+		case *syntax.WordIter:
+			if w.outside != nil {
+				s.set(n.Name.Value, "$"+n.Name.Value) // it has no one value
+			}
+			return true
 		case *syntax.DeclClause:
 			w.assign(n.Args, s)
 		case *syntax.CallExpr:
@@ -195,6 +212,7 @@ func (w *walker) assign(assigns []*syntax.Assign, s *scope) {
 		if a.Value != nil {
 			w.walk(a.Value, s)
 		}
+		w.seen = *s
 		switch {
 		case a.Name == nil && a.Value != nil:
 			w.assignWord(a.Value, s)
@@ -247,6 +265,7 @@ func (w *walker) command(n *syntax.CallExpr, outer *scope) {
 	}
 	s := *outer
 	w.assign(n.Assigns, &s)
+	w.seen = *outer // a command's own assignments do not reach its words
 	words := w.peel(n.Args, &s)
 	args := w.texts(words)
 	if i := inlineScript(args); i > 0 && w.descend(words[i], s) {
@@ -254,12 +273,14 @@ func (w *walker) command(n *syntax.CallExpr, outer *scope) {
 	}
 	if w.call != nil {
 		call := Call{Args: args, Env: maps.Clone(s.env), Dir: s.dir, Via: slices.Clone(s.via)}
-		call.HasInput, call.Gates = s.fed, s.gates
+		call.HasInput, call.Gates, call.Lost = s.fed, s.gates, s.lost
 		for _, splice := range w.call(call) {
 			w.splice(words, splice)
 		}
 	}
-	if last := len(args) - 1; args[0] == "cd" && last > 0 && args[last] != "-" {
+	if w.outside != nil {
+		w.move(words, args, outer)
+	} else if last := len(args) - 1; args[0] == "cd" && last > 0 && args[last] != "-" {
 		if dir, literal := w.unquote(words[last]); literal {
 			outer.cd(dir)
 		}

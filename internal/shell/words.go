@@ -73,7 +73,11 @@ func (w *walker) pieces(parts []syntax.WordPart, escape *regexp.Regexp) []piece 
 				pieces = append(pieces, piece{text: part.Value})
 			}
 		default:
-			pieces = append(pieces, piece{w.source(part), true})
+			if value, known := w.expand(part, escape == quotedEscape()); known {
+				pieces = append(pieces, piece{text: value})
+			} else {
+				pieces = append(pieces, piece{w.source(part), true})
+			}
 		}
 	}
 	return pieces

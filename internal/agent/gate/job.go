@@ -11,8 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/sys/proc"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
+	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -33,6 +35,8 @@ type job struct {
 	config  *Config
 	files   []string
 	scratch string
+	tree    *sandbox.Tree // nil in the working tree
+	note    string
 }
 
 // inputs names whatever can make this run differ from another run of the same check.
@@ -64,7 +68,8 @@ func (j *job) run(ctx context.Context) Result {
 		}
 		result = Result{Outcome: Warn, degraded: err, Findings: []verdict.Finding{{Check: rule, Severity: verdict.SeverityNotChecked, Message: err.Error()}}}
 	}
-	result.Name, result.Source, result.Trigger, result.Config = j.Name, j.Source.label(), j.scope.trigger, j.relative(j.config.Path)
+	result.Name, result.Source, result.Trigger, result.Config = j.Name, j.Source.label(), j.scope.trigger, moved(j.config.Path, j.scope.repo.Root, "")
+	result.note = j.note
 	result.Findings = capped(result.Findings, j.rule())
 	for i := range result.Findings {
 		if f := &result.Findings[i]; f.Evidence == "" {
@@ -86,13 +91,22 @@ func (j *job) judge(ctx context.Context) (result Result, err error) {
 		}
 		return Result{}, why
 	}
-	if info, _ := os.Stat(j.dir()); info == nil || !info.IsDir() {
-		return j.failure(j.dir()+" is not a folder", nil), nil
+	if why := j.scope.lost; why != nil {
+		return j.failure(why.Error(), nil), nil
 	}
 	if j.scratch, err = os.MkdirTemp("", "winnow-gate-"); err != nil {
 		return Result{}, err
 	}
 	defer os.RemoveAll(j.scratch)
+	if why := j.place(ctx); why != nil {
+		return j.failure(why.Error(), nil), ctx.Err()
+	}
+	if j.tree != nil {
+		defer func() { _ = j.tree.Release() }() // the result stands
+	}
+	if info, _ := os.Stat(j.reach(j.dir())); info == nil || !info.IsDir() {
+		return j.failure(j.dir()+" is not a folder", nil), nil
+	}
 	var list strings.Builder
 	for _, file := range j.presentFiles() {
 		list.WriteString(file + "\n")
@@ -116,25 +130,23 @@ func (j *job) timeout() time.Duration {
 
 func (j *job) rule() string { return j.Source.Type + ":" + j.Name }
 
-func (j *job) dir() string { return j.Folder(j.config, j.scope.repo.Root) }
+func (j *job) dir() string {
+	return moved(j.Folder(j.config, j.scope.repo.Root), j.scope.repo.Root, j.root())
+}
 
 // relative turns a path that the check printed into one from the repository's root.
 func (j *job) relative(path string) string {
 	if path == "" {
 		return ""
 	}
-	path = within(j.dir(), path)
-	if inside, err := filepath.Rel(j.scope.repo.Root, path); err == nil && filepath.IsLocal(inside) {
-		return inside
-	}
-	return path
+	return moved(within(j.dir(), path), j.root(), "")
 }
 
 // presentFiles lists the job's files that exist, relative to where it runs.
 func (j *job) presentFiles() (present []string) {
 	for _, file := range j.files {
-		file = filepath.Join(j.scope.repo.Root, file)
-		if _, err := os.Lstat(file); err == nil {
+		file = filepath.Join(j.root(), file)
+		if _, err := os.Lstat(j.reach(file)); err == nil {
 			file, _ = filepath.Rel(j.dir(), file) // both are absolute
 			present = append(present, file)
 		}
@@ -150,7 +162,7 @@ func (j *job) scratchFile(name, content string) (string, error) {
 // environment drops what git sets for its hooks: with it, a test that makes a repository would write to the user's.
 func (j *job) environment() []string {
 	own := []string{
-		"KLASP_BASE_REF=" + j.scope.base, "KLASP_PROJECT_DIR=" + j.scope.repo.Root, fmt.Sprint("KLASP_GATE_SCHEMA=", schemaVersion),
+		"KLASP_BASE_REF=" + j.scope.base, "KLASP_PROJECT_DIR=" + j.root(), fmt.Sprint("KLASP_GATE_SCHEMA=", schemaVersion),
 		"WINNOW_TRIGGER=" + string(j.scope.trigger), filesVariable + "=" + filepath.Join(j.scratch, "files"), "PWD=" + j.dir(),
 	}
 	return append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
@@ -164,7 +176,8 @@ func (j *job) environment() []string {
 type command struct {
 	script, dir    string
 	env            []string
-	stdout, stderr io.Writer // optional; they get the whole streams
+	tree           *sandbox.Tree // where it runs, if not in the working tree
+	stdout, stderr io.Writer     // optional; they get the whole streams
 }
 
 // An ending is how a command ended, and the last of what it wrote.
@@ -196,16 +209,30 @@ func (c command) run(ctx context.Context) (ending, error) {
 		}
 		return io.MultiWriter(&tail, w)
 	}
-	exit, err := proc.RunScript(ctx, c.script, c.dir, c.env, tee(c.stdout), tee(c.stderr))
+	exit, err := c.start(ctx, tee(c.stdout), tee(c.stderr))
 	if err != nil {
 		return ending{}, unfinished{err, tail.String()}
 	}
 	return ending{exit, tail.String()}, nil
 }
 
+func (c command) start(ctx context.Context, stdout, stderr io.Writer) (proc.Exit, error) {
+	if c.tree == nil {
+		return proc.RunScript(ctx, c.script, c.dir, c.env, stdout, stderr)
+	}
+	// Alone, no other check can displace it from a port.
+	line := "cd " + shell.Quote(c.dir) + " || exit\n" + c.script
+	result, err := c.tree.Run(ctx, sandbox.Command{Script: line, Env: c.env, Stdout: stdout, Stderr: stderr, Alone: true})
+	return proc.Exit{Code: result.ExitCode, Signal: result.Signal}, err
+}
+
 // command prepares a script that may ask git what is staged.
 func (j *job) command(script string) command {
-	return command{script: script, dir: j.dir(), env: append(j.environment(), j.scope.indexEnvironment()...)}
+	c := command{script: script, dir: j.dir(), env: j.environment(), tree: j.tree}
+	if j.tree == nil {
+		c.env = append(c.env, j.scope.indexEnvironment()...)
+	}
+	return c
 }
 
 func withOutput(headline, output string) string {

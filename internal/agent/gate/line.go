@@ -43,7 +43,7 @@ func FromPayload(ctx context.Context, p agents.Payload, agent string) ([]Event, 
 		out, _ := git.Run(ctx, dir, "config", "--get", "alias."+name) // failure means that there is none
 		return strings.TrimSpace(string(out))
 	}}
-	r.script(line, cwd, 0)
+	r.script(line, cwd, nil, 0)
 	if slices.ContainsFunc(r.events, func(e Event) bool { return e.trigger == Commit }) {
 		return r.events, nil
 	}
@@ -91,39 +91,52 @@ type lineReader struct {
 	events   []Event
 	staged   []staging
 	commands []string // every simple command
-	doubt    string
+	doubt    string   // the change of folder, before the command at hand, that only the running shell can follow
 }
 
-func (r *lineReader) script(text, cwd string, depth int) {
+func (r *lineReader) script(text, cwd string, env map[string]string, depth int) {
 	if depth > maxNesting {
 		return
 	}
-	calls, err := shell.Calls(text)
+	calls, err := shell.Trace(text, cwd, surroundings(env))
 	if err != nil {
 		calls = roughCalls(text)
 	}
+	inherited := r.doubt
 	for _, call := range calls {
+		r.doubt = cmp.Or(call.Lost, inherited)
 		r.commands = append(r.commands, strings.Join(call.Args, " "))
 		dir, args := within(cwd, call.Dir), call.Args
 		switch program := call.Program(); {
 		case isGit(args[0]):
 			r.git(args[1:], dir, call.Env, depth)
 		case program == "eval":
-			r.script(strings.Join(args[1:], " "), dir, depth+1)
+			r.script(strings.Join(args[1:], " "), dir, call.Env, depth+1)
 		case program == "xargs" || program == "find":
 			if i := slices.IndexFunc(args, isGit); i > 0 {
 				r.git(append(slices.Clone(args[i+1:]), "$@"), dir, call.Env, depth)
 			}
-		case program == "pushd" || program == "cd" && (expands(args[len(args)-1]) || args[len(args)-1] == "-"):
-			r.lose(strings.Join(args, " "))
 		}
 	}
 }
 
-// lose notes a change of folder that only the running shell can follow.
-func (r *lineReader) lose(command string) {
-	if !strings.Contains(command, "--show-toplevel") {
-		r.doubt = command
+// surroundings knows env, the hook's own variables, which are the agent's, and the usual ways to ask for a folder.
+func surroundings(env map[string]string) shell.Outside {
+	return func(expansion, dir string) (string, bool) {
+		dir = within("/", dir)
+		switch name := strings.Trim(expansion, "$()` "); {
+		case name == "PWD" || name == "pwd":
+			return dir, true
+		case strings.HasPrefix(name, "git rev-parse --show-toplevel"):
+			root := git.RootOf(existing(dir))
+			return root, root != ""
+		case name == "OLDPWD" || expansion != "$"+name:
+			return "", false
+		case env[name] != "":
+			return env[name], true
+		default:
+			return os.LookupEnv(name)
+		}
 	}
 }
 
@@ -189,17 +202,20 @@ func (r *lineReader) git(args []string, dir string, env map[string]string, depth
 			text = r.alias(existing(dir), verb)
 		}
 		if script, isShell := strings.CutPrefix(text, "!"); isShell {
-			r.script(script+" "+shell.Join(args), cmp.Or(git.RootOf(dir), dir), depth+1)
+			r.script(script+" "+shell.Join(args), cmp.Or(git.RootOf(dir), dir), env, depth+1)
 		} else if text != "" {
-			r.script("git "+text+" "+shell.Join(args), dir, depth+1)
+			r.script("git "+text+" "+shell.Join(args), dir, env, depth+1)
 		}
 	}
 }
 
 func (r *lineReader) enter(dir, to string) string {
 	if expands(to) {
-		r.lose(to)
+		r.doubt = to
 		return dir
+	}
+	if filepath.IsAbs(to) {
+		r.doubt = ""
 	}
 	return within(dir, to)
 }

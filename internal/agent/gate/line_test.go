@@ -51,8 +51,16 @@ agents = ["codex"]`})
 			"git commit -m x\necho 'unclosed", "git \\\n commit", "git commit\r\n", "cd nowhere; git commit", "cd a && git --git-dir ../.git commit",
 			"gh pr create", "make  ship-it", "true && gh pr create",
 		},
-		"commit a":         {"git -C a commit", "cd a && git commit", "cd a/b && cd .. && git commit", "env -C a git commit", "cd a/b; cd ~/a; git commit", "git -C " + repo + "/a commit"},
-		"commit a/b":       {"cd a; git -C b commit", "git -C a -C b commit"},
+		"commit a": {"git -C a commit", "cd a && git commit", "cd a/b && cd .. && git commit", "env -C a git commit", "cd a/b; cd ~/a; git commit", "git -C " + repo + "/a commit"},
+		"commit a/b": {
+			"cd a; git -C b commit", "git -C a -C b commit", "W=a/b; git -C $W commit", `export A=a; B="${A}/b"; cd "$B" && git commit`,
+			"pushd a/b; git commit", "pushd a/b; pushd ..; popd; git commit", "cd a/b; cd /; cd -; git commit", `cd "$HOME/a/b"; git commit`,
+			`cd a; R=$(git rev-parse --show-toplevel); git -C "$R/a/b" commit`, `cd a; git -C "$PWD/b" commit`, `W=a/b sh -c 'cd $W; git commit'`,
+			"W=a/b; (W=a); W=a git -C $W commit", `W=a/b; eval 'git -C $W commit'`, "(cd $(mktemp -d)); git -C $NOWHERE status; git -C a/b commit",
+		},
+		"commit . in doubt": {
+			"cd $(cat f) && git commit", "W=$(cat f); git -C $W commit", "W=a; for W in x y; do git -C $W commit; done", "popd; git commit",
+		},
 		"push .":           {"git push", "env A=b git push", "A=b timeout 5 git push --no-verify -u origin main", "git push -o -n", "git push 2>&1 | tail"},
 		"commit ., push .": {"git add . && git commit -m x && git push", "cd a; git ship"},
 	} {
@@ -60,6 +68,9 @@ agents = ["codex"]`})
 			var got []string
 			for _, event := range eventsOf(t, repo, line) {
 				dir, _ := filepath.Rel(repo, event.dir)
+				if event.doubt != "" {
+					dir += " in doubt"
+				}
 				got = append(got, string(event.trigger)+" "+dir)
 			}
 			if strings.Join(got, ", ") != want {
@@ -105,7 +116,7 @@ func TestRandomLines(t *testing.T) {
 		}
 		commits := func(line string) bool {
 			r := lineReader{alias: func(string, string) string { return "" }}
-			r.script(line, "/", 0)
+			r.script(line, "/", nil, 0)
 			return slices.ContainsFunc(r.events, func(e Event) bool { return e.trigger == Commit })
 		}
 		if tail := strings.Join(noise, " "); !commits("git commit\n"+tail) || commits("echo 'git commit'\n"+tail) {

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"slices"
 
 	"github.com/patchwinnow/winnow/candidates"
@@ -13,6 +14,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/index"
 	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/internal/lint/compilers"
+	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -30,6 +32,9 @@ func (s Source) lintSettings() ([]lint.Check, []verdict.Severity, error) {
 	return checks, severities, cmp.Or(checksErr, err)
 }
 
+// A linting runs a check's linter on one change.
+type linting func(*changes.Base, *changes.Change) []verdict.Finding
+
 // lint judges just the files that the event records, in this process.
 func (j *job) lint(ctx context.Context) (Result, error) {
 	checks, failOn, err := j.Source.lintSettings()
@@ -41,15 +46,29 @@ func (j *job) lint(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	defer release()
-	linter := &lint.Linter{Base: base, Checks: checks}
+	var python *compilers.Pool
 	// A repository can choose the interpreter, through a version manager or a virtual environment.
 	if compiler, _ := compilers.NewPool(""); compiler != nil && j.scope.untrusted == nil {
 		compiler.Dir = j.dir()
 		defer compiler.Close()
-		linter.Python = compiler
+		python = compiler
+	}
+	run := func(base *changes.Base, change *changes.Change) []verdict.Finding {
+		linter := &lint.Linter{Base: base, Checks: checks}
+		if python != nil {
+			linter.Python = python
+		}
+		return linter.Run(ctx, change.Change, change.Gaps...).Findings
+	}
+	found, err := j.withoutInherited(ctx, run(base, change), run)
+	if err != nil {
+		return Result{}, err
+	}
+	if misread := j.scope.misread(); len(misread) > 0 && j.scope.trigger == Commit {
+		j.note = "lint left out the changes that are not staged, in " + render.Some(misread, 5)
 	}
 	result := Result{Outcome: Pass}
-	for _, f := range linter.Run(ctx, change.Change, change.Gaps...).Findings {
+	for _, f := range found {
 		if inSet(j.scope.files, f.Path) && !inSet(j.files, f.Path) {
 			continue // another file of settings governs it
 		}
@@ -74,41 +93,93 @@ func wantsSettings(f verdict.Finding) bool {
 	return json.Unmarshal(f.Detail, &detail) == nil && detail.Reason == "no_boundary_globs"
 }
 
-// change reads the index if that is what will be committed, and otherwise the working tree.
+// change is what the event records: a commit, the index, or a mixture of the index and the working tree.
 func (s *scope) change(ctx context.Context) (base *changes.Base, change *changes.Change, release func(), err error) {
+	request := changes.Request{Repo: s.repo.Root, Since: s.from}
+	if s.trigger == Commit && len(s.unstaged) == 0 {
+		request = changes.Request{Repo: s.repo.Root, Staged: true, IndexFile: s.index}
+	} else if s.sendsCommit() {
+		request.Until = s.tip
+	}
 	disk, err := index.OpenWorkTree(ctx, s.repo.Root)
 	if err != nil {
 		return nil, nil, nil, err
 	}
 	defer disk.Close()
-	request := changes.Request{Repo: s.repo.Root, Since: s.from}
-	if s.trigger == Commit && len(s.unstaged) == 0 {
-		request = changes.Request{Repo: s.repo.Root, Staged: true, IndexFile: s.index}
-	} else if s.from == "" { // a first commit or a first push
-		base, change = changes.InMemory(embed.FS{}), &changes.Change{Change: &candidates.Change{}}
-		base.Config, _ = index.Settings(s.repo.Root)
-		for _, name := range s.files {
-			change.AddFromDisk(disk, base.Files, name)
-		}
-		return base, change, base.Close, nil
-	}
-	set, err := changes.Open(ctx, request)
-	if err != nil {
+	if request.Since == "" && !request.Staged {
+		base, change, err = s.firstChange(ctx, disk)
+		release = base.Close
+	} else if base, change, release, err = openChange(ctx, request); err != nil {
 		return nil, nil, nil, err
 	}
-	whole, err := set.Change(0)
-	if err != nil {
-		set.Close()
-		return nil, nil, nil, err
-	}
-	change = &changes.Change{Change: whole.With(slices.DeleteFunc(slices.Clone(whole.Files), func(f candidates.File) bool { return !inSet(s.files, f.Path) }))}
+	whole := change
+	change = &changes.Change{Change: whole.With(slices.DeleteFunc(slices.Clone(whole.Files), func(f candidates.File) bool {
+		return !s.changes(f.Path)
+	}))}
 	for _, gap := range whole.Gaps {
 		if gap.Reason == "unmerged" && inSet(s.unstaged, gap.Path) { // `git add` is about to resolve it
-			change.AddFromDisk(disk, set.Base.Files, gap.Path)
+			change.AddFromDisk(disk, base.Files, gap.Path)
 		} else if inSet(s.files, gap.Path) {
 			change.Gaps = append(change.Gaps, gap)
 		}
 	}
+	if err == nil && !request.Staged && request.Until == "" {
+		err = s.takeFromIndex(ctx, base.Files, change)
+	}
+	if err != nil {
+		release()
+		return nil, nil, nil, err
+	}
 	slices.SortFunc(change.Files, func(a, b candidates.File) int { return cmp.Compare(a.Path, b.Path) })
+	return base, change, release, nil
+}
+
+func openChange(ctx context.Context, request changes.Request) (*changes.Base, *changes.Change, func(), error) {
+	set, err := changes.Open(ctx, request)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	change, err := set.Change(0)
+	if err != nil {
+		set.Close()
+		return nil, nil, nil, err
+	}
 	return set.Base, change, set.Close, nil
+}
+
+// firstChange is a first commit or a first push, in which every file is new. Only its error may be nil.
+func (s *scope) firstChange(ctx context.Context, files fs.FS) (*changes.Base, *changes.Change, error) {
+	base, change := changes.InMemory(embed.FS{}), &changes.Change{Change: &candidates.Change{}}
+	base.Config, _ = index.Settings(s.repo.Root)
+	if s.sendsCommit() && len(s.misread()) > 0 {
+		commit, err := s.repo.Snapshot(ctx, s.tip)
+		if err != nil {
+			return base, change, err
+		}
+		defer commit.Close()
+		files = commit
+	}
+	for _, name := range s.files {
+		change.AddFromDisk(files, base.Files, name)
+	}
+	return base, change, nil
+}
+
+// takeFromIndex corrects a change that was read from disk, in the files that are staged with other content.
+func (s *scope) takeFromIndex(ctx context.Context, base fs.FS, change *changes.Change) error {
+	blobs, err := s.recorded(ctx, s.misread())
+	for name, blob := range blobs {
+		change.Files = slices.DeleteFunc(change.Files, func(f candidates.File) bool { return f.Path == name })
+		file := candidates.File{Path: name, New: blob}
+		if info, _ := fs.Lstat(base, name); info != nil && !info.IsDir() {
+			file.Old = &candidates.Blob{Mode: blobMode(info.Mode())}
+			if file.Old.Content, err = fs.ReadFile(base, name); err != nil {
+				return err
+			}
+		}
+		if file.Old != nil || file.New != nil {
+			change.Files = append(change.Files, file)
+		}
+	}
+	return err
 }

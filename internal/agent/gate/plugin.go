@@ -104,7 +104,7 @@ func (j *job) plugin(ctx context.Context) (Result, error) {
 		files = append(files, filepath.Join(j.dir(), file))
 	}
 	request, err := json.Marshal(map[string]any{
-		"protocol_version": pluginProtocol, "schema_version": schemaVersion, "repo_root": j.scope.repo.Root, "base_ref": j.scope.base,
+		"protocol_version": pluginProtocol, "schema_version": schemaVersion, "repo_root": j.root(), "base_ref": j.scope.base,
 		"trigger": map[string]any{"kind": j.scope.trigger, "files": files},
 		"config":  map[string]any{"type": name, "args": append([]string{}, j.Source.Args...), "settings": j.Source.Settings},
 	})

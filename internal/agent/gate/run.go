@@ -40,8 +40,9 @@ type Result struct {
 	Outcome      Outcome
 	Findings     []verdict.Finding
 
-	skipped  bool  // it passes without counting as a pass
-	degraded error // why it could not judge
+	skipped  bool   // it passes without counting as a pass
+	note     string // what it saw, if that is not plain
+	degraded error  // why it could not judge
 }
 
 // Report is the gate's answer.
@@ -119,6 +120,7 @@ func (r *gateRun) event(ctx context.Context, event Event, root string) {
 		r.report.Degrade(err)
 		return
 	}
+	defer s.replica.close()
 	for _, g := range r.groups(s) {
 		results := r.checks(ctx, s, g)
 		if len(results) == 0 {
@@ -197,7 +199,7 @@ func (r *gateRun) checks(ctx context.Context, s *scope, g *group) []Result {
 			continue
 		}
 		j := &job{Check: check, scope: s, config: g.config, files: g.files}
-		key, result := fmt.Sprint(g.config.Path, i, j.inputs()), &results[len(keys)]
+		key, result := fmt.Sprint(g.config.Path, i, s.start, s.strays, s.lost, j.inputs()), &results[len(keys)]
 		keys = append(keys, key)
 		var known bool
 		if *result, known = r.done[key]; !known {
@@ -214,6 +216,9 @@ func (r *gateRun) checks(ctx context.Context, s *scope, g *group) []Result {
 		}
 		r.done[key] = results[i]
 		r.report.Checks = append(r.report.Checks, results[i])
+		if note := results[i].note; note != "" {
+			r.report.Notes = appendNew(r.report.Notes, note)
+		}
 		if err := results[i].degraded; err != nil {
 			r.report.Degrade(fmt.Errorf("check %q: %w", results[i].Name, err))
 		}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
@@ -23,7 +22,15 @@ type scope struct {
 	from     string   // the commit that the change starts from; "" if everything is new
 	files    []string // sorted, relative to the root, deleted ones included
 	unstaged []string // those of files that will be taken from the working tree
-	notes    []string // where the working tree, which the checks see, is not what will be recorded
+	notes    []string
+
+	merged    []string // the commits of other branches that the change takes in
+	inherited []string // the changed files that are just as one of those has them, and so not in files
+
+	start   string   // the commit that is pushed, or that the next one will follow; "" if there is none
+	strays  []string // where the working tree is not what will be recorded
+	replica replica
+	lost    error // why no check can be run in the right worktree
 
 	untrusted error // why no program may be started
 	shut      bool  // a check that is not run for that reason fails
@@ -46,6 +53,10 @@ func newScope(ctx context.Context, event Event, root string) (*scope, error) {
 	s.vet(ctx)
 	if s.doubt != "" {
 		s.note("only the shell can follow %s, so the checks ran in %s", s.doubt, root)
+		if worktrees, _ := s.repo.Worktrees(ctx); len(worktrees) > 1 {
+			s.notes, s.lost = nil, fmt.Errorf("not run, as only the shell can follow %s and this repository has several worktrees; "+
+				"name the folder in plain text", s.doubt)
+		}
 	}
 	if err := s.findUnstaged(ctx); err != nil {
 		return nil, err
@@ -60,7 +71,11 @@ func newScope(ctx context.Context, event Event, root string) (*scope, error) {
 		return nil, err
 	}
 	s.files = sortedSet(s.files, s.unstaged)
-	return s, s.noteDifferences(ctx)
+	s.start = cmp.Or(s.tip, head)
+	if err := s.findMerged(ctx); err != nil {
+		return nil, err
+	}
+	return s, s.findStrays(ctx)
 }
 
 func (s *scope) note(format string, args ...any) {
@@ -105,7 +120,7 @@ func (s *scope) findPushed(ctx context.Context, head string) (err error) {
 	// A branch that the same line has yet to make is HEAD.
 	name := cmp.Or(s.tip, "HEAD")
 	if s.tip = cmp.Or(s.commit(ctx, name), head); s.tip != head {
-		s.note("%s is pushed, but the checks saw the working tree, which is at another commit", name)
+		s.follows, s.unstaged = false, nil // the line's commit goes to another branch
 	}
 	s.from = s.mergeBase(ctx, cmp.Or(s.tip, "HEAD"), s.remote, name+"@{upstream}")
 	s.base = cmp.Or(s.from, noBase)
@@ -120,20 +135,6 @@ func (s *scope) findPushed(ctx context.Context, head string) (err error) {
 		var staged []string
 		staged, err = s.diff(ctx, s.repo.Root, "--cached")
 		s.files = append(s.files, staged...)
-	}
-	return err
-}
-
-// noteDifferences catches the fix that was made but never staged.
-func (s *scope) noteDifferences(ctx context.Context) error {
-	args, what := []string{"--"}, "staged"
-	if s.trigger == Push && s.tip != "" && !s.follows {
-		args, what = []string{"HEAD", "--"}, "committed"
-	}
-	dirty, err := s.diff(ctx, s.repo.Root, args...)
-	dirty = slices.DeleteFunc(dirty, func(path string) bool { return !inSet(s.files, path) || inSet(s.unstaged, path) })
-	if len(dirty) > 0 {
-		s.note("the checks saw changes that are not %s, in %s", what, render.Some(dirty, 5))
 	}
 	return err
 }
@@ -159,7 +160,7 @@ func (s *scope) commit(ctx context.Context, rev string) string {
 
 func (s *scope) diff(ctx context.Context, dir string, args ...string) ([]string, error) {
 	// To call a submodule dirty, git would run its filters.
-	diff := strings.Fields("diff --name-only -z --no-renames --no-relative --no-ext-diff --ignore-submodules=dirty")
+	diff := strings.Fields("diff --name-only -z --no-renames --no-ext-diff --ignore-submodules=dirty")
 	return s.paths(ctx, dir, append(diff, args...)...)
 }
 

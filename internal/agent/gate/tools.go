@@ -77,12 +77,12 @@ func (j *job) pytest(ctx context.Context) (Result, error) {
 
 // tests names each test that failed, after the end of the runner's output, which says why.
 func (j *job) tests(ctx context.Context, line string) (Result, error) {
-	capture, err := runner.Start(runner.Options{Script: line, Env: j.environment(), Tree: os.DirFS(j.dir()), Dir: j.dir(), Scratch: j.scratch})
+	capture, err := runner.Start(runner.Options{Script: line, Env: j.environment(), Tree: os.DirFS(j.reach(j.dir())), Dir: j.dir(), Scratch: j.scratch})
 	if err != nil {
 		return Result{}, err
 	}
 	var stderr boundedBuffer
-	end, err := command{script: capture.Script, dir: j.dir(), env: capture.Env, stdout: capture.Stdout, stderr: &stderr}.run(ctx)
+	end, err := command{script: capture.Script, dir: j.dir(), tree: j.tree, env: capture.Env, stdout: capture.Stdout, stderr: &stderr}.run(ctx)
 	report := capture.Finish()
 	if report.Runner == "go" {
 		end.output = report.Output + string(stderr.data)
@@ -109,7 +109,7 @@ func (j *job) cargo(ctx context.Context) (Result, error) {
 		return j.tests(ctx, line+" "+j.Source.ExtraArgs)
 	}
 	var stdout, stderr boundedBuffer
-	end, err := command{script: line + " --message-format=json " + j.Source.ExtraArgs, dir: j.dir(), env: j.environment(), stdout: &stdout, stderr: &stderr}.run(ctx)
+	end, err := command{script: line + " --message-format=json " + j.Source.ExtraArgs, dir: j.dir(), tree: j.tree, env: j.environment(), stdout: &stdout, stderr: &stderr}.run(ctx)
 	end.output = string(stderr.data)
 	return j.byExit(end, j.diagnosed(compilers.CargoDiagnostics(stdout.data))), err
 }
@@ -136,6 +136,6 @@ func (j *job) golang(ctx context.Context) (Result, error) {
 		return j.tests(ctx, line)
 	}
 	var output boundedBuffer
-	end, err := command{script: line, dir: j.dir(), env: j.environment(), stdout: &output, stderr: &output}.run(ctx)
+	end, err := command{script: line, dir: j.dir(), tree: j.tree, env: j.environment(), stdout: &output, stderr: &output}.run(ctx)
 	return j.byExit(end, j.diagnosed(compilers.GoDiagnostics(output.data))), err
 }
