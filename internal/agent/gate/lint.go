@@ -27,6 +27,9 @@ func (s Source) lintSettings() ([]lint.Check, []verdict.Severity, error) {
 	if len(failOn) == 0 {
 		failOn = []string{string(verdict.SeverityWarning)}
 	}
+	if s.Preset != "" && s.Preset != "ci" {
+		return nil, nil, oneOf("preset", s.Preset, "ci")
+	}
 	checks, checksErr := lint.Select(only...)
 	severities, err := lint.Severities(failOn)
 	return checks, severities, cmp.Or(checksErr, err)
@@ -41,7 +44,7 @@ func (j *job) lint(ctx context.Context) (Result, error) {
 	if err != nil || len(j.files) == 0 {
 		return Result{Outcome: Pass, skipped: true}, err
 	}
-	base, change, release, err := j.scope.change(ctx)
+	base, change, release, err := j.scope.change(ctx, j.Source.Preset != "")
 	if err != nil {
 		return Result{}, err
 	}
@@ -54,7 +57,7 @@ func (j *job) lint(ctx context.Context) (Result, error) {
 		python = compiler
 	}
 	run := func(base *changes.Base, change *changes.Change) []verdict.Finding {
-		linter := &lint.Linter{Base: base, Checks: checks}
+		linter := &lint.Linter{Base: base, Checks: checks, CI: j.Source.Preset != ""}
 		if python != nil {
 			linter.Python = python
 		}
@@ -76,7 +79,7 @@ func (j *job) lint(ctx context.Context) (Result, error) {
 			continue // nobody asked for that check by name, and it would say so on every commit
 		}
 		switch gap, fails := f.Severity == verdict.SeverityNotChecked, lint.Fails(f, failOn); {
-		case fails && gap && !slices.Contains(failOn, f.Severity): // lint itself broke down
+		case fails && gap && j.Source.Preset == "" && !slices.Contains(failOn, f.Severity): // lint itself broke down
 			result.Outcome, result.degraded = result.Outcome.worse(Warn), errors.New(f.Message)
 		case fails:
 			result.Outcome, f.Severity = Fail, verdict.SeverityError
@@ -94,13 +97,14 @@ func wantsSettings(f verdict.Finding) bool {
 }
 
 // change is what the event records: a commit, the index, or a mixture of the index and the working tree.
-func (s *scope) change(ctx context.Context) (base *changes.Base, change *changes.Change, release func(), err error) {
+func (s *scope) change(ctx context.Context, baseSettings bool) (base *changes.Base, change *changes.Change, release func(), err error) {
 	request := changes.Request{Repo: s.repo.Root, Since: s.from}
 	if s.trigger == Commit && len(s.unstaged) == 0 {
 		request = changes.Request{Repo: s.repo.Root, Staged: true, IndexFile: s.index}
 	} else if s.sendsCommit() {
 		request.Until = s.tip
 	}
+	request.BaseSettings = baseSettings
 	disk, err := index.OpenWorkTree(ctx, s.repo.Root)
 	if err != nil {
 		return nil, nil, nil, err

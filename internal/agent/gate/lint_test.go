@@ -49,3 +49,15 @@ func TestDefaultLintIsSilentOnAHarmlessCommit(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestThePresetBlocksWhatIsBrokenAndNotTaste(t *testing.T) {
+	tangled := "def f(n):\n" + strings.Repeat("    if n():\n        return 1\n", 12)
+	for _, c := range []struct {
+		preset, source string
+		want           Outcome
+	}{{"", tangled, Fail}, {"ci", tangled, Warn}, {"ci", "def f():\n    return invented()\n", Fail}} {
+		repo := after(t, map[string]string{OwnFile: "[[checks]]\nname = 'lint'\nsource = { type = 'lint', preset = '" + c.preset + "' }"}, "true")
+		testkit.WriteFiles(t, repo, map[string]string{"a.py": c.source})
+		expectOutcome(t, repo, "git add . && git commit", c.want, "a.py")
+	}
+}

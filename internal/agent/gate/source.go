@@ -28,6 +28,7 @@ type Source struct {
 	Args       []string       `toml:"args"`
 	Settings   map[string]any `toml:"settings"`
 	Only       []string       `toml:"only"`
+	Preset     string         `toml:"preset"`
 	FailOn     []string       `toml:"fail_on"`
 }
 
@@ -47,7 +48,7 @@ func sourceKinds() map[string]sourceKind {
 		"cargo":      {keys: "subcommand! package extra_args", subcommands: []string{"check", "clippy", "test", "build"}, program: "cargo", run: (*job).cargo},
 		"go":         {keys: "subcommand! package extra_args", subcommands: []string{"vet", "test", "build"}, program: "go", run: (*job).golang},
 		"plugin":     {keys: "name! args settings", run: (*job).plugin},
-		"lint":       {keys: "only fail_on", run: (*job).lint},
+		"lint":       {keys: "only fail_on preset", run: (*job).lint},
 	}
 }
 

@@ -32,7 +32,7 @@ func starter(root string) string {
 		}
 		fmt.Fprintf(&b, "\n[[checks]]\nname = %s\ntriggers = [{ on = [%q] }]\n%ssource = { %s }\n", quoted(name), c.on, extra, c.source)
 	}
-	write(starterCheck{"lint", "commit", `type = "lint", fail_on = ["warning"]`}, "")
+	write(starterCheck{"lint", "commit", `type = "lint", preset = "ci"`}, "")
 	if exists(root, ".pre-commit-config.yaml") {
 		write(starterCheck{"pre-commit", "commit", `type = "pre_commit"`}, "")
 	}
