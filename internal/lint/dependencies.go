@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/index"
 )
@@ -38,7 +39,7 @@ func (p *pass) dependencyProblem(g graphs, f *index.File, module string) string 
 			return ""
 		}
 	case golang:
-		if graph.IsGoLibrary(module) || strings.Contains(f.Facts().Constraint, "ignore") {
+		if facts.IsGoLibrary(module) || strings.Contains(f.Facts().Constraint, "ignore") {
 			return ""
 		}
 		if mod := g.after.GoModuleOf(f.Path); mod != nil && mod.Path != "" {

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/mod/module"
 
-	"github.com/patchwinnow/winnow/internal/code/graph"
+	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
 
@@ -150,7 +150,7 @@ func outlineGo(_ string, source []byte) *outline {
 	}
 	for _, spec := range file.Imports {
 		// Importing from the standard library is a part of using it, which the bodies show.
-		if cgo = cgo || spec.Path.Value == `"C"`; spec.Name != nil || !graph.IsGoLibrary(strings.Trim(spec.Path.Value, `"`)) {
+		if cgo = cgo || spec.Path.Value == `"C"`; spec.Name != nil || !facts.IsGoLibrary(strings.Trim(spec.Path.Value, `"`)) {
 			fmt.Fprintln(&rest, spec.Name, spec.Path.Value)
 		} else {
 			unversioned, _, _ := module.SplitPathVersion(strings.Trim(spec.Path.Value, "\"`"))

@@ -79,7 +79,7 @@ func (r goRules) free(w *walk, from *index.File, ref *facts.Ref) Target {
 			if t.Module.Files[0].Facts().Package == ref.Name && !isUsed(from, i) {
 				return t
 			}
-		case verdict.Status == Missing && !IsGoLibrary(imports[i].Module) && !isUsed(from, i) && isSelectedFrom(from, ref):
+		case verdict.Status == Missing && !facts.IsGoLibrary(imports[i].Module) && !isUsed(from, i) && isSelectedFrom(from, ref):
 			verdict = Target{} // Go allows no unused import, so this may be the package's real name
 		}
 	}
