@@ -60,6 +60,11 @@ func (p *preparer) prepare(ctx context.Context, entries []candidates.Entry) erro
 		return err
 	}
 	defer endLinter()
+	endCheckers, err := p.addCheckers()
+	if err != nil {
+		return err
+	}
+	defer endCheckers()
 	if len(entries) >= noticeablePool {
 		p.ledger.say(Progress{Message: fmt.Sprintf("applying and checking %d candidates", len(entries))})
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/checker"
 	"github.com/patchwinnow/winnow/internal/judge/guard"
 	"github.com/patchwinnow/winnow/internal/lint"
 	"github.com/patchwinnow/winnow/internal/output/outputs"
@@ -99,6 +100,8 @@ type Options struct {
 	BlastRadius bool
 	// LintFailOn are the severities of lint findings that keep a candidate from its tests, as a certain syntax error always does.
 	LintFailOn []verdict.Severity
+	// Checkers are the compilers and type checkers whose new complaints become lint findings: "auto", or their names.
+	Checkers []string
 
 	Sandbox    sandbox.Backend
 	CacheDir   string
@@ -157,6 +160,9 @@ func (o *Options) settle() (runner.Spec, error) {
 		if name == "" || strings.ContainsAny(name, "= \x00") {
 			err = fmt.Errorf("--pass-env takes the name of a variable, not %q", name)
 		}
+	}
+	if _, unknown := checker.New(checker.Options{Names: o.Checkers}); unknown != nil {
+		err = fmt.Errorf("--checker: %w", unknown)
 	}
 	var unknown error
 	if o.LintFailOn, unknown = lint.Severities(o.LintFailOn); unknown != nil {

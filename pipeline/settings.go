@@ -88,7 +88,9 @@ func (o Options) fingerprint(upTo bearing) fingerprint {
 			"--isolate-net": o.IsolateNet, "--memory": o.Memory, settingTimeout: o.Timeout,
 			"--pass-env": slices.Sorted(slices.Values(o.PassEnv)),
 		},
-		onVerdicts: {"--lint-fail-on": o.LintFailOn, "--retries": o.Retries, "--repeat-baseline": o.RepeatBaseline},
+		onVerdicts: {
+			"--lint-fail-on": o.LintFailOn, "--checker": o.Checkers, "--retries": o.Retries, "--repeat-baseline": o.RepeatBaseline,
+		},
 		onPools: {
 			"--run-timeout": o.RunTimeout, "--python": o.Python, "--nearest-tests": o.NearestTests, "--sandbox": o.Sandbox,
 			"--blast-radius": o.BlastRadius, "--protect": o.Protect, "--allow-test-edits": o.AllowTestEdits,

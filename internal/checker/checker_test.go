@@ -14,6 +14,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/changes"
 	"github.com/patchwinnow/winnow/internal/dev/testkit"
 	"github.com/patchwinnow/winnow/internal/lint"
+	"github.com/patchwinnow/winnow/sandbox"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -144,6 +145,20 @@ func TestGoThatCannotLoadIsNotClean(t *testing.T) {
 	edit(t, "auto", repo, files{"lib/lib.go": goLib}).want(t, true, "(repository) did not finish")
 }
 
+func TestGoSaysWhatItDidNotRead(t *testing.T) {
+	use(t, "go", "")
+	repo := testkit.Repo(t, files{"go.mod": goMod})
+	edit(t, "auto", repo, files{"lib/tagged.go": "//go:build other\n\n" + goLib}).want(t, false, "lib/tagged.go did not read the file")
+	a := edit(t, "auto", repo, files{
+		"lib/lib.go": goLib, "lib/in_test.go": "package lib\n", "lib/out_test.go": "package lib_test\n",
+		"lib/testdata/go.mod": "a fixture\n", "lib/testdata/bad.go": "a fixture\n",
+	})
+	a.want(t, false, "lib/tagged.go did not read the file")
+	if len(a.findings) == 1 && a.findings[0].Evidence != "lib/tagged.go" {
+		t.Errorf("it did not read %s", a.findings[0].Evidence)
+	}
+}
+
 func TestTheBaseMayBeTheFilesOnDisk(t *testing.T) {
 	use(t, "go", "")
 	repo := testkit.Repo(t, files{"go.mod": goMod})
@@ -201,7 +216,10 @@ func TestTypeScript(t *testing.T) {
 			edit(t, "auto", repo, files{
 				"node_modules/pad/index.d.ts": "export function pad(text: string): string;\n",
 				"src/user.ts":                 "export const user = { name: 1 };\n", "tools/build.ts": "export {};\n",
-			}).want(t, true, "src/main.ts:4 TS2345", "tools/build.ts leave the file out")
+			}).want(t, true, "src/main.ts:4 TS2345", "tools/build.ts did not read the file")
+			inWorktree := checker.Options{Names: []string{"tsc"}, Sandbox: sandbox.Options{Backend: sandbox.Worktree}, NoCache: true}
+			check(t, inWorktree, changes.Request{Repo: repo, Since: "HEAD"}).
+				want(t, true, "src/main.ts:4 TS2345", "tools/build.ts did not read the file")
 		})
 	}
 }
@@ -225,7 +243,7 @@ func TestACheckerThatBreaksDownIsNotClean(t *testing.T) {
 		"exit code 2: INTERNAL ERROR": "echo INTERNAL ERROR >&2; exit 2",
 		"exit code 1: it gave no":     "exit 1",
 		"exit code 137":               "echo 'a.py:9: error: old'; kill -9 $$",
-		"raise --checker-timeout":     "sleep 60",
+		"it took more than 2s":        "sleep 60",
 	} {
 		use(t, "sh", "")
 		bin := t.TempDir()

@@ -18,16 +18,22 @@ var goVet = tool{
 	// Vet names only the first type error of a package, so the compiler is asked first: -export links nothing.
 	script: func(j job, _ *view) string {
 		return strings.ReplaceAll(`GO list -buildvcs=false -deps -test ./... >/dev/null || exit 3
-GO list -buildvcs=false -e -export -test -gcflags=-e -f '{{with .Error}}{{.}}{{end}}' ./... 2>&1 || exit 3
+GO list -buildvcs=false -e -export -test -gcflags=-e -f '`+goFilesAndErrors+`' ./... 2>&1 || exit 3
 GO vet -gcflags=-e ./... >&2`, "GO", j.command())
 	},
 	read: readGo,
 }
 
+const goFilesAndErrors = `{{range .GoFiles}}{{println (print $.Dir "/" .)}}{{end}}` +
+	`{{range .CgoFiles}}{{println (print $.Dir "/" .)}}{{end}}{{with .Error}}{{.}}{{end}}`
+
 var goLine = lazy.Regexp(`^(vet: )?(\S.*?\.go|go\.mod):(\d+)(?::(\d+))?: (.*)`)
 
 func readGo(exitCode int, compiler, vet string) outcome {
-	var o outcome
+	o := outcome{checked: []string{}}
+	if strings.Contains(vet, "no packages to vet") {
+		return o
+	}
 	add := func(output string, fromCompiler bool) {
 		known, continues := o.Diagnostics, false
 		for line := range strings.Lines(output) {
@@ -35,6 +41,8 @@ func readGo(exitCode int, compiler, vet string) outcome {
 			if m == nil {
 				if continues = continues && strings.HasPrefix(line, "\t"); continues {
 					o.explain(line)
+				} else if fromCompiler && strings.HasPrefix(line, "/") {
+					o.checked = append(o.checked, strings.TrimSpace(line))
 				}
 				continue
 			}

@@ -11,7 +11,7 @@ import (
 
 // judge says what is new, and what the two runs leave unknown.
 func judge(j job, moves movement, before, after outcome) lint.CheckerRun {
-	run := lint.CheckerRun{Checker: j.tool.name}
+	run := lint.CheckerRun{Checker: j.tool.name, Project: j.dir}
 	fresh, kept, gone := moves.compare(before.Diagnostics, after.Diagnostics)
 	hides := func(d diagnostic) bool { return d.Hides }
 	if before.Halted || slices.ContainsFunc(gone, hides) {
@@ -52,7 +52,9 @@ func blindSpots(j job, base, files *view, after outcome) (gaps []changes.Gap) {
 				Path: name, Reason: "settings_changed", Message: fmt.Sprintf("%s ran with settings that the change edits", j),
 			})
 		case after.checked != nil && !after.Halted && j.tool.language.isSource(name) && files.has(name) && !slices.Contains(after.checked, name):
-			gaps = append(gaps, changes.Gap{Path: name, Reason: "not_in_project", Message: fmt.Sprintf("the settings of %s leave the file out", j)})
+			gaps = append(gaps, changes.Gap{
+				Path: name, Reason: "not_in_project", Message: fmt.Sprintf("%s did not read the file: settings or build tags leave it out", j),
+			})
 		}
 	}
 	return gaps

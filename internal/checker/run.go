@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +15,7 @@ import (
 )
 
 // observe runs a job's checker on some files, in a tree of its own. With identify, it first asks the checker what it is.
-func observe(ctx context.Context, pool *sandbox.Pool, j job, files *view, timeout time.Duration, identify bool) (o outcome, identity string, err error) {
+func observe(ctx context.Context, pool *sandbox.Pool, j job, files *view, options Options, identify bool) (o outcome, identity string, err error) {
 	tree, err := pool.Lend(ctx, files.files())
 	if err != nil {
 		return o, "", err
@@ -27,7 +25,7 @@ func observe(ctx context.Context, pool *sandbox.Pool, j job, files *view, timeou
 		var stdout, stderr strings.Builder // a result holds only the end of each
 		result, err := tree.Run(ctx, sandbox.Command{
 			Script: "cd " + shell.Quote("./"+j.dir) + " || exit 126\n" + script,
-			Env:    os.Environ(), Timeout: timeout, Stdout: &stdout, Stderr: &stderr,
+			Env:    options.Env, Timeout: options.Timeout, Memory: options.Memory, Stdout: &stdout, Stderr: &stderr,
 		})
 		result.Stdout, result.Stderr = textio.WithoutTerminalCodes(stdout.String()), textio.WithoutTerminalCodes(stderr.String())
 		return result, err
@@ -35,7 +33,7 @@ func observe(ctx context.Context, pool *sandbox.Pool, j job, files *view, timeou
 	if identify {
 		result, err := run(j.tool.identity(j))
 		if err != nil || result.ExitCode != 0 || wasStopped(result) {
-			return outcome{Halted: true, failure: ending(result, timeout)}, "", err
+			return outcome{Halted: true, failure: ending(result, options.Timeout)}, "", err
 		}
 		identity = result.Stdout
 	}
@@ -47,7 +45,7 @@ func observe(ctx context.Context, pool *sandbox.Pool, j job, files *view, timeou
 		o = outcome{Halted: true}
 	}
 	if o.Halted {
-		o.failure = strings.ReplaceAll(ending(result, timeout), tree.Dir()+"/", "")
+		o.failure = strings.ReplaceAll(ending(result, options.Timeout), tree.Dir()+"/", "")
 	}
 	o.rebase(tree.Dir(), j.dir)
 	return o, identity, nil
@@ -61,14 +59,16 @@ func wasStopped(r sandbox.Result) bool {
 func ending(r sandbox.Result, timeout time.Duration) string {
 	switch {
 	case r.TimedOut:
-		return fmt.Sprintf("it took more than %s; raise --checker-timeout", timeout)
+		return fmt.Sprintf("it took more than %s", timeout)
+	case r.OverMemory:
+		return "it ran out of memory"
 	case r.Signal != "":
 		return "it was ended by " + r.Signal
 	}
 	const mostLines, mostBytes = 4, 400
 	lines := strings.Split(strings.TrimSpace(cmp.Or(strings.TrimSpace(r.Stderr), r.Stdout)), "\n")
 	lines = slices.DeleteFunc(lines, func(line string) bool {
-		return strings.HasPrefix(line, "go: downloading ") || filepath.IsAbs(line) && !strings.Contains(line, ": ")
+		return strings.HasPrefix(line, "go: downloading ") || path.IsAbs(line) && !strings.Contains(line, ": ")
 	})
 	said := strings.Join(strings.Fields(strings.Join(lines[:min(len(lines), mostLines)], " ")), " ")
 	said = strings.ToValidUTF8(said[:min(len(said), mostBytes)], "")

@@ -5,12 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/changes"
@@ -23,6 +27,11 @@ import (
 type Options struct {
 	Names   []string      // Auto, or some of Names()
 	Timeout time.Duration // for each run; 0 is none
+	Memory  int64         // bytes for each run; 0 is no cap
+	Jobs    int           // runs at once; 0 is the number of cores
+	Env     []string      // the checkers' whole environment; nil is this process's
+	// Sandbox says how to make trees. Its repository and commit are the base's, and ignored files are always carried.
+	Sandbox sandbox.Options
 	NoCache bool
 	Say     func(line string) // hears of each run, one call at a time
 }
@@ -32,6 +41,7 @@ type Runner struct {
 	options Options
 	tools   []*tool
 	auto    bool
+	slots   *semaphore.Weighted
 
 	opening sync.Once
 	subject *subject
@@ -53,7 +63,11 @@ func New(options Options) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{options: options, tools: selected, auto: slices.Contains(options.Names, Auto)}, nil
+	if options.Env == nil {
+		options.Env = os.Environ()
+	}
+	slots := semaphore.NewWeighted(int64(cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))))
+	return &Runner{options: options, tools: selected, auto: slices.Contains(options.Names, Auto), slots: slots}, nil
 }
 
 // Close frees the sandboxes.
@@ -65,8 +79,9 @@ func (r *Runner) Close() error {
 }
 
 // Check implements lint.Checker.
-func (r *Runner) Check(ctx context.Context, base *changes.Base, change *candidates.Change) ([]lint.CheckerRun, error) {
-	if !slices.ContainsFunc(change.Files, r.concerns) {
+func (r *Runner) Check(ctx context.Context, base *changes.Base, change *candidates.Change, excused func(string) bool) ([]lint.CheckerRun, error) {
+	judged := slices.DeleteFunc(slices.Clone(change.Files), func(f candidates.File) bool { return !r.concerns(f) || excused(f.Path) })
+	if len(judged) == 0 {
 		r.say("none ran: the change touches no file that %s reads", r.anyChecker())
 		return nil, nil
 	}
@@ -79,16 +94,20 @@ func (r *Runner) Check(ctx context.Context, base *changes.Base, change *candidat
 	s := r.subject
 	files := s.fromTop(change.Files)
 	after := s.base.with(files)
-	jobs, gaps := r.plan(ctx, s, after, files)
+	jobs, gaps := r.plan(ctx, s, after, s.fromTop(judged))
 	runs := []lint.CheckerRun{{Gaps: gaps}}
 	if len(jobs) == 0 {
 		r.say("none ran: the changed files have no project with a checker installed")
 		return s.forCaller(runs), nil
 	}
-	pool, err := s.sandboxes(ctx, jobs)
+	pool, err := s.sandboxes(ctx, r.options, jobs)
 	if err != nil {
 		return nil, err
 	}
+	if err := r.slots.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer r.slots.Release(1)
 	moves := newMovement(files)
 	for _, j := range jobs {
 		run, err := r.run(ctx, pool, j, after, moves)
@@ -121,7 +140,7 @@ func (r *Runner) say(format string, args ...any) {
 
 // run checks the change first: if that is clean, the base does not matter.
 func (r *Runner) run(ctx context.Context, pool *sandbox.Pool, j job, files *view, moves movement) (lint.CheckerRun, error) {
-	after, identity, err := observe(ctx, pool, j, files, r.options.Timeout, true)
+	after, identity, err := observe(ctx, pool, j, files, r.options, true)
 	if err != nil {
 		return lint.CheckerRun{}, err
 	}
@@ -138,12 +157,12 @@ func (r *Runner) run(ctx context.Context, pool *sandbox.Pool, j job, files *view
 		summary = "did not finish"
 	} else if len(after.Diagnostics) > 0 && !before.Halted {
 		summary += fmt.Sprintf(", %d at the base", len(before.Diagnostics))
+		if before.cached {
+			summary += " (cached)"
+		}
 	}
-	if before.cached {
-		summary += " (cached)"
-	}
-	version, _, _ := strings.Cut(identity, "\n")
-	r.say("%s (%s): %s", j, cmp.Or(version, j.program), summary)
+	run.Version, _, _ = strings.Cut(identity, "\n")
+	r.say("%s (%s): %s", j, cmp.Or(run.Version, j.program), summary)
 	return run, nil
 }
 
@@ -152,12 +171,15 @@ func (r *Runner) baseline(ctx context.Context, pool *sandbox.Pool, j job, identi
 	if !j.tool.language.anywhere && !s.base.hasAny(j.dir, j.tool.language.manifests...) || len(s.base.list(j.dir)) == 0 {
 		return baseline{}, nil // the change starts the project
 	}
+	if setup := r.options.Sandbox.Setup; setup != nil {
+		identity += setup.Script
+	}
 	key := s.key(j, identity)
 	once, _ := r.baselines.LoadOrStore(key, sync.OnceValues(func() (baseline, error) {
 		if stored, found := r.cache().load(key); found {
 			return baseline{stored, true}, nil
 		}
-		o, _, err := observe(ctx, pool, j, s.base, r.options.Timeout, false)
+		o, _, err := observe(ctx, pool, j, s.base, r.options, false)
 		if err == nil {
 			r.cache().store(key, o)
 		}
@@ -167,7 +189,7 @@ func (r *Runner) baseline(ctx context.Context, pool *sandbox.Pool, j job, identi
 }
 
 func (r *Runner) cache() cache {
-	dir, _ := cachedir.Find("")
+	dir, _ := cachedir.Find(r.options.Sandbox.CacheDir)
 	if r.options.NoCache || dir == "" || filepath.IsLocal(relative(r.subject.root, dir)) {
 		return ""
 	}

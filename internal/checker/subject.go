@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"sync"
@@ -82,22 +81,21 @@ func (s *subject) fromTop(files []candidates.File) []candidates.File {
 }
 
 // sandboxes opens the pool for the first jobs that need it.
-func (s *subject) sandboxes(ctx context.Context, jobs []job) (*sandbox.Pool, error) {
+func (s *subject) sandboxes(ctx context.Context, given Options, jobs []job) (*sandbox.Pool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.pool != nil {
 		return s.pool, nil
 	}
 	// Ignored files hold what code needs to compile: packages, environments and generated sources.
-	options := sandbox.Options{
-		Repo: s.root, Commit: s.commit, CarryIgnored: true,
-		Hide: func(name string) bool {
-			return path.Base(name) == "target" && s.base.hasAny(path.Dir(name), rust.manifests...)
-		},
+	options := given.Sandbox
+	options.Repo, options.Commit, options.CarryIgnored = s.root, s.commit, true
+	options.Carry, options.Expect = slices.Concat(options.Carry, project.Installed(s.snapshot, s.root)), slices.Clone(options.Expect)
+	options.Hide = func(name string) bool { // cargo's output is large, and of other sources
+		return path.Base(name) == "target" && s.base.hasAny(path.Dir(name), rust.manifests...)
 	}
-	options.Carry = project.Installed(s.snapshot, s.root)
 	for _, j := range jobs {
-		options.Expect = append(options.Expect, sandbox.Command{Script: j.tool.identity(j), Env: os.Environ()})
+		options.Expect = append(options.Expect, sandbox.Command{Script: j.tool.identity(j), Env: given.Env})
 	}
 	var err error
 	s.pool, err = sandbox.Open(ctx, options)

@@ -41,12 +41,13 @@ var (
 
 func readTSC(exitCode int, stdout, _ string) outcome {
 	var o outcome
+	badSettings, checkedTypes := false, false
 	for line := range strings.Lines(stdout) {
 		if m := tsLine().FindStringSubmatch(line); m != nil {
 			d := newDiagnostic(m[1], number(m[2]), number(m[3]), m[4], m[5])
 			d.Hides, d.Uninstalled = tsSyntax().MatchString(d.Code), tsPackage().MatchString(d.Message)
-			// With a fault in its settings it checks no types.
-			o.Halted = o.Halted || d.Path == "" || path.Ext(d.Path) == ".json"
+			inSource := d.Path != "" && path.Ext(d.Path) != ".json"
+			badSettings, checkedTypes = badSettings || !inSource, checkedTypes || inSource && !d.Hides
 			o.Diagnostics = append(o.Diagnostics, d)
 		} else if strings.HasPrefix(line, " ") {
 			o.explain(line)
@@ -54,6 +55,7 @@ func readTSC(exitCode int, stdout, _ string) outcome {
 			o.checked = append(o.checked, strings.TrimSpace(line))
 		}
 	}
-	o.Halted = o.Halted || len(o.checked) == 0
+	// Some faults in its settings keep it from checking types, and it does not say which.
+	o.Halted = badSettings && !checkedTypes || len(o.checked) == 0
 	return o.ended(exitCode, 1, 2)
 }

@@ -64,7 +64,7 @@ func inertFlag(flags *pflag.FlagSet, name string) {
 var flagGroups = []struct{ title, names string }{
 	{"Flags", ""},
 	{"Reproductions", "repro repro-cmd repro-markers add test-patch always-repro no-rivals"},
-	{"Judging", "report retries repeat-baseline nearest-tests no-canary python lint-fail-on blast-radius"},
+	{"Judging", "report retries repeat-baseline nearest-tests no-canary python lint-fail-on checker blast-radius"},
 	{"What candidates may edit", "protect allow-test-edits allow-test-config-edits"},
 	{"Sandboxes", "sandbox launcher image-disk pass-env carry share isolate-net"},
 	{"Limits and speed", "jobs timeout run-timeout memory no-tests fast until-decided fail-early resume shard"},

@@ -13,9 +13,13 @@ import (
 // checkerFlags ask for the project's own compiler or type checker.
 type checkerFlags struct{ options checker.Options }
 
-func (f *checkerFlags) addCheckerFlags(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVar(&f.options.Names, "checker", nil,
+func checkerFlag(cmd *cobra.Command, names *[]string) {
+	cmd.Flags().StringSliceVar(names, "checker", nil,
 		"also run these `CHECKERS` in a sandbox, and report what is new: "+choices(append([]string{checker.Auto}, checker.Names()...)))
+}
+
+func (f *checkerFlags) addCheckerFlags(cmd *cobra.Command) {
+	checkerFlag(cmd, &f.options.Names)
 	cmd.Flags().DurationVar(&f.options.Timeout, "checker-timeout", 10*time.Minute, "the time limit of each run of a checker; 0 is none")
 }
 

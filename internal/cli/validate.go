@@ -68,6 +68,7 @@ func (f *validateFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.testPatches, "test-patch", nil,
 		"apply the patch in `FILE` for the reproductions (repeatable, in order)")
 	optionFlags(flags, &f.Options)
+	checkerFlag(cmd, &f.Checkers)
 	cmd.SetUsageFunc(groupedUsage)
 }
 

@@ -17,14 +17,18 @@ const checkerName = "checker"
 // Checker runs a project's own compilers and type checkers. The caller hands one in, since lint starts nothing.
 type Checker interface {
 	// Check has an entry for each run that it made or could not make. An error means that it broke down.
-	Check(ctx context.Context, base *changes.Base, change *candidates.Change) ([]CheckerRun, error)
+	// All of the change is applied, but an excused file is no reason to run a checker.
+	Check(ctx context.Context, base *changes.Base, change *candidates.Change, excused func(path string) bool) ([]CheckerRun, error)
 }
 
 // CheckerRun is what one checker made of a change to one project.
 type CheckerRun struct {
-	Checker string
-	New     []Diagnostic
-	Gaps    []changes.Gap
+	Checker string `json:"name"` // "" if none ran
+	Version string `json:"version"`
+	Project string `json:"project"` // its folder, from the top of the repository
+
+	New  []Diagnostic  `json:"-"`
+	Gaps []changes.Gap `json:"-"`
 }
 
 // Diagnostic is a checker's complaint. Its message may have further lines that explain the first.
@@ -49,22 +53,27 @@ func (r Request) checksWithChecker() ([]Check, error) {
 		return r.checks()
 	}
 	if r.Only = slices.DeleteFunc(slices.Clone(r.Only), func(name string) bool { return name == checkerName }); named && len(r.Only) == 0 {
-		return []Check{checkerCheck(r.Checker)}, nil
+		return []Check{CheckerCheck(r.Checker)}, nil
 	}
 	checks, err := r.checks()
-	return append(checks, checkerCheck(r.Checker)), err
+	return append(checks, CheckerCheck(r.Checker)), err
 }
 
-// checkerCheck reports what a checker finds in a change and not in its base.
-func checkerCheck(checker Checker) Check {
+// CheckerCheck reports what a checker finds in a change and not in its base.
+func CheckerCheck(checker Checker) Check {
 	return Check{
 		Name: checkerName, Doc: "The project's compiler or type checker reports something that it did not at the base.", Input: Pairs,
 		run: func(p *pass) {
-			runs, err := checker.Check(p.ctx, p.Base, p.change)
+			runs, err := checker.Check(p.ctx, p.Base, p.change, func(path string) bool {
+				return p.leavesOut(path) || p.silencedByPath(checkerName, path)
+			})
 			if err != nil {
 				p.fail(err)
 			}
 			for _, run := range runs {
+				if run.Checker != "" {
+					p.checkers = append(p.checkers, run)
+				}
 				for _, d := range run.New {
 					p.reportDiagnostic(run.Checker, d)
 				}

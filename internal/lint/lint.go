@@ -108,6 +108,7 @@ type Result struct {
 	Findings []verdict.Finding `json:"findings"`
 	Observed *Observed         `json:"observed,omitempty"`
 	Silenced int               `json:"silenced,omitempty"` // findings that a comment or the settings turned off
+	Checkers []CheckerRun      `json:"checkers,omitempty"`
 }
 
 // Run checks one change. Its findings come gravest first, then by place.
@@ -121,7 +122,7 @@ func (l *Linter) Run(ctx context.Context, change *candidates.Change, gaps ...cha
 		}
 	}
 	p.guarded(Check{Name: coverage, run: (*pass).distrust})
-	result := Result{Findings: append(p.findings, p.gapFindings()...), Silenced: p.silenced}
+	result := Result{Findings: append(p.findings, p.gapFindings()...), Silenced: p.silenced, Checkers: p.checkers}
 	order := []verdict.Severity{verdict.SeverityError, verdict.SeverityWarning, verdict.SeverityAdvisory, verdict.SeverityNotChecked}
 	slices.SortStableFunc(result.Findings, func(a, b verdict.Finding) int {
 		return cmp.Or(slices.Index(order, a.Severity)-slices.Index(order, b.Severity), cmp.Compare(a.Path, b.Path), a.Line-b.Line)

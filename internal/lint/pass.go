@@ -30,6 +30,7 @@ type pass struct {
 	gaps     []gap
 	gapPaths map[gap][]string
 	observed Observed
+	checkers []CheckerRun
 	silenced int
 	pairOf   map[string]*pair // by the path of the new side
 }
