@@ -173,7 +173,7 @@ func mayBeReplaced(g *graph.Graph, f *index.File, call *facts.Ref, method graph.
 func misfitAmong(overloads []graph.Symbol, f *index.File, ref *facts.Ref, onInstance bool) (callee graph.Symbol, problem string) {
 	for _, callee = range overloads {
 		d := callee.Facts()
-		if !d.Kind.IsFunction() || d.Traits.Has(facts.Decorated|facts.Accessor) || len(callee.File.Facts().ErrorLines) > 0 {
+		if !d.Kind.IsFunction() || d.Traits.Has(facts.Decorated|facts.Accessor) || len(callee.File.Facts().GarbledLines()) > 0 {
 			return callee, ""
 		}
 		params, given := d.Params, int(ref.Args)

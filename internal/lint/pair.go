@@ -52,7 +52,7 @@ func (l *Linter) newSide(path string, raw []byte) *side {
 		}
 		return s.language.Read(s.source)
 	})
-	s.tree = sync.OnceValues(func() (*syntax.Tree, error) { return syntax.Parse(syntax.LanguageOf(path), s.source) })
+	s.tree = sync.OnceValues(func() (*syntax.Tree, error) { return syntax.ParseCurrent(syntax.LanguageOf(path), s.source) })
 	s.lines = sync.OnceValue(func() []string {
 		return strings.Split(strings.ReplaceAll(string(s.source), "\r\n", "\n"), "\n")
 	})

@@ -57,7 +57,7 @@ func (p *pass) named() []*pair {
 			if s.language.Profile == extract.Symbols || s.language.Scoped {
 				p.leave(gap{coverage, "names and imports are judged only in Python, Go, JavaScript and TypeScript", gapDetail{Reason: "no_rules_for_language", Language: s.language.Name}}, s.path)
 			}
-		case f.new != nil && len(f.new.facts().ErrorLines) > len(f.old.facts().ErrorLines):
+		case f.new != nil && len(f.new.facts().GarbledLines()) > len(f.old.facts().GarbledLines()):
 			p.leave(gap{coverage, "names and imports were not judged, since the parser finds a new syntax error", gapDetail{Reason: "unparsable"}}, s.path)
 		default:
 			return false

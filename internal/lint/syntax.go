@@ -129,7 +129,7 @@ func (l *Linter) parse(ctx context.Context, path string, source []byte) parsed {
 	case language.Name == "go":
 		return parseGo(source)
 	case language.Name == "python" && l.Python != nil:
-		line, message, err := l.Python.Compile(ctx, source)
+		line, message, err := l.compilePython(ctx, source)
 		result := parsed{message: message, certain: l.PythonIsCertain, failure: err}
 		if message != "" {
 			result.errors = []syntax.Position{{Line: line}}
@@ -144,6 +144,21 @@ func (l *Linter) parse(ctx context.Context, path string, source []byte) parsed {
 		return parsed{}
 	}
 	return parsed{errors: positions, message: "the parser finds a new syntax error", failure: err}
+}
+
+// compilePython does not hold newer syntax against a file, unless the project's own Python refuses it.
+func (l *Linter) compilePython(ctx context.Context, source []byte) (line int, message string, err error) {
+	if line, message, err = l.Python.Compile(ctx, source); message == "" || l.PythonIsCertain {
+		return line, message, err
+	}
+	older := syntax.ForOlderPython(source, func(sample string) bool {
+		_, refusal, _ := l.Python.Compile(ctx, []byte(sample)) // without an answer, the first refusal stands
+		return refusal == ""
+	})
+	if bytes.Equal(older, source) {
+		return line, message, nil
+	}
+	return l.Python.Compile(ctx, older)
 }
 
 // isDialect recognises what is rightly not in the language of its extension: settings in JSON with comments, and templates.

@@ -28,7 +28,7 @@ func (p *pass) measured() []*pair {
 			if f.new != nil && s.language.Profile == extract.Symbols {
 				p.skipLanguage(s)
 			}
-		case f.new != nil && len(f.old.facts().ErrorLines) != len(f.new.facts().ErrorLines):
+		case f.new != nil && len(f.old.facts().GarbledLines()) != len(f.new.facts().GarbledLines()):
 			p.leave(gap{coverage, "functions were not compared, since the parser finds a syntax error on one side only; the syntax check shows a new one", gapDetail{Reason: "unparsable"}}, s.path)
 		default:
 			return false

@@ -74,7 +74,7 @@ func (p *pass) suiteOf(f *pair, s *side) (_ suite, ok bool) {
 		p.skip("unparsable", "not parsed: "+err.Error(), s.path)
 		return suite{}, false
 	}
-	if s == f.new && f.old != nil && len(s.facts().ErrorLines) > len(f.old.facts().ErrorLines) {
+	if s == f.new && f.old != nil && len(s.facts().GarbledLines()) > len(f.old.facts().GarbledLines()) {
 		p.skip("unparsable", "tests were not compared, since the parser finds a new syntax error", s.path)
 		return suite{}, false
 	}

@@ -225,10 +225,16 @@ func (g *golang) addSpec(d declaration, keyword string) int32 {
 	return symbol
 }
 
+// isGenericAlias looks for the equals sign in the text, since the grammar has no node for it.
+func (g *golang) isGenericAlias(spec syntax.Node) bool {
+	parameters := spec.Child("type_parameters")
+	return parameters.Exists() && bytes.HasPrefix(bytes.TrimSpace(g.source[parameters.End():spec.End()]), []byte("="))
+}
+
 func (g *golang) typeSpec(n syntax.Node) {
 	d, typ := declaration{kind: facts.Type, name: n.Child("name"), node: n}, n.Child("type")
 	switch {
-	case n.Kind() == "type_alias" || string(kindChild(n, "ERROR").Text()) == "=": // the grammar knows no generic aliases
+	case n.Kind() == "type_alias" || g.isGenericAlias(n):
 		d.kind = facts.TypeAlias
 	case typ.Kind() == "struct_type":
 		d.kind, d.body = facts.Struct, firstNamed(typ)

@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"strings"
+
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
@@ -212,9 +214,9 @@ func (g *golang) call(n syntax.Node) facts.Value {
 	g.ref(callee).Role = facts.Calls
 	for argument := first; argument.Exists(); argument = nextNamed(argument) {
 		switch {
-		case argument == first && (name == "new" || name == "make"):
+		case argument == first && (name == "new" || name == "make") && !isGoValue(argument):
 			result = g.typed(argument)
-		case argument == first && name == "append":
+		case argument == first && (name == "append" || name == "new"):
 			result = g.read(argument)
 		default:
 			g.read(argument)
@@ -222,6 +224,11 @@ func (g *golang) call(n syntax.Node) facts.Value {
 		countGoArgument(g.ref(callee), argument)
 	}
 	return result
+}
+
+// isGoValue tells the operand of new(1) from that of new(T).
+func isGoValue(n syntax.Node) bool {
+	return strings.HasSuffix(n.Kind(), "_expression") || strings.HasSuffix(n.Kind(), "_literal")
 }
 
 func countGoArgument(call *facts.Ref, argument syntax.Node) {

@@ -38,7 +38,7 @@ func (p *python) assignment(n syntax.Node) facts.Value {
 	p.inside(symbol, read)
 	s := p.symbol(symbol)
 	if s.Type = a.value; strings.HasSuffix(string(annotation.Text()), "TypeAlias") {
-		s.Kind = facts.TypeAlias
+		s.Kind, s.Traits = facts.TypeAlias, s.Traits|facts.Dynamic // its members are those of what it names
 	}
 	return a.value
 }
@@ -232,7 +232,7 @@ func (p *python) typeAlias(n syntax.Node) {
 		p.children(n)
 		return
 	}
-	symbol := p.addSymbol(declaration{kind: facts.TypeAlias, traits: p.traitsOf(name), name: name, node: n})
+	symbol := p.addSymbol(declaration{kind: facts.TypeAlias, traits: p.traitsOf(name) | facts.Dynamic, name: name, node: n})
 	p.inside(symbol, func() {
 		value := p.annotation(left.NextSibling().NextSibling())
 		p.symbol(symbol).Type = value

@@ -34,7 +34,7 @@ type reader struct {
 
 // newReader parses source with the grammar that a file name such as "a.py" selects.
 func newReader(lang *Language, like string, source []byte) (*reader, error) {
-	tree, err := syntax.Parse(syntax.LanguageOf(like), source)
+	tree, err := syntax.ParseCurrent(syntax.LanguageOf(like), source)
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +89,7 @@ func (r *reader) finish() (*facts.File, error) {
 	slices.Sort(r.file.ErrorLines)
 	r.file.ErrorLines = slices.Compact(r.file.ErrorLines)
 	if r.tree != nil {
+		r.file.UnreadWords = r.unreadWords()
 		measure.Fill(r.file, r.tree, r.units)
 	}
 	return r.file, nil

@@ -49,7 +49,7 @@ type scriptAssignment struct {
 }
 
 func readScript(lang *Language, source []byte) (*facts.File, error) {
-	r, err := newScriptReader(lang, source)
+	r, err := newReader(lang, "a."+lang.Prefix, source)
 	if err != nil {
 		return nil, err
 	}

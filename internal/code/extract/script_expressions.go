@@ -90,7 +90,19 @@ func (s *script) identifier(n syntax.Node) facts.Value {
 	case "eval":
 		s.file.Traits |= facts.Dynamic
 	}
+	if value, ok := s.standIn(n); ok {
+		return value
+	}
 	return s.useName(n)
+}
+
+// standIn reads a name that the tree has in the place of what the grammar lacks, such as the type `import("a")`.
+func (s *script) standIn(n syntax.Node) (value facts.Value, ok bool) {
+	if rest, isImport := bytes.CutPrefix(n.Text(), []byte("import(")); isImport && len(rest) > 1 {
+		module, _, _ := bytes.Cut(rest[1:], rest[:1])
+		return s.addImport(facts.Import{Module: s.intern(module), Traits: s.context | facts.Deferred | facts.TypeOnly, Form: "import"}, n), true
+	}
+	return value, bytes.Contains(n.Text(), []byte("("))
 }
 
 func (s *script) classExpression(n syntax.Node) (value facts.Value) {
@@ -135,7 +147,7 @@ func (s *script) call(n syntax.Node) facts.Value {
 	if imported, specifier := s.required(n); specifier.Exists() {
 		return s.addImport(imported, specifier)
 	}
-	function := n.Child("function")
+	function, awaited := s.calleeOf(n)
 	callee := s.read(function)
 	ref, first := *s.ref(callee), firstNamed(n.Child("arguments"))
 	if kindChild(n, "optional_chain").Exists() || kindChild(n, "?.").Exists() {
@@ -149,7 +161,32 @@ func (s *script) call(n syntax.Node) facts.Value {
 		element = elementOf(ref.From)
 	}
 	s.callArguments(n, callee, element)
-	return resultOf(callee)
+	switch {
+	case function == n.Child("function") || n.Field() == "object" || n.Field() == "function": // the operator is for the whole chain
+		return resultOf(callee)
+	case awaited:
+		return elementOf(resultOf(callee))
+	}
+	return facts.Value{}
+}
+
+// calleeOf undoes the grammar's reading of `await f<T>()` as `(await f)<T>()`, and likewise for other operators.
+func (s *script) calleeOf(call syntax.Node) (function syntax.Node, awaited bool) {
+	function = call.Child("function")
+	awaited = function.Kind() == "await_expression"
+	for {
+		switch function.Kind() {
+		case "await_expression":
+			function = firstNamed(function)
+		case "unary_expression":
+			function = function.Child("argument")
+		case "binary_expression":
+			s.read(function.Child("left"))
+			function = function.Child("right")
+		default:
+			return function, awaited
+		}
+	}
 }
 
 func (s *script) callArguments(call syntax.Node, callee, element facts.Value) {

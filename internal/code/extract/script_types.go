@@ -81,6 +81,9 @@ func (s *script) typed(n syntax.Node) facts.Value {
 // namespacePath reads a dotted name that starts with a type or a namespace.
 func (s *script) namespacePath(n syntax.Node) (value facts.Value) {
 	if first := firstNamed(n); !first.Exists() {
+		if imported, ok := s.standIn(n); ok {
+			return imported
+		}
 		value = s.addRef(facts.Ref{Name: s.text(n)}, int32(n.Start()), s.types)
 	} else {
 		value = s.useMember(s.namespacePath(first), nextNamed(first))

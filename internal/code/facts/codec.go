@@ -101,6 +101,9 @@ func (c *codec) file(f *File) {
 	for i := range wire.Slice(c.Coder, &f.ErrorLines) {
 		c.ints(&f.ErrorLines[i])
 	}
+	for i := range wire.Slice(c.Coder, &f.UnreadWords) {
+		c.text(&f.UnreadWords[i])
+	}
 }
 
 func (c *codec) symbol(s *Symbol) {

@@ -2,6 +2,8 @@
 // file's text and language, so they can be kept by the hash of the text.
 package facts
 
+import "slices"
+
 // File is the facts of one file. It never changes once made. Lines count from 1;
 // offsets are bytes of the text as textio.Decode gives it.
 type File struct {
@@ -21,6 +23,22 @@ type File struct {
 	Notes      []Note
 	ErrorLines []int32 // where the parser gave up; the facts around them still hold
 	Omitted    int32   // symbols left out for a limit
+
+	// UnreadWords are the sorted words of the statements with errors, if each error stays within one statement of a function.
+	UnreadWords []string
+}
+
+// GarbledLines are the ErrorLines, unless the errors left all declarations and all other statements as they are.
+func (f *File) GarbledLines() []int32 {
+	if len(f.UnreadWords) > 0 {
+		return nil
+	}
+	return f.ErrorLines
+}
+
+// MayHide reports whether text that was not understood could declare the name.
+func (f *File) MayHide(name string) bool {
+	return len(f.GarbledLines()) > 0 || slices.Contains(f.UnreadWords, name)
 }
 
 // Span is a range of bytes. The zero Span means that there is none.

@@ -91,7 +91,7 @@ func (g *Graph) importLinks(f *index.File) (links []FileLink) {
 
 func (g *Graph) addGuessedLinks(byFile [][]FileLink, unsure []Edge) {
 	meaningsOf := func(e Edge) []Symbol {
-		symbols, _ := g.Meanings(e.From.File, e.Ref, Target{})
+		symbols, _ := g.Namesakes(e.From.File, e.Ref)
 		return symbols
 	}
 	sameGuess := func(e Edge) bool {

@@ -132,7 +132,7 @@ func (r goRules) selected(w *walk, from *index.File, ref *facts.Ref) Target {
 			}
 		}
 	}
-	if t.Status == Missing && (len(from.Facts().ErrorLines) > 0 || !r.isCurrent(from, operand)) {
+	if t.Status == Missing && (from.Facts().MayHide(ref.Name) || !r.isCurrent(from, operand)) {
 		return Target{}
 	}
 	return t

@@ -85,7 +85,7 @@ func (p *goPackages) newPackage(files, unread []*index.File) *goPackage {
 	made := &goPackage{symbols: map[string][]Symbol{}, unsure: slices.Clone(unread)}
 	var methods []Symbol
 	for _, f := range files {
-		if len(f.Facts().ErrorLines) > 0 {
+		if len(f.Facts().GarbledLines()) > 0 {
 			made.unsure = append(made.unsure, f)
 		}
 		for s := range Symbols(f) {

@@ -96,7 +96,7 @@ func (p pythonRules) atTop(w *walk, f *index.File, name string) Target {
 			definite = s.Facts().Line
 		}
 	}
-	certain := !file.Traits.Has(facts.Dynamic) && len(file.ErrorLines) == 0
+	certain := !file.Traits.Has(facts.Dynamic) && !file.MayHide(name)
 	for i := len(file.Imports) - 1; i >= 0; i-- {
 		imported := &file.Imports[i]
 		if imported.Alias != name && imported.Name != "*" || imported.Line < definite || imported.Within != facts.Top && imported.Name == "*" {

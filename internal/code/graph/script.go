@@ -87,7 +87,7 @@ func (r *scriptRules) exported(w *walk, f *index.File, name string) Target {
 	if symbols := w.g.Inside(Symbol{f, facts.Top}, name); len(symbols) > 0 && isDeclarationFile(f.Path) {
 		return found(symbols)
 	}
-	certain := len(file.ErrorLines) == 0 && !file.Traits.Has(facts.Dynamic) && !r.lists(f, "*") && (!isCommonJS(f) || !r.isWritten(name))
+	certain := !file.MayHide(name) && !file.Traits.Has(facts.Dynamic) && !r.lists(f, "*") && (!isCommonJS(f) || !r.isWritten(name))
 	if r.isOneValue(f) {
 		whole := w.held(w.value(f, r.exportsOf(f)["default"]))
 		if t := r.memberOf(w, whole, name); t.exists() || whole.Status != InModule || t.Status == Unknown {

@@ -15,7 +15,7 @@ import (
 
 func (r *scriptRules) isCertainlyUndeclared(from *index.File, ref *facts.Ref) bool {
 	file := from.Facts()
-	if ref.Traits.Has(facts.Conditional) || file.Traits.Has(facts.Dynamic) || len(file.ErrorLines) > 0 || r.isWritten(ref.Name) || r.importsAutomatically(from) {
+	if ref.Traits.Has(facts.Conditional) || file.Traits.Has(facts.Dynamic) || file.MayHide(ref.Name) || r.isWritten(ref.Name) || r.importsAutomatically(from) {
 		return false
 	}
 	if !isScriptModule(from) && from.Language.Name == "javascript" { // a page may load any library before it
@@ -28,7 +28,7 @@ func (r *scriptRules) isCertainlyUndeclared(from *index.File, ref *facts.Ref) bo
 }
 
 func (r *scriptRules) isCertainlyAbsent(w *walk, from *index.File, ref *facts.Ref, operand Target) bool {
-	if ref.Traits.Has(facts.Conditional|facts.Written) || len(from.Facts().ErrorLines) > 0 {
+	if ref.Traits.Has(facts.Conditional|facts.Written) || from.Facts().MayHide(ref.Name) {
 		return false
 	}
 	// To read an absent property is no error in JavaScript.

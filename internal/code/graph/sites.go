@@ -3,6 +3,7 @@ package graph
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/index"
@@ -44,8 +45,37 @@ func (g *Graph) Meanings(f *index.File, ref *facts.Ref, t Target) ([]Symbol, Tie
 	case t.exists() || ref.Role == facts.Imports && t.Status == Missing:
 		return nil, Ambiguous
 	}
+	symbols, tier := g.Namesakes(f, ref)
+	if isRuledOut := func(s Symbol) bool { return !MayMean(f, ref, s) }; slices.ContainsFunc(symbols, isRuledOut) {
+		symbols = slices.DeleteFunc(slices.Clone(symbols), isRuledOut)
+	}
+	return symbols, tier
+}
+
+// Namesakes lists the guesses for an unbound reference before MayMean thins them out. They depend only
+// on its name, its language and whether it is a member. The caller must not change the list.
+func (g *Graph) Namesakes(f *index.File, ref *facts.Ref) ([]Symbol, Tier) {
 	guess := g.guess(f.Language.Family, ref.Name, f.Language.Scoped && !ref.Traits.Has(facts.Member))
 	return guess.symbols, guess.tier
+}
+
+// MayMean reports whether a compiler could let a reference mean its namesake s.
+func MayMean(f *index.File, ref *facts.Ref, s Symbol) bool {
+	d, language := s.Facts(), s.File.Language.Name
+	if language != "java" && language != "csharp" || f.Language.Name != language {
+		return true
+	}
+	if s.File != f && !d.Traits.Has(facts.Exported) && isPrivate(s) {
+		return false
+	}
+	isExtension := language == "csharp" && d.Traits.Has(facts.Static) // its receiver may be its first argument
+	return !d.Kind.IsFunction() || takesArguments(d, ref, 0) || isExtension && takesArguments(d, ref, 1)
+}
+
+// isPrivate reports whether only its own file can use s. A partial class of C# may go on in another.
+func isPrivate(s Symbol) bool {
+	return s.Facts().Parent != facts.Top && !s.Parent().Facts().Traits.Has(facts.Partial) &&
+		slices.Contains(strings.Fields(s.Facts().Signature), "private")
 }
 
 type guess struct {

@@ -92,7 +92,7 @@ func (w *walk) inType(from Target, name string) Target {
 	if slices.ContainsFunc(l.types[1:], declares) || len(members) > 0 {
 		return found(members)
 	}
-	if l.open || l.alien {
+	if l.open || l.alien || slices.ContainsFunc(l.types, func(s Symbol) bool { return s.File.Facts().MayHide(name) }) {
 		return Target{}
 	}
 	return w.g.rulesOf(typ.File).absentMember(typ, name)
@@ -116,7 +116,7 @@ func (w *walk) lineage(typ Symbol) lineage {
 	defer w.leave()
 	cuts := w.cuts
 	w.active = append(w.active, key)
-	l.open = typ.Facts().Traits.Has(facts.Dynamic|facts.Decorated) || len(typ.File.Facts().ErrorLines) > 0
+	l.open = typ.Facts().Traits.Has(facts.Dynamic|facts.Decorated) || len(typ.File.Facts().GarbledLines()) > 0
 	for _, base := range w.bases(typ) {
 		switch base = w.held(base); {
 		case base.Status == Found && base.main().Facts().Kind.IsType() && len(l.types) < maxLineage:

@@ -271,7 +271,7 @@ func (f *flood) call(from *index.File, ref *facts.Ref) {
 		return
 	}
 	f.called[name] = true
-	meanings, _ := f.g.Meanings(from, ref, graph.Target{})
+	meanings, _ := f.g.Namesakes(from, ref)
 	for _, s := range meanings {
 		f.want(f.number(s))
 	}

@@ -144,11 +144,11 @@ func (a *Analysis) guessers(s graph.Symbol, visit func(link)) {
 		key := sort{edge.From.File.Language.Family, edge.Ref.Traits.Has(facts.Member)}
 		may, known := mayMean[key]
 		if !known {
-			meanings, _ := a.g.Meanings(edge.From.File, edge.Ref, graph.Target{})
+			meanings, _ := a.g.Namesakes(edge.From.File, edge.Ref)
 			may = slices.Contains(meanings, s)
 			mayMean[key] = may
 		}
-		if may && !isOutOfReach(s, edge) {
+		if may && !isOutOfReach(s, edge) && graph.MayMean(edge.From.File, edge.Ref, s) {
 			visit(link{edge.From, kindOf(edge.Ref), Potential, edge.Ref.Traits.Has(facts.TypeOnly)})
 		}
 	}

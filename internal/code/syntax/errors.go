@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"iter"
 	"slices"
 	"unicode/utf8"
 )
@@ -21,18 +22,32 @@ func Errors(path string, src []byte) ([]Position, error) {
 	if lang != nil && lang.Name == "json" {
 		return jsonErrors(src)
 	}
-	tree, err := Parse(lang, withFinalNewline(src))
+	tree, err := ParseCurrent(lang, withFinalNewline(src))
 	if err != nil || !tree.Root().HasError() {
 		return nil, err
 	}
 	var offsets []int
-	var reported Node
-	for n := range tree.Root().Preorder() {
-		if n.HasError() && !reported.Contains(n) && isErrorItself(n) {
-			offsets, reported = append(offsets, min(n.Start(), len(src))), n
-		}
+	for n := range tree.Errors() {
+		offsets = append(offsets, min(n.Start(), len(src)))
 	}
 	return positions(src, slices.Compact(offsets)), nil
+}
+
+// Errors yields the outermost nodes that are errors, in order.
+func (t *Tree) Errors() iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for i := int32(0); int(i) < len(t.records); {
+			n := Node{t, i}
+			if n.HasError() && !isErrorItself(n) {
+				i++
+				continue
+			}
+			if n.HasError() && !yield(n) {
+				return
+			}
+			i = n.record().after
+		}
+	}
 }
 
 // isErrorItself also catches a missing token that the grammar hides, which has no node of its own.
