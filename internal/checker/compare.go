@@ -76,10 +76,12 @@ func (m movement) place(d diagnostic, isOld bool) place {
 		}
 		if d.Line <= start {
 			break
-		} else if d.Line <= end {
+		}
+		if d.Line <= end {
 			at.line, at.span = 0, i+1
 			break
-		} else if isOld {
+		}
+		if isOld {
 			at.line = d.Line - span.End + span.ReplEnd
 		}
 	}

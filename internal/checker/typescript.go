@@ -14,12 +14,12 @@ var typescript = language{
 var tsc = tool{
 	name: "tsc", program: "tsc", language: &typescript, settings: []string{"tsconfig.json"},
 	identity: func(j job) string {
-		script := j.command() + " --version || exit\n"
+		lines := []string{j.command() + " --version || exit"}
 		for dir := range upwards(j.dir) {
 			modules := strings.Repeat("../", depth(j.dir)-depth(dir)) + "node_modules"
-			script += "(cd " + modules + " && cksum */package.json @*/*/package.json) 2>/dev/null\n"
+			lines = append(lines, "(cd "+modules+" && cksum */package.json @*/*/package.json) 2>/dev/null")
 		}
-		return script + "true"
+		return strings.Join(append(lines, "true"), "\n")
 	},
 	script: func(j job, files *view) string {
 		mode := " --noEmit --project ."

@@ -110,11 +110,12 @@ func (f *rewardFlags) readTasks() (tasks []*pipeline.Task, err error) {
 		return nil, nil
 	}
 	for task, err := range pipeline.ReadTasks(f.task) {
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		} else if f.instance == "" {
+		case f.instance == "":
 			tasks = append(tasks, task)
-		} else if task.ID() == f.instance {
+		case task.ID() == f.instance:
 			return []*pipeline.Task{task}, nil
 		}
 	}
