@@ -13,7 +13,7 @@ var golang = language{name: "Go", extensions: []string{".go"}, manifests: []stri
 var goVet = tool{
 	name: "go-vet", program: "go", language: &golang,
 	identity: func(j job) string {
-		return j.command() + " version && " + j.command() + " env GOFLAGS CGO_ENABLED GOEXPERIMENT"
+		return j.command() + " version && " + j.command() + " env GOOS GOARCH GOFLAGS CGO_ENABLED GOEXPERIMENT"
 	},
 	// Vet names only the first type error of a package, so the compiler is asked first: -export links nothing.
 	script: func(j job, _ *view) string {

@@ -47,7 +47,7 @@ func judge(j job, moves movement, before, after outcome) lint.CheckerRun {
 func blindSpots(j job, base, files *view, after outcome) (gaps []changes.Gap) {
 	for _, name := range j.changed {
 		switch {
-		case slices.Contains(j.tool.settings, path.Base(name)) && base.has(name):
+		case slices.Contains(j.tool.settings, path.Base(name)) && (base.has(name) || base.hasAny(j.dir, j.tool.language.manifests...)):
 			gaps = append(gaps, changes.Gap{
 				Path: name, Reason: "settings_changed", Message: fmt.Sprintf("%s ran with settings that the change edits", j),
 			})

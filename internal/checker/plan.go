@@ -45,9 +45,11 @@ func (r *Runner) plan(ctx context.Context, s *subject, after *view, files []cand
 		seen = append(seen, l)
 		rivals := slices.DeleteFunc(slices.Clone(r.tools), func(o *tool) bool { return o != t && (!r.auto || o.language != l) })
 		projects, strays := l.projects(after, files)
+		_, strayAtBase := l.projects(s.base, files)
 		for _, name := range strays {
 			gaps = append(gaps, changes.Gap{
-				Path: name, Reason: "no_project", Message: fmt.Sprintf("%s did not run: there is no %s above the file", t.name, l.manifests[0]),
+				Fatal: !slices.Contains(strayAtBase, name), // the change removed the manifest
+				Path:  name, Reason: "no_project", Message: fmt.Sprintf("%s did not run: there is no %s above the file", t.name, l.manifests[0]),
 			})
 		}
 		for _, dir := range slices.Sorted(maps.Keys(projects)) {

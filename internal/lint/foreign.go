@@ -49,9 +49,9 @@ func (p *pass) isCopied(folder string) bool {
 		return false
 	}
 	return share(p, "copied "+folder, func() bool {
-		entries, _ := fs.ReadDir(p.Base.Files, folder) // it may be new
+		entries, _ := fs.ReadDir(p.Base.Files, folder) // only a new folder may bring its own licence
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return vendoringMark().MatchString(e.Name()) }) ||
-			slices.ContainsFunc(p.pairs, func(f *pair) bool {
+			len(entries) == 0 && slices.ContainsFunc(p.pairs, func(f *pair) bool {
 				return f.old == nil && path.Dir(f.new.path) == folder && vendoringMark().MatchString(path.Base(f.new.path))
 			}) || p.isCopied(path.Dir(folder))
 	})

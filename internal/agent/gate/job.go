@@ -220,9 +220,8 @@ func (c command) start(ctx context.Context, stdout, stderr io.Writer) (proc.Exit
 	if c.tree == nil {
 		return proc.RunScript(ctx, c.script, c.dir, c.env, stdout, stderr)
 	}
-	// Alone, no other check can displace it from a port.
 	line := "cd " + shell.Quote(c.dir) + " || exit\n" + c.script
-	result, err := c.tree.Run(ctx, sandbox.Command{Script: line, Env: c.env, Stdout: stdout, Stderr: stderr, Alone: true})
+	result, err := c.tree.Run(ctx, sandbox.Command{Script: line, Env: c.env, Stdout: stdout, Stderr: stderr})
 	return proc.Exit{Code: result.ExitCode, Signal: result.Signal}, err
 }
 

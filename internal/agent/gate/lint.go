@@ -24,8 +24,8 @@ func (s Source) lintSettings() ([]lint.Check, []verdict.Severity, error) {
 	if len(only) == 0 {
 		only = []string{"all"}
 	}
-	if len(failOn) == 0 {
-		failOn = []string{string(verdict.SeverityWarning)}
+	if len(failOn) == 0 || s.Preset != "" {
+		failOn = append([]string{string(verdict.SeverityWarning)}, failOn...)
 	}
 	if s.Preset != "" && s.Preset != "ci" {
 		return nil, nil, oneOf("preset", s.Preset, "ci")

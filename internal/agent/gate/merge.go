@@ -58,7 +58,7 @@ func (j *job) withoutInherited(ctx context.Context, found []verdict.Finding, run
 			found = slices.DeleteFunc(found, func(f verdict.Finding) bool { return inSet(s.inherited, f.Path) })
 			continue
 		}
-		base, change, release, err := openChange(ctx, changes.Request{Repo: s.repo.Root, Since: fork, Until: other})
+		base, change, release, err := openChange(ctx, changes.Request{Repo: s.repo.Root, Since: fork, Until: other, BaseSettings: j.Source.Preset != ""})
 		if err != nil {
 			return nil, err
 		}
