@@ -56,6 +56,7 @@ func TestAGenericCallAfterAnOperatorIsACall(t *testing.T) {
 	runPairCases(t, arityCheck, []pairCase{
 		{"await", scriptApp, inScript(start + "await clean<number>('', true, 1)"), "warning src/new.ts:2"},
 		{"not", scriptApp, inScript(start + "a && !clean<number>('', true, 1)"), "warning src/new.ts:2"},
+		{"nested", scriptApp, inScript(start + "await clean<Map<string, number>>('', true, 1)"), "warning src/new.ts:2"},
 		{"right", scriptApp, inScript(start + "await clean<number>('')"), ""},
 	})
 }

@@ -74,6 +74,7 @@ func TestPlaceholders(t *testing.T) {
 	for replacement, want := range map[string]string{
 		"// ... rest of the function unchanged ...": "warning a.js:2",
 		"/* … existing code … */":                   "warning a.js:2",
+		"// ... existing URL handling ...":          "warning a.js:2",
 		"// (The rest remains the same)":            "warning a.js:2",
 		"// Implementation omitted for brevity":     "warning a.js:2",
 		"// ...":                                    "warning a.js:2",

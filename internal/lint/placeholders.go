@@ -38,6 +38,7 @@ var (
 	saysBoth    = lazy.Regexp(`^(?:` + anyRest + `|` + theRest + `) (?:` + isAsBefore + where + `|(?:goes |go )?here)$`)
 	saysEither  = lazy.Regexp(`^(?:` + theRest + `|(?:\w+ ){0,4}` + isAsBefore + `)` + where + `$`)
 	saysRest    = lazy.Regexp(`^` + anyRest + `$`)
+	saysOld     = lazy.Regexp(`^` + lead + `(?:existing|previous|original|remaining|unchanged)(?: \w+){1,5}$`)
 	emptyBody   = lazy.Regexp(`^(?:pass|\.\.\.|)$|\{\s*\}[;,]?$`)
 )
 
@@ -62,7 +63,8 @@ func wordingOf(line string) wording {
 	words, trailsOff := strings.Join(word().FindAllString(text, -1), " "), strings.Contains(text, "...")
 	code := strings.TrimSpace(line[:at[2]] + line[at[1]:])
 	switch either := saysEither().MatchString(words); {
-	case saysBoth().MatchString(words) || trailsOff && (either || saysRest().MatchString(words)):
+	case saysBoth().MatchString(words) || trailsOff && (either || saysRest().MatchString(words)) ||
+		strings.Count(text, "...") > 1 && saysOld().MatchString(words):
 		return plain
 	case (either || trailsOff && words == "") && emptyBody().MatchString(code):
 		return vague

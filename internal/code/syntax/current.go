@@ -20,8 +20,13 @@ const maxRounds = 4
 // its grammar was made. The nodes keep their own text, but a newer keyword may have no node, so the tree
 // must not be used to tell whether two files mean the same.
 func ParseCurrent(lang *Language, src []byte) (*Tree, error) {
-	tree, err := Parse(lang, src)
-	if err != nil || !tree.Root().HasError() {
+	text := src
+	if lang != nil && (lang.Name == "typescript" || lang.Name == "tsx") && bytes.Contains(src, []byte(">>(")) {
+		text = bytes.Clone(src)
+		awaitedNesting(text, []span{{0, len(text)}})
+	}
+	tree, err := Parse(lang, text)
+	if err != nil {
 		return tree, err
 	}
 	for range maxRounds {

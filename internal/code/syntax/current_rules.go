@@ -64,6 +64,9 @@ var jsxRespellings = []respelling{
 	swap(`[^&](&)[^&]`, "|"), // in text or an attribute, where it begins no entity
 }
 
+// The grammar reads `await f<Map<A, B>>(c)` as two comparisons, and finds no error.
+var awaitedNesting = drop(`\bawait\s+[\w$.#?]+<[\w$.]+(<[^\n();]*,[^\n();]*>)>\(`)
+
 var typeScriptRespellings = []respelling{
 	drop(`\bexport\s+(type)\s*\*`),
 	drop(`\bexport\s+import\s+(type)\s+[\w$]+\s*=`),
