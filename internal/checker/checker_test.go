@@ -185,6 +185,13 @@ func TestPython(t *testing.T) {
 			edit(t, name, repo, files{
 				"src/geo/shapes.py": "\n\n" + strings.ReplaceAll(shapes, "height", "depth"), "src/geo/new.py": "import uninstalled_package\n",
 			}).wantOnly(t, "tests/test_area.py:6", "height")
+
+			// Neither a stub nor narrow settings hide the file that changed.
+			repo = testkit.Repo(t, files{
+				"pyproject.toml": "[tool.pyright]\ninclude = ['other.py']\n", "other.py": "\n",
+				"geo/__init__.py": "\n", "geo/side.py": "SIDE: int = 1\n", "geo/side.pyi": "SIDE: int\n",
+			})
+			edit(t, name, repo, files{"geo/side.py": "SIDE: int = 'long'\n"}).wantOnly(t, "geo/side.py:1", "int")
 		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ var python = language{
 var pyright = tool{
 	name: "pyright", program: "pyright", language: &python, identity: pythonIdentity,
 	settings: []string{"pyrightconfig.json"}, sections: map[string]string{"pyproject.toml": "[tool.pyright"},
-	script: func(j job, _ *view) string { return j.command() + " --outputjson" + j.pythonFlag("--pythonpath") },
+	script: pyrightScript,
 	read:   readPyright,
 }
 
@@ -43,23 +44,56 @@ func (j job) pythonFlag(flag string) string {
 	return " " + flag + " " + shell.Quote(j.python)
 }
 
-func readPyright(exitCode int, stdout, _ string) outcome {
-	var report struct {
-		GeneralDiagnostics []struct {
-			File, Severity, Message, Rule string
-			Range                         struct{ Start struct{ Line, Character int } }
+// thenOnChanged runs a second command on the changed modules that the first may have passed over, if there are any.
+func (j job) thenOnChanged(first, second string, files *view, passedOver func(name string) bool) string {
+	var names []string
+	for _, name := range j.changed {
+		if path.Ext(name) == ".py" && files.has(name) && passedOver(name) {
+			names = append(names, "./"+relative(j.dir, name))
 		}
-		Summary struct{ FilesAnalyzed int }
 	}
-	// The launcher from PyPI may print a notice first.
-	err := json.NewDecoder(strings.NewReader(stdout[max(strings.Index("\n"+stdout, "\n{"), 0):])).Decode(&report)
-	o := outcome{Halted: err != nil || report.Summary.FilesAnalyzed == 0}
-	for _, found := range report.GeneralDiagnostics {
-		if found.Severity == "error" {
+	if names == nil {
+		return first
+	}
+	return "(" + first + "\n); first=$?\n" + second + " " + shell.Join(names) + "; second=$?\nexit $((first > second ? first : second))"
+}
+
+var pyrightNamesTargets = lazy.Regexp(`(?m)^\[tool\.pyright\].*\n(?:(?:[^\[\n].*)?\n)*?include\s*=|"include"\s*:`)
+
+func (j job) settingsMatch(files *view, pattern *regexp.Regexp) bool {
+	return slices.ContainsFunc(python.manifests, func(name string) bool { return pattern.MatchString(files.text(path.Join(j.dir, name))) })
+}
+
+func pyrightScript(j job, files *view) string {
+	command, narrow := j.command()+" --outputjson"+j.pythonFlag("--pythonpath"), j.settingsMatch(files, pyrightNamesTargets())
+	return j.thenOnChanged(command, command, files, func(string) bool { return narrow })
+}
+
+func readPyright(exitCode int, stdout, _ string) outcome {
+	var o outcome
+	reports := strings.Split("\n"+stdout, "\n{")[1:] // the launcher from PyPI may print a notice before each
+	o.Halted = len(reports) == 0
+	for i, text := range reports {
+		var report struct {
+			GeneralDiagnostics []struct {
+				File, Severity, Message, Rule string
+				Range                         struct{ Start struct{ Line, Character int } }
+			}
+			Summary struct{ FilesAnalyzed int }
+		}
+		err := json.NewDecoder(strings.NewReader("{" + text)).Decode(&report)
+		o.Halted = o.Halted || err != nil || i == 0 && report.Summary.FilesAnalyzed == 0
+		reported := map[string]bool{}
+		for _, d := range o.Diagnostics {
+			reported[d.Path] = true
+		}
+		for _, found := range report.GeneralDiagnostics {
 			message := strings.ReplaceAll(found.Message, "\u00a0", " ")
 			d := newDiagnostic(found.File, found.Range.Start.Line+1, found.Range.Start.Character+1, found.Rule, message)
 			d.Uninstalled = d.Code == "reportMissingImports" && !strings.Contains(message, `".`)
-			o.Diagnostics = append(o.Diagnostics, d)
+			if found.Severity == "error" && !reported[d.Path] {
+				o.Diagnostics = append(o.Diagnostics, d)
+			}
 		}
 	}
 	return o.ended(exitCode, 1)
@@ -73,7 +107,8 @@ func mypyScript(j job, files *view) string {
 	if !j.tool.isSetUp(files, j.dir) {
 		command += " --check-untyped-defs --disable-error-code=import-untyped --disable-error-code=var-annotated"
 	}
-	if !slices.ContainsFunc(python.manifests, func(name string) bool { return mypyNamesTargets().MatchString(files.text(path.Join(j.dir, name))) }) {
+	alone := command + " --follow-imports=silent"
+	if !j.settingsMatch(files, mypyNamesTargets()) {
 		targets := mypyTargets(j, files)
 		if len(targets) == 0 {
 			return "true"
@@ -81,11 +116,12 @@ func mypyScript(j job, files *view) string {
 		command += " " + shell.Join(targets)
 	}
 	// Folders without __init__.py can be read in two ways, and mypy stops if the first gives a file two names.
-	return `said=$(` + command + `); code=$?
+	whole := `said=$(` + command + `); code=$?
 case $said in *'Source file found twice'* | *'Duplicate module named'*)
 	MYPYPATH=src${MYPYPATH:+:$MYPYPATH} exec ` + command + ` --explicit-package-bases
 esac
 printf '%s\n' "$said"; exit $code`
+	return j.thenOnChanged(whole, alone, files, func(name string) bool { return files.has(name + "i") }) // a stub hides its module
 }
 
 // mypyTargets are the project's packages and tests, and what lies beside the changed files.
