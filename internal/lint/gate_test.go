@@ -104,7 +104,12 @@ func TestAMethodLostFromAnOpenClass(t *testing.T) {
 	}
 	const dynamic = "    def load(self, k):\n        setattr(self, k, 1)\n"
 	script := texts{"a.ts": "import { B } from 'lib'\nclass A extends B {\n  run() { this.warm() }\n  warm() { return 1 }\n}\n"}
+	embeds := texts{
+		"go.mod": "module m\n",
+		"a.go":   "package a\nimport \"io\"\ntype A struct{ io.Writer }\nfunc (a A) warm() int { return 1 }\nvar N = A{}.warm()\n",
+	}
 	runPairCases(t, referencesCheck, []pairCase{
+		{"Go", embeds, edited(embeds, "a.go", ") warm()", ") heat()"), "warning a.go:5"},
 		{"renamed", class("lib.B", method), class("lib.B", renamed), "warning a.py:4"},
 		{"removed from an exception", class("Exception", method), class("Exception", ""), "warning a.py:4"},
 		{"removed beside setattr", class("", dynamic+method), class("", dynamic), "warning a.py:4"},

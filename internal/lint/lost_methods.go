@@ -16,8 +16,10 @@ import (
 // members at run time. If the change took a method of that name from the type, it gives a severity, and otherwise "".
 func (p *pass) lostMethod(g graphs, f *index.File, i int) verdict.Severity {
 	ref := &f.Facts().Refs[i]
-	if !ref.Traits.Has(facts.Member) || ref.Traits.Has(facts.Conditional|facts.Written) || !p.removedFunctions()[ref.Name] ||
-		g.after.Bind(f, i).Status != graph.Unknown {
+	if !ref.Traits.Has(facts.Member) || ref.Traits.Has(facts.Conditional|facts.Written) || !p.removedFunctions()[ref.Name] {
+		return ""
+	}
+	if status := g.after.Bind(f, i).Status; status != graph.Unknown && status != graph.External {
 		return ""
 	}
 	holder := holderOf(g.after, f, ref)
