@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"path"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/lint/compilers"
 )
 
 var rust = language{name: "Rust", extensions: []string{".rs"}, manifests: []string{"Cargo.toml"}, inputs: []string{"Cargo.lock"}}
@@ -20,53 +22,21 @@ var cargoCheck = tool{
 	read: readCargo,
 }
 
-type cargoRecord struct {
-	Root, Reason string
-	Message      struct {
-		Level, Message string
-		Code           struct{ Code string }
-		Spans          []cargoSpan
-	}
-}
-
-type cargoSpan struct {
-	File      string `json:"file_name"`
-	Line      int    `json:"line_start"`
-	Column    int    `json:"column_start"`
-	Primary   bool   `json:"is_primary"`
-	Label     string
-	Expansion *struct{ Span cargoSpan }
-}
-
 func readCargo(exitCode int, stdout, stderr string) outcome {
 	var o outcome
-	workspace, finished := "", false
-	for line := range strings.Lines(stdout) {
-		var record cargoRecord
-		if json.Unmarshal([]byte(line), &record) != nil {
-			continue // a macro may print anything
+	var workspace struct{ Root string }
+	_ = json.NewDecoder(strings.NewReader(stdout)).Decode(&workspace) // without that first line nothing else ran
+	for _, found := range compilers.CargoDiagnostics([]byte(stdout)) {
+		if !path.IsAbs(found.Path) {
+			found.Path = path.Join(path.Dir(workspace.Root), found.Path)
 		}
-		if record.Root != "" {
-			workspace = path.Dir(record.Root)
-		}
-		finished = finished || record.Reason == "build-finished"
-		for _, span := range record.Message.Spans {
-			if record.Message.Level != "error" || !span.Primary {
-				continue
-			}
-			message := strings.TrimSpace(record.Message.Message + "\n" + span.Label)
-			for span.Expansion != nil { // to where the macro is used
-				span = span.Expansion.Span
-			}
-			if !path.IsAbs(span.File) {
-				span.File = path.Join(workspace, span.File)
-			}
-			d := newDiagnostic(span.File, span.Line, span.Column, record.Message.Code.Code, message)
+		if !found.Warning {
+			d := newDiagnostic(found.Path, found.Line, found.Column, found.Code, found.Message)
 			d.Hides = true
 			o.Diagnostics = append(o.Diagnostics, d)
-			break
 		}
 	}
+	finished := strings.Contains(stdout, `{"reason":"build-finished"`)
 	o.Halted = !finished || strings.Contains(stderr, "failed to run custom build command") || strings.Contains(stderr, "(signal: ")
 	return o.ended(exitCode, 101)
 }

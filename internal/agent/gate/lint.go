@@ -175,11 +175,8 @@ func (s *scope) takeFromIndex(ctx context.Context, base fs.FS, change *changes.C
 	for name, blob := range blobs {
 		change.Files = slices.DeleteFunc(change.Files, func(f candidates.File) bool { return f.Path == name })
 		file := candidates.File{Path: name, New: blob}
-		if info, _ := fs.Lstat(base, name); info != nil && !info.IsDir() {
-			file.Old = &candidates.Blob{Mode: blobMode(info.Mode())}
-			if file.Old.Content, err = fs.ReadFile(base, name); err != nil {
-				return err
-			}
+		if file.Old, err = changes.BlobAt(base, name); err != nil {
+			return err
 		}
 		if file.Old != nil || file.New != nil {
 			change.Files = append(change.Files, file)

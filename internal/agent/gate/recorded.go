@@ -5,11 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/code/changes"
 	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
@@ -67,7 +67,7 @@ func (s *scope) recorded(ctx context.Context, names []string) (map[string]*candi
 		switch entry := staged[name]; {
 		case entry != nil && git.FileMode(entry[0]) == fs.ModeIrregular:
 		case inSet(s.unstaged, name):
-			blobs[name], err = onDisk(filepath.Join(s.repo.Root, name))
+			blobs[name], err = changes.BlobAt(os.DirFS(s.repo.Root), name)
 		case entry == nil:
 			blobs[name] = nil
 		default:
@@ -79,19 +79,6 @@ func (s *scope) recorded(ctx context.Context, names []string) (map[string]*candi
 		}
 	}
 	return blobs, nil
-}
-
-func onDisk(file string) (*candidates.Blob, error) {
-	info, _ := os.Lstat(file)
-	if info == nil || !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0 {
-		return nil, nil
-	}
-	if !info.Mode().IsRegular() {
-		target, err := os.Readlink(file)
-		return &candidates.Blob{Content: []byte(target), Mode: fs.ModeSymlink}, err
-	}
-	content, err := os.ReadFile(file)
-	return &candidates.Blob{Content: content, Mode: blobMode(info.Mode())}, err
 }
 
 func blobMode(mode fs.FileMode) fs.FileMode {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"path"
 	"path/filepath"
 	"syscall"
@@ -81,6 +82,15 @@ func readBlob(files fs.FS, name string, limit int64) (*candidates.Blob, error) {
 		blob.Mode = 0o755
 	}
 	blob.Content, err = fs.ReadFile(files, name)
+	return blob, err
+}
+
+// BlobAt is the file or symlink at a path, whatever its size, or nil if there is neither.
+func BlobAt(files fs.FS, name string) (*candidates.Blob, error) {
+	blob, err := readBlob(files, name, math.MaxInt64)
+	if errors.Is(err, errNotAFile) {
+		return nil, nil
+	}
 	return blob, err
 }
 

@@ -13,6 +13,7 @@ import (
 type Diagnostic struct {
 	Path    string // as the compiler spells it
 	Line    int
+	Column  int    // 0 if it was not read
 	Code    string // "" if the compiler gives none
 	Message string
 	Warning bool
@@ -40,17 +41,21 @@ func CargoDiagnostics(output []byte) (found []Diagnostic) {
 	return found
 }
 
+type cargoSpan struct {
+	File      string `json:"file_name"`
+	Line      int    `json:"line_start"`
+	Column    int    `json:"column_start"`
+	Primary   bool   `json:"is_primary"`
+	Label     string
+	Expansion *struct{ Span cargoSpan }
+}
+
 func cargoDiagnostic(line []byte) (Diagnostic, bool) {
 	var event struct {
 		Message struct {
 			Level, Message string
 			Code           struct{ Code string }
-			Spans          []struct {
-				File    string `json:"file_name"`
-				Line    int    `json:"line_start"`
-				Primary bool   `json:"is_primary"`
-				Label   string
-			}
+			Spans          []cargoSpan
 		}
 	}
 	if json.Unmarshal(line, &event) != nil {
@@ -58,9 +63,13 @@ func cargoDiagnostic(line []byte) (Diagnostic, bool) {
 	}
 	for _, span := range event.Message.Spans {
 		if m := event.Message; span.Primary {
+			message := strings.TrimSuffix(m.Message+": "+span.Label, ": ")
+			for span.Expansion != nil { // to where the macro is used
+				span = span.Expansion.Span
+			}
 			return Diagnostic{
-				Path: span.File, Line: span.Line, Code: m.Code.Code, Warning: !strings.HasPrefix(m.Level, "error"),
-				Message: strings.TrimSuffix(m.Message+": "+span.Label, ": "),
+				Path: span.File, Line: span.Line, Column: span.Column, Code: m.Code.Code, Warning: !strings.HasPrefix(m.Level, "error"),
+				Message: message,
 			}, true
 		}
 	}
