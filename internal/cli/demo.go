@@ -20,14 +20,18 @@ func newDemo() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Validate a dozen candidates in a small example repository",
+		Short: "Pick among eight branches of a small example repository",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, err := makeDemo(cmd.Context(), dir)
+			dir, err := demoFolder(dir)
 			if err != nil {
 				return err
 			}
-			return runDemo(cmd, dir, asJSON)
+			branches, err := makeDemo(cmd.Context(), dir)
+			if err != nil {
+				return err
+			}
+			return runDemo(cmd, dir, branches, asJSON)
 		},
 	}
 	cmd.Flags().StringVar(&dir, "dir", "", "a new or empty folder for the example (default: a temporary one, which is kept)")
@@ -35,7 +39,7 @@ func newDemo() *cobra.Command {
 	return cmd
 }
 
-func makeDemo(ctx context.Context, dir string) (_ string, err error) {
+func demoFolder(dir string) (_ string, err error) {
 	if dir == "" {
 		dir, err = os.MkdirTemp("", "winnow-demo-")
 	} else if existing, _ := os.ReadDir(dir); len(existing) > 0 {
@@ -44,45 +48,48 @@ func makeDemo(ctx context.Context, dir string) (_ string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if err := fixtures.WriteDemo(dir); err != nil {
-		return "", err
-	}
-	if err := git.Create(ctx, filepath.Join(dir, "repo"), "Add the fare table", nil); err != nil {
-		return "", err
-	}
 	return filepath.Abs(dir)
 }
 
-// runDemo runs the very commands that it prints.
-func runDemo(cmd *cobra.Command, dir string, asJSON bool) error {
+// makeDemo builds the repository, with a branch for each of the example's patches.
+func makeDemo(ctx context.Context, dir string) (branches []string, err error) {
+	repo, patches := filepath.Join(dir, "repo"), filepath.Join(dir, "patches")
+	if err := fixtures.WriteDemo(dir); err != nil {
+		return nil, err
+	}
+	if err := git.Create(ctx, repo, "Add the fare table", nil); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(patches)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		branch := strings.TrimSuffix(entry.Name(), ".diff")
+		if err := git.Branch(ctx, repo, branch, filepath.Join(patches, entry.Name())); err != nil {
+			return nil, err
+		}
+		branches = append(branches, branch)
+	}
+	return branches, nil
+}
+
+// runDemo runs the very command that it prints.
+func runDemo(cmd *cobra.Command, dir string, branches []string, asJSON bool) error {
 	in := func(name string) string { return filepath.Join(dir, name) }
-	steps := [][]string{
-		{"validate", "--repo", in("repo"), "--candidates", in("candidates"), "--test-cmd", "sh tests/run.sh", "--report", "tap",
-			"--add", in("bug.sh"), "--repro-cmd", "sh bug.sh", "--timeout", "3", "-o", in("verdicts.jsonl")},
-		{"vote", "--verdicts", in("verdicts.jsonl")},
-	}
-	remark(cmd, "The bug: fare.sh charges a child of exactly 12 the adult fare. A dozen candidates claim to fix it.")
-	for _, args := range steps {
-		if asJSON {
-			args = append(args, "--json")
-		}
-		root := newRoot()
-		root.SetArgs(args)
-		root.SetOut(cmd.OutOrStdout())
-		root.SetErr(cmd.ErrOrStderr())
-		cmd.PrintErrln()
-		if err := root.ExecuteContext(cmd.Context()); err != nil {
-			return err
-		}
-	}
+	args := append(append([]string{"pick"}, branches...),
+		"--repo", in("repo"), "--report", "tap", "--add", in("bug.sh"), "--repro-cmd", "sh bug.sh", "-o", in("verdicts.jsonl"))
 	if asJSON {
-		return nil
+		args = append(args, "--json")
 	}
-	lines := []string{"\nTo repeat this, and to see the winning patch:"}
-	for _, args := range append(steps, append(steps[1], "--patch")) {
-		lines = append(lines, "  "+ownCommand()+" "+shell.Join(args))
-	}
-	return answer(cmd, false, nil, strings.Join(lines, "\n")+"\n")
+	remark(cmd, "The bug: fare.sh charges a child of exactly 12 the adult price. %d branches claim to fix it.", len(branches))
+	cmd.PrintErrln()
+	remark(cmd, "$ %s %s", ownCommand(), shell.Join(args))
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetOut(cmd.OutOrStdout())
+	root.SetErr(cmd.ErrOrStderr())
+	return root.ExecuteContext(cmd.Context())
 }
 
 // ownCommand is how the user can start this program again.
