@@ -141,10 +141,10 @@ func (set RivalTests) source(author *Candidate, voters []*Candidate) source {
 		k := check{test: test, reproduces: slices.Contains(set.Reproducing, test)}
 		for _, c := range voters {
 			switch result, tried := results[c.ExecutionGroup]; {
-			case !tried || slices.Contains(result.Excused, test):
-			case slices.Contains(result.Failed, test):
+			case !tried:
+			case result.Outcome(test) == Failed:
 				k.failed = append(k.failed, c)
-			default:
+			case result.Outcome(test) == Passed:
 				k.passed = append(k.passed, c)
 			}
 		}

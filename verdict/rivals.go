@@ -29,6 +29,17 @@ type RivalResult struct {
 	Red []string `json:"red,omitempty"`
 }
 
+// Outcome is what one of the set's Tests says of the change: Passed, Failed, or NotEvaluated if it is excused.
+func (r RivalResult) Outcome(test string) Status {
+	switch {
+	case slices.Contains(r.Excused, test):
+		return NotEvaluated
+	case slices.Contains(r.Failed, test):
+		return Failed
+	}
+	return Passed
+}
+
 // leavesRed lists what would newly fail if a candidate were applied with its own tests.
 func (f *File) leavesRed(c *Candidate) []string {
 	red := c.Broken()

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -13,22 +14,37 @@ func (c *Candidate) WithoutScratch() (diff string, scratch []string) {
 		isScratch[edit.Path] = edit.Role == RoleScratch
 	}
 	var kept strings.Builder
-	skipping := false
-	for line := range strings.Lines(c.Diff) {
-		if names, ok := strings.CutPrefix(line, "diff --git "); ok {
-			name := headerPath(strings.TrimSuffix(names, "\n"))
-			if skipping = isScratch[name]; skipping {
-				scratch = append(scratch, name)
-			}
-		}
-		if !skipping {
-			kept.WriteString(line)
+	for path, part := range DiffsByFile(c.Diff) {
+		if isScratch[path] {
+			scratch = append(scratch, path)
+		} else {
+			kept.WriteString(part)
 		}
 	}
 	if kept.Len() == 0 {
 		return c.Diff, nil
 	}
 	return kept.String(), scratch
+}
+
+// DiffsByFile yields each path of a verdict's diff, with its part of the text. Text without a header has the path "".
+func DiffsByFile(diff string) iter.Seq2[string, string] {
+	const header = "diff --git "
+	return func(yield func(string, string) bool) {
+		for rest := diff; rest != ""; {
+			part, path := rest, ""
+			if next := strings.Index(rest, "\n"+header); next >= 0 {
+				part = rest[:next+1]
+			}
+			first, _, _ := strings.Cut(part, "\n")
+			if names, ok := strings.CutPrefix(first, header); ok {
+				path = headerPath(names)
+			}
+			if rest = rest[len(part):]; !yield(path, part) {
+				return
+			}
+		}
+	}
 }
 
 // headerPath reads "a/x b/x". A verdict's diff has no renames, so the halves are equally long.

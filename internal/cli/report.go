@@ -30,8 +30,8 @@ func newReport() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report (--verdicts FILE | --run DIR | PATH)",
 		Short: "Write an offline HTML page, or Markdown, for a run or a batch",
-		Long: "Describe a verdict file or a batch's folder: the answer, the funnel, ranked diffs, tests by candidate,\n" +
-			"failure output and timings. A batch is shown with its own strategy, unless another is named.\n" +
+		Long: "Describe a verdict file or a batch's folder: the answer, disputed tests, ranked diffs with their reach,\n" +
+			"tests by candidate, failure output and timings. A batch keeps its own strategy, unless another is named.\n" +
 			"Exits 0 once the report is written, whatever it says.",
 		Example: "  winnow report verdicts.jsonl -o report.html\n" +
 			`  winnow report --run out --format markdown >> "$GITHUB_STEP_SUMMARY"`,

@@ -25,7 +25,8 @@ type Answer struct {
 	Winner   *Text        `json:"winner"`
 	Tier     verdict.Tier `json:"tier"`
 	Detail   Text         `json:"tier_detail"`
-	Evidence string       `json:"evidence,omitempty"`
+	Evidence Text         `json:"evidence,omitempty"` // it quotes ids and tests
+	Reach    *Reach       `json:"reach,omitempty"`    // of the winner
 	Margin   float64      `json:"margin"`
 	Tied     bool         `json:"tied,omitempty"`
 	Caveats  []Note       `json:"caveats,omitempty"`
@@ -35,11 +36,12 @@ type Answer struct {
 func (b *builder) answer() Answer {
 	run, r := b.file.Run, b.ranking
 	a := Answer{
-		Tier: r.Tier, Detail: Text(r.TierDetail), Evidence: r.Evidence,
+		Tier: r.Tier, Detail: Text(r.TierDetail), Evidence: Text(r.Evidence),
 		Margin: r.Margin, Tied: len(r.Tied) > 0, Caveats: b.caveats(),
 	}
 	if r.Winner != nil {
 		a.Winner = new(Text(*r.Winner)) // the ranking's own pointer would keep the whole file in memory
+		a.Reach = b.reach(b.byID[*r.Winner])
 	}
 	switch {
 	case run.Canary == verdict.CanaryBlind:
@@ -58,6 +60,10 @@ func (b *builder) answer() Answer {
 		a.Level, a.Headline = levelCaution, "The winner does not pass the reproduction"
 	case r.Tier == verdict.TierRegression:
 		a.Level, a.Headline = levelCaution, "Winner, not shown to fix the bug"
+	case r.Unconfirmed:
+		a.Level, a.Headline = levelCaution, "Winner, not confirmed by the whole command"
+	case len(r.LeavesRed) > 0:
+		a.Level, a.Headline = levelCaution, "Winner, which leaves tests failing"
 	default:
 		a.Level, a.Headline = levelGood, "Winner"
 	}
@@ -82,15 +88,18 @@ func (b *builder) caveats() []Note {
 	add(run.BudgetTruncated || slices.ContainsFunc(b.file.Candidates, func(c verdict.Candidate) bool { return c.BudgetTruncated }),
 		"The run's time limit came before every test had run", "")
 	add(run.UntilDecided, "The run stopped once the winner was decided, so the counts and the margin are not final", "")
-	add(slices.ContainsFunc(b.file.Candidates, func(c verdict.Candidate) bool { return c.Selected() }),
-		"Some verdicts rest on selected tests or a warm start, as --fast allows", "")
+	selection := b.selectionCaveat()
+	add(selection != "", selection, "")
+	unjudged := b.count(func(c *verdict.Candidate) bool { return b.fateOf(c) == fateNotJudged })
+	add(unjudged > 0 && b.stages().tests, render.Count(unjudged, "candidate")+" could not be judged, and may be right or wrong", "")
 	if b.ranking.Winner != nil {
 		paths := render.SetAsidePaths(b.byID[*b.ranking.Winner].SetAside)
 		add(len(paths) > 0, "The winner was judged without its edits to", render.Some(paths, b.names))
 	}
-	for _, dispute := range firstOf(b.ranking.Disputed, b.names).Items {
-		add(true, "Check", render.Dispute(dispute))
-	}
+	red, tied, disputed := b.ranking.LeavesRed, b.ranking.Tied, len(b.ranking.Disputed)
+	add(len(red) > 0, "With the winner and its own tests, these newly fail", render.Some(red, fewNames))
+	add(len(tied) > 0, "It wins by coming first, since nothing separates it from", render.Some(tied, fewNames))
+	add(disputed > 0, "Check "+render.Count(disputed, "disputed test")+", below", "")
 	warnings := firstOf(run.Warnings, b.names)
 	for _, warning := range warnings.Items {
 		add(true, "Warning", warning)

@@ -186,7 +186,7 @@ func (t *tally) total(summary *verdict.Summary) {
 		}
 	}
 	t.Funnel = funnelBars(sum, t.stages, t.winningVotes)
-	t.Time = Time{Clock: summary.Duration, Stages: longest(t.seconds, len(t.seconds)), Slowest: longest(spent, slowestInBatch)}
+	t.Time = Time{Clock: summary.Duration, Stages: largest(t.seconds, len(t.seconds)), Slowest: largest(spent, slowestInBatch)}
 }
 
 func (g *Grading) add(grade Grade) {

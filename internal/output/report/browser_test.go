@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/patchwinnow/winnow/internal/dev/testkit"
+	"github.com/patchwinnow/winnow/verdict"
 )
 
 // inspector opens each page in a narrow frame, unfolds it, and prints what it finds there.
@@ -35,9 +36,10 @@ type inspection struct {
 	Text             string
 	Ran, Coloured    bool
 	Active, Overflow int
+	Milliseconds     float64
 }
 
-func inspect(t *testing.T, pages map[string]string) []inspection {
+func inspect(t *testing.T, inspector string, pages map[string]string) []inspection {
 	t.Helper()
 	printed := testkit.Browse(t, inspector, pages)
 	var found []inspection
@@ -62,7 +64,7 @@ func TestBrowserShowsHostileTextAsText(t *testing.T) {
 	wantIn(t, html.UnescapeString(page), `content="default-src 'none';`)
 
 	// The escaping must hold without the policy, and the unescaped text shows that the checks can fail.
-	found := inspect(t, map[string]string{
+	found := inspect(t, inspector, map[string]string{
 		"page.html":      page,
 		"no-policy.html": regexp.MustCompile(`<meta http-equiv[^>]*>`).ReplaceAllString(page, ""),
 		"unescaped.html": hostile("/control"),
@@ -84,4 +86,26 @@ func TestBrowserShowsHostileTextAsText(t *testing.T) {
 	if found[0].Overflow > 0 {
 		t.Errorf("the page is %d pixels wider than a narrow window", found[0].Overflow)
 	}
+}
+
+// phone times a page's loading and first layout in a narrow frame, and then unfolds it.
+const phone = `<!DOCTYPE html><pre id="found"></pre><iframe width="360" src="page.html"></iframe>
+<script>
+onload = () => {
+  const page = frames[0].document, root = page.documentElement;
+  root.getBoundingClientRect();
+  const Milliseconds = frames[0].performance.now();
+  page.querySelectorAll("details").forEach(details => details.open = true);
+  found.textContent = JSON.stringify([{Milliseconds, Text: page.body.innerText, Overflow: root.scrollWidth - root.clientWidth}]);
+};
+</script>`
+
+func TestBrowserFitsALargeRunOnAPhone(t *testing.T) {
+	page := written(t, runBy(t, pool(1000), verdict.Consensus).WriteHTML)
+	got := inspect(t, phone, map[string]string{"page.html": page})[0]
+	t.Logf("%d bytes, loaded in %.0f ms", len(page), got.Milliseconds)
+	if got.Overflow > 0 {
+		t.Errorf("the page is %d pixels wider than a phone", got.Overflow)
+	}
+	wantIn(t, got.Text, "284 more left out", "566 more left out", "Tests left out: 520", "Tested candidates left out")
 }

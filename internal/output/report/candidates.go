@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/output/render"
@@ -24,6 +25,8 @@ type Cluster struct {
 type Group struct {
 	Fate       string          `json:"fate"`
 	Candidates List[Candidate] `json:"candidates"`
+	// Causes counts the reasons of candidates that were not judged, where there are too many to list.
+	Causes List[Bar] `json:"causes,omitzero"`
 }
 
 // Candidate is what there is to say about one patch.
@@ -33,6 +36,8 @@ type Candidate struct {
 	Refusals *Excerpt       `json:"refusals,omitempty"`
 	Notes    List[Note]     `json:"notes"` // repairs and lint findings
 	Diff     *Excerpt       `json:"diff,omitempty"`
+	Reach    List[Reach]    `json:"reach,omitzero"`     // of the diff's files
+	RestsOn  string         `json:"rests_on,omitempty"` // what --fast ran in place of the whole command
 	SetAside List[SetAside] `json:"set_aside"`
 	Outputs  []Output       `json:"outputs,omitempty"`
 	// ExecutedAs is the identical candidate whose run this one shares.
@@ -41,7 +46,7 @@ type Candidate struct {
 
 // HasDetails reports whether there is more to show than the id and the reason.
 func (c Candidate) HasDetails() bool {
-	return c.Diff != nil || c.Refusals != nil || len(c.Outputs)+c.Notes.Total()+c.SetAside.Total() > 0
+	return c.Diff != nil || c.Refusals != nil || c.RestsOn != "" || len(c.Outputs)+c.Reach.Total()+c.Notes.Total()+c.SetAside.Total() > 0
 }
 
 // SetAside is an edit that the candidate was judged without.
@@ -68,7 +73,10 @@ func (b *builder) cluster(cluster verdict.Cluster) Cluster {
 	}
 	first := b.byID[cluster.Representative]
 	var reason string
-	if fate := fateOf(&b.file.Run, first); fate != fateOutranked && fate != fateNotTested {
+	switch fate := b.fateOf(first); {
+	case fate == fateNotJudged && b.stages().tests:
+		reason = "not judged: " + first.Reason
+	case fate != fateNotJudged && fate != fateOutranked:
 		reason = render.Shortfall(first, b.ranking)
 	}
 	return Cluster{
@@ -83,30 +91,38 @@ const (
 	fateReproduction = "Did not pass the reproduction"
 	fateRegression   = "Broke the tests"
 	fateTimeout      = "Timed out"
-	fateNotTested    = "Not tested"
+	fateNotJudged    = "Not judged"
 	fateRejected     = "Rejected by lint"
 	fateUnchanged    = "Changed no code"
 	fateRefused      = "Did not apply"
 )
 
-var fates = []string{fateOutranked, fateReproduction, fateRegression, fateTimeout, fateNotTested, fateRejected, fateUnchanged, fateRefused}
+var fates = []string{fateOutranked, fateReproduction, fateRegression, fateTimeout, fateNotJudged, fateRejected, fateUnchanged, fateRefused}
 
-func fateOf(run *verdict.Run, c *verdict.Candidate) string {
+func (b *builder) fateOf(c *verdict.Candidate) string {
+	run := &b.file.Run
+	isCode := func(e verdict.FileEdit) bool { return e.Role == verdict.RoleCode }
 	switch {
 	case c.Apply.Status == verdict.ApplyFailed:
 		return fateRefused
 	case c.Apply.Status != verdict.ApplyOK:
-		return fateNotTested
+		return fateNotJudged
 	case verdict.Rejection(c.Findings, run.LintFailOn) != "":
 		return fateRejected
-	case c.Key() == "":
+	case c.Key() == "", b.excluded[c.ID] != "" && len(c.Edits) > 0 && !slices.ContainsFunc(c.Edits, isCode):
 		return fateUnchanged
+	case run.NoTests:
+		return fateOutranked
+	case run.Baseline != verdict.BaselineOK:
+		return fateNotJudged
+	case c.Regression == verdict.Failed && b.ranking.Good && b.ranking.Outranked[c.ID] != "": // it breaks only disputed tests
+		return fateOutranked
 	case c.Regression == verdict.Timeout:
 		return fateTimeout
 	case c.Regression == verdict.Failed:
 		return fateRegression
 	case c.Regression != verdict.Passed:
-		return fateNotTested
+		return fateNotJudged
 	case c.Reproduction != nil && !c.Fixes():
 		return fateReproduction
 	}
@@ -121,14 +137,11 @@ type standing struct {
 
 // others sorts the candidates that are in no cluster by their fate.
 func (b *builder) others() map[string][]standing {
-	ranked, excluded := map[string]bool{}, map[string]string{}
+	ranked := map[string]bool{}
 	for _, cluster := range b.ranking.Clusters {
 		for _, id := range cluster.Members {
 			ranked[id] = true
 		}
-	}
-	for _, e := range b.ranking.Excluded {
-		excluded[e.ID] = e.Reason
 	}
 	others := map[string][]standing{}
 	for i := range b.file.Candidates {
@@ -136,10 +149,12 @@ func (b *builder) others() map[string][]standing {
 		if ranked[c.ID] {
 			continue
 		}
-		fate, reason := fateOf(&b.file.Run, c), excluded[c.ID]
+		fate, reason := b.fateOf(c), b.excluded[c.ID]
 		switch {
 		case fate == fateRefused && len(c.Apply.Reasons) > 0:
 			reason = render.Refusal(c.Apply.Reasons...)
+		case fate == fateNotJudged && !strings.Contains(reason, c.Reason): // the vote may give only the kind of cause
+			reason = strings.TrimPrefix(reason+": "+c.Reason, ": ")
 		case reason != "":
 		default:
 			reason = render.Shortfall(c, b.ranking)
@@ -152,11 +167,24 @@ func (b *builder) others() map[string][]standing {
 func (b *builder) groups(others map[string][]standing) []Group {
 	var groups []Group
 	for _, fate := range fates {
-		if len(others[fate]) > 0 {
-			groups = append(groups, Group{Fate: fate, Candidates: listOf(others[fate], b.perGroup, b.candidate)})
+		if len(others[fate]) == 0 {
+			continue
 		}
+		group := Group{Fate: fate, Candidates: listOf(others[fate], b.perGroup, b.candidate)}
+		if fate == fateNotJudged && group.Candidates.LeftOut > 0 {
+			group.Causes = b.causes(others[fate])
+		}
+		groups = append(groups, group)
 	}
 	return groups
+}
+
+func (b *builder) causes(unjudged []standing) List[Bar] {
+	counts := map[string]float64{}
+	for _, s := range unjudged {
+		counts[s.reason]++
+	}
+	return firstOf(largest(counts, len(counts)), b.names)
 }
 
 func (b *builder) inRankOrder(others map[string][]standing) []*verdict.Candidate {
@@ -177,7 +205,7 @@ func (b *builder) inRankOrder(others map[string][]standing) []*verdict.Candidate
 func (b *builder) candidate(s standing) Candidate {
 	diff := b.head(s.Diff)
 	c := b.remarks(s.Candidate)
-	c.Reason, c.Diff = Text(s.reason), diff
+	c.Reason, c.Diff, c.Reach, c.RestsOn = Text(s.reason), diff, b.fileReaches(s.Candidate), restsOn(s.Candidate)
 	if refusals := strings.Join(s.Apply.Reasons, "\n"); refusals != s.reason {
 		c.Refusals = b.head(refusals)
 	}

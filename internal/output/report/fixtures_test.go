@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"html"
 	"io"
 	"strings"
 	"testing"
@@ -30,7 +31,8 @@ func fileOf(candidates ...verdict.Candidate) *verdict.File {
 
 func tested(id string, regression, reproduction verdict.Status) verdict.Candidate {
 	return verdict.Candidate{
-		ID: id, Apply: verdict.Apply{Status: verdict.ApplyOK}, EquivalenceKey: &id, Duration: 1, Tests: &verdict.TestChanges{},
+		ID: id, Apply: verdict.Apply{Status: verdict.ApplyOK}, EquivalenceKey: &id, ExecutionGroup: id,
+		Duration: 1, Tests: &verdict.TestChanges{},
 		Regression: regression, Reproduction: &reproduction, Reproductions: []verdict.ReproResult{{Name: "repro", Status: reproduction}},
 		Diff: "diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-old\n+" + id + "\n",
 	}
@@ -78,7 +80,20 @@ func hostileFile(text string) (_ *verdict.File, markers []string) {
 	loser.Reason = at("reason")
 	loser.Tails = &verdict.Tails{Regression: &verdict.Command{Status: verdict.Failed, StdoutTail: at("stdout"), StderrTail: at("stderr")}}
 	refused.Apply = verdict.Apply{Status: verdict.ApplyFailed, Reasons: []string{"first", at("refusal")}}
-	f := fileOf(winner, loser, refused)
+	winner.Reach = &verdict.Reach{Status: verdict.ReachStatus(text), Reason: at("reach"), Files: []verdict.FileReach{
+		{Path: at("reached"), Status: verdict.ReachStatus(text), Reason: at("unreached"), LoadedFrom: at("copy")},
+	}}
+	partial, unjudged := fixing(at("partial")), tested("unjudged", verdict.Error, verdict.NotEvaluated)
+	unjudged.Reason = at("cause")
+	f := fileOf(winner, loser, refused, partial, unjudged)
+	// The evidence, the dispute and the winner's red tests quote these.
+	own := at("own")
+	f.Run.RivalTests = []verdict.RivalTests{
+		{Authors: []string{winner.ID}, Tests: []string{own}, Reproducing: []string{own}, Results: []verdict.RivalResult{
+			{ExecutionGroup: winner.ID, Red: []string{at("red")}}, {ExecutionGroup: partial.ID, Failed: []string{own}},
+		}},
+		{Authors: []string{loser.ID}, Replaces: loser.Broken()},
+	}
 	f.Run.Receipt.Repo, f.Run.TestCmd, f.Run.BaselineDetail, f.Run.Warnings = at("repo"), at("command"), at("baseline"), []string{at("warning")}
 	f.Run.Reproductions[0].Name = at("reproduction")
 	f.End.Flaky, f.End.Seconds[at("stage")] = []string{at("flaky")}, 1
@@ -88,16 +103,21 @@ func hostileFile(text string) (_ *verdict.File, markers []string) {
 // hostileBatch is hostileFile as an instance of a batch.
 func hostileBatch(t *testing.T, text string) (_ *Report, markers []string) {
 	file, markers := hostileFile(text)
-	summary := &verdict.Summary{Strategy: verdict.Ladder, Unknown: []string{"at-unknown:" + text}, Instances: []verdict.Instance{
+	summary := &verdict.Summary{Strategy: verdict.Consensus, Unknown: []string{"at-unknown:" + text}, Instances: []verdict.Instance{
 		{ID: "at-instance:" + text, Verdicts: "v.jsonl", Grading: &verdict.Grading{Warning: "at-grading:" + text}},
 		{ID: "failed", Error: "at-error:" + text},
 	}}
-	return batchOf(t, summary, verdict.Ladder, map[string]*verdict.File{"v.jsonl": file}), append(markers, "at-unknown:", "at-instance:", "at-grading:", "at-error:")
+	return batchOf(t, summary, verdict.Consensus, map[string]*verdict.File{"v.jsonl": file}), append(markers, "at-unknown:", "at-instance:", "at-grading:", "at-error:")
 }
 
 func runOf(t *testing.T, file *verdict.File) *Report {
 	t.Helper()
-	r, err := OfRun(file, verdict.Ladder)
+	return runBy(t, file, verdict.Ladder)
+}
+
+func runBy(t *testing.T, file *verdict.File, strategy verdict.Strategy) *Report {
+	t.Helper()
+	r, err := OfRun(file, strategy)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -136,4 +156,23 @@ func wantIn(t *testing.T, text string, parts ...string) {
 			t.Errorf("%q is missing from:\n%.1500s", part, text)
 		}
 	}
+}
+
+// signsOf spells out a matrix: its rows' names, the base's column and each candidate's.
+func signsOf(m *Matrix) map[Text]string {
+	signs := map[Text]string{}
+	for _, row := range m.Rows.Items {
+		signs["rows"] += string(row.Name) + ","
+		signs["base"] += row.Base.Sign()
+		for i, cell := range row.Cells {
+			signs[m.Columns.Items[i].ID] += cell.Sign()
+		}
+	}
+	return signs
+}
+
+func wantInBoth(t *testing.T, r *Report, parts ...string) {
+	t.Helper()
+	wantIn(t, html.UnescapeString(written(t, r.WriteHTML)), parts...)
+	wantIn(t, written(t, r.WriteMarkdown), parts...)
 }

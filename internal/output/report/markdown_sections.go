@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/patchwinnow/winnow/internal/output/render"
 )
 
 var levelSigns = map[Level]string{levelGood: "✅", levelCaution: "⚠️", levelBad: "❌"}
 
 func (d *document) run(r *Run) {
 	d.answer(r.Answer)
+	d.disputes(r.Disputed)
 	d.block("#### Funnel")
 	d.chart("Stage", "Candidates", r.Funnel, number)
 	if len(r.Clusters.Items) > 0 {
@@ -32,8 +35,11 @@ func (d *document) answer(a Answer) {
 		d.block("- **Tier:** %s: %s", a.Tier, code(a.Detail))
 	} else {
 		d.block("### %s %s: %s", levelSigns[a.Level], a.Headline, code(*a.Winner))
-		// With a winner, the detail and the evidence are the vote's own words.
-		d.block("- **Tier:** %s: %s\n- **Evidence:** %s", a.Tier, a.Detail, a.Evidence)
+		// With a winner, the detail is the vote's own words.
+		d.block("- **Tier:** %s: %s\n- **Evidence:** %s", a.Tier, a.Detail, code(a.Evidence))
+		if a.Reach != nil {
+			d.line("- **Reach:** %s", a.Reach.markdown())
+		}
 		if a.Tied {
 			d.line("- **Margin:** 0, **a tie**")
 		} else {
@@ -53,6 +59,24 @@ func (n Note) markdown() string {
 		return n.Label
 	}
 	return n.Label + ": " + code(n.Text)
+}
+
+func (r Reach) markdown() string { return Note{r.Words(), r.Reason}.markdown() }
+
+func codeList(names List[Text]) string {
+	return render.FirstOf(names.Total(), listOf(names.Items, len(names.Items), code).Items)
+}
+
+func (d *document) disputes(disputes List[Dispute]) {
+	if len(disputes.Items) == 0 {
+		return
+	}
+	d.block("#### Disputed tests")
+	d.table("Check", "Broken by")
+	for _, dispute := range disputes.Items {
+		d.row(code(dispute.Says), codeList(dispute.BrokenBy))
+	}
+	d.more(disputes.LeftOut, "Disputed tests")
 }
 
 func (d *document) notes(notes List[Note]) {
@@ -78,11 +102,7 @@ func (d *document) clusters(clusters List[Cluster]) {
 	d.block("#### Ranked changes")
 	d.table("Rank", "Votes", "Score", "Candidates")
 	for _, cluster := range clusters.Items {
-		names := listOf(cluster.Members.Items, len(cluster.Members.Items), code).Items
-		if cluster.Members.LeftOut > 0 {
-			names = append(names, fmt.Sprintf("and %d more", cluster.Members.LeftOut))
-		}
-		d.row(strconv.Itoa(cluster.Rank), strconv.Itoa(cluster.Members.Total()), number(cluster.Score), strings.Join(names, ", "))
+		d.row(strconv.Itoa(cluster.Rank), strconv.Itoa(cluster.Members.Total()), number(cluster.Score), codeList(cluster.Members))
 	}
 	d.more(clusters.LeftOut, "Changes")
 	var representatives []Candidate
@@ -96,9 +116,11 @@ func (d *document) others(groups []Group) {
 	d.block("#### Other candidates")
 	for _, group := range groups {
 		d.block("**%s** (%d)", group.Fate, group.Candidates.Total())
+		d.chart("Cause", "Candidates", group.Causes.Items, number)
+		d.more(group.Causes.LeftOut, "Causes")
 		d.table("Candidate", "Reason")
 		for _, c := range group.Candidates.Items {
-			d.row(code(c.ID), code(c.Reason))
+			d.row(code(c.ID)+marked(c.RestsOn != "", "fast"), code(c.Reason))
 		}
 		d.more(group.Candidates.LeftOut, "Candidates")
 		d.details(group.Candidates.Items, max(1, markdownOutputs/len(groups)))
@@ -123,7 +145,16 @@ func (d *document) details(candidates []Candidate, most int) {
 func (d *document) candidate(c Candidate) {
 	d.excerpt("text", c.Refusals)
 	d.notes(c.Notes)
-	d.excerpt("diff", c.Diff)
+	if c.RestsOn != "" {
+		d.block("Its verdict rests on %s.", c.RestsOn)
+	}
+	for _, part := range c.Parts() {
+		if part.Reach != nil {
+			d.block("File %s. %s", code(part.Reach.Path), part.Reach.markdown())
+		}
+		d.excerpt("diff", &part.Diff)
+	}
+	d.more(c.Reach.LeftOut, "Files whose reach is")
 	for _, edit := range c.SetAside.Items {
 		d.block("Set aside: %s (%s)", code(edit.Path), code(edit.Reason))
 	}
@@ -142,11 +173,18 @@ func (d *document) output(o Output) {
 	d.excerpt("text", o.Stderr)
 }
 
+func marked(applies bool, mark string) string {
+	if !applies {
+		return ""
+	}
+	return " (" + mark + ")"
+}
+
 func (d *document) matrix(m *Matrix) {
 	d.block("#### Tests by candidate")
 	headings := []string{"Test", "At the base"}
 	for _, column := range m.Columns.Items {
-		heading := code(column.ID)
+		heading := code(column.ID) + marked(column.Winner, "winner") + marked(column.Selected, "fast")
 		if column.More > 0 {
 			heading += fmt.Sprintf(" +%d", column.More)
 		}
@@ -154,7 +192,7 @@ func (d *document) matrix(m *Matrix) {
 	}
 	d.table(headings...)
 	for _, row := range m.Rows.Items {
-		cells := []string{code(row.Name), row.Base.Sign()}
+		cells := []string{code(row.Name) + marked(row.Disputed, "disputed"), row.Base.Sign()}
 		if !row.Command {
 			cells[0] = "↳ " + cells[0]
 		}

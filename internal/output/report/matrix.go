@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/patchwinnow/winnow/verdict"
@@ -14,22 +13,26 @@ type Matrix struct {
 	Columns List[Column] `json:"columns"`
 	Rows    List[Row]    `json:"rows"`
 	// Merged says that there were too many candidates, so those with the same cells share a column.
-	Merged   bool `json:"merged,omitempty"`
-	Untested int  `json:"untested,omitempty"` // candidates that have no column
+	Merged      bool `json:"merged,omitempty"`
+	Untested    int  `json:"untested,omitempty"`     // candidates that have no column
+	UntriedSets int  `json:"untried_sets,omitempty"` // of candidates' own tests, for the run's limits
 }
 
 // Column is a candidate, or several with the same results.
 type Column struct {
-	ID   Text `json:"id"`
-	More int  `json:"more,omitempty"` // how many others share it
+	ID       Text `json:"id"`
+	More     int  `json:"more,omitempty"` // how many others share it
+	Winner   bool `json:"winner,omitempty"`
+	Selected bool `json:"selected,omitempty"` // the verdicts rest on --fast
 }
 
 // Row is a whole command, or a single test of the command above it.
 type Row struct {
-	Name    Text   `json:"name"`
-	Command bool   `json:"command,omitempty"`
-	Base    Cell   `json:"base"`
-	Cells   []Cell `json:"cells"`
+	Name     Text   `json:"name"`
+	Command  bool   `json:"command,omitempty"`
+	Disputed bool   `json:"disputed,omitempty"`
+	Base     Cell   `json:"base"`
+	Cells    []Cell `json:"cells"`
 }
 
 // Cell is what the verdict says about one test under one candidate.
@@ -40,6 +43,7 @@ const (
 	cellHeld    Cell = "held" // only inferred: the test is not in a whole list of regressions
 	cellFailed  Cell = "failed"
 	cellUnfixed Cell = "unfixed"
+	cellExcused Cell = "excused" // a rival's test that says nothing of this candidate
 	cellFlaky   Cell = "flaky"
 	cellSkipped Cell = "skipped"
 	cellMissing Cell = "missing"
@@ -60,7 +64,8 @@ var legend = []LegendEntry{
 	{cellPassed, "✓", "passed"}, {cellHeld, "·", "did not regress"}, {cellFailed, "✗", "failed"},
 	{cellUnfixed, "○", "still not passing"}, {cellFlaky, "≈", "flaky"}, {cellSkipped, "S", "skipped"},
 	{cellMissing, "M", "missing"}, {cellBroken, "B", "does not load"}, {cellTimeout, "T", "timed out"},
-	{cellError, "E", "could not start"}, {cellNotRun, "–", "not run"}, {cellUnknown, "?", "not recorded"},
+	{cellError, "E", "could not start"}, {cellNotRun, "–", "not run, or not judged"}, {cellUnknown, "?", "not recorded"},
+	{cellExcused, "e", "excused: it could not judge this candidate"},
 }
 
 // cellOf reads a status or a regressed test's state, whose names the cells share.
@@ -89,10 +94,16 @@ func (m *Matrix) Remarks() []string {
 	if m.Merged {
 		remarks = append(remarks, "Candidates that agree in these rows share a column; +N counts the others.")
 	}
+	if slices.ContainsFunc(m.Columns.Items, func(c Column) bool { return c.Selected }) {
+		remarks = append(remarks, "A column marked fast rests on selected tests or a warm start.")
+	}
 	for _, omitted := range []struct {
 		count int
 		what  string
-	}{{m.Rows.LeftOut, "Tests left out"}, {m.Columns.LeftOut, "Tested candidates left out"}, {m.Untested, "Candidates that were not tested"}} {
+	}{
+		{m.Rows.LeftOut, "Tests left out"}, {m.Columns.LeftOut, "Tested candidates left out"},
+		{m.Untested, "Candidates that no test judged"}, {m.UntriedSets, "Sets of candidates' tests that were not tried"},
+	} {
 		if omitted.count > 0 {
 			remarks = append(remarks, fmt.Sprintf("%s: %d.", omitted.what, omitted.count))
 		}
@@ -100,34 +111,43 @@ func (m *Matrix) Remarks() []string {
 	return remarks
 }
 
-// question is a row, and how to fill it in.
-type question struct {
-	Row
-	ask func(*verdict.Candidate) Cell
-}
-
 func (b *builder) matrix(ranked []*verdict.Candidate) *Matrix {
+	m, challenged := &Matrix{}, map[string]bool{}
+	var commands [][]question
+	for _, repro := range reproductions(b.file.Run) {
+		if repro.Verdict == verdict.Reproduces {
+			commands = append(commands, b.reproductionQuestions(repro))
+		}
+	}
+	for _, set := range b.file.Run.RivalTests {
+		if set.Cut {
+			m.UntriedSets++
+		} else if len(set.Tests) > 0 {
+			commands = append(commands, rivalQuestions(set))
+			for _, result := range set.Results {
+				challenged[result.ExecutionGroup] = true
+			}
+		}
+	}
 	tested := slices.DeleteFunc(slices.Clone(ranked), func(c *verdict.Candidate) bool {
-		return c.Regression == verdict.NotEvaluated && (c.Reproduction == nil || *c.Reproduction == verdict.NotEvaluated)
+		reproduced := c.Reproduction != nil && *c.Reproduction != verdict.NotEvaluated
+		return c.Regression == verdict.NotEvaluated && !reproduced && !challenged[c.ExecutionGroup]
 	})
 	if len(tested) == 0 {
 		return nil
 	}
-	// Each kind of test gets half of the rows, and more if the other leaves them.
-	suite, repros := b.suiteQuestions(), b.reproductionQuestions()
-	keptRepros := min(len(repros), max(b.tests/2, b.tests-len(suite)))
-	questions := slices.Concat(repros[:keptRepros], suite[:min(len(suite), b.tests-keptRepros)])
-
-	m := &Matrix{Merged: len(tested) > b.columns, Untested: len(ranked) - len(tested)}
+	m.Merged, m.Untested = len(tested) > b.columns, len(ranked)-len(tested)
+	questions, leftOut := b.mostTelling(append(commands, b.suiteQuestions()))
 	m.Rows = listOf(questions, len(questions), func(q question) Row { return q.Row })
-	m.Rows.LeftOut = len(suite) + len(repros) - len(questions)
+	m.Rows.LeftOut = leftOut
 	columnOf := map[string]int{}
 	for _, c := range tested {
 		cells := make([]Cell, len(questions))
 		for i, q := range questions {
 			cells[i] = q.ask(c)
 		}
-		key := fmt.Sprint(cells)
+		won := b.ranking.Winner != nil && *b.ranking.Winner == c.ID
+		key := fmt.Sprint(cells, c.Selected(), won) // a column's marks must hold for all who share it
 		switch column, seen := columnOf[key]; {
 		case seen && m.Merged:
 			m.Columns.Items[column].More++
@@ -135,7 +155,7 @@ func (b *builder) matrix(ranked []*verdict.Candidate) *Matrix {
 			m.Columns.LeftOut++
 		default:
 			columnOf[key] = len(m.Columns.Items)
-			m.Columns.Items = append(m.Columns.Items, Column{ID: Text(c.ID)})
+			m.Columns.Items = append(m.Columns.Items, Column{ID: Text(c.ID), Winner: won, Selected: c.Selected()})
 			for i, cell := range cells {
 				m.Rows.Items[i].Cells = append(m.Rows.Items[i].Cells, cell)
 			}
@@ -144,137 +164,37 @@ func (b *builder) matrix(ranked []*verdict.Candidate) *Matrix {
 	return m
 }
 
-// reproductionQuestions has each valid reproduction, and under it the tests that it must fix.
-func (b *builder) reproductionQuestions() []question {
-	var questions []question
-	for _, repro := range reproductions(b.file.Run) {
-		if repro.Verdict != verdict.Reproduces {
-			continue
+// mostTelling keeps the rows that fit, in their order. The tests that the vote names get room first, disputed ones
+// before those that part its finalists; then the commands take turns.
+func (b *builder) mostTelling(commands [][]question) (kept []question, leftOut int) {
+	urgency := map[Text]int{}
+	for i, d := range slices.Backward(b.ranking.Differences) {
+		urgency[Text(d.Test)] = len(b.ranking.Differences) - i
+	}
+	for _, d := range b.ranking.Disputed {
+		urgency[Text(d.Test)] = len(b.ranking.Differences) + 1
+	}
+	type place struct{ command, row int }
+	var places []place
+	for command, questions := range commands {
+		for row := range questions {
+			places = append(places, place{command, row})
 		}
-		questions = append(questions, question{
-			Row{Name: Text(repro.Name), Command: true, Base: cellFailed},
-			func(c *verdict.Candidate) Cell { return cellOf(reproResult(c, repro.Name).Status) },
-		})
-		if repro.Tests == nil {
-			continue
-		}
-		for _, test := range repro.Tests.Failed {
-			if !slices.Contains(repro.Excused, test) {
-				questions = append(questions, question{
-					Row{Name: Text(test), Base: cellFailed},
-					func(c *verdict.Candidate) Cell { return reproTestCell(reproResult(c, repro.Name), test) },
-				})
+	}
+	queue, chosen := slices.Clone(places), map[place]bool{}
+	urgencyAt := func(p place) int { return urgency[commands[p.command][p.row].Name] }
+	slices.SortStableFunc(queue, func(x, y place) int { return cmp.Or(urgencyAt(y)-urgencyAt(x), x.row-y.row) })
+	for _, p := range queue {
+		for _, needed := range []place{{p.command, 0}, p} { // a test needs the row of its command
+			if len(chosen) < b.tests {
+				chosen[needed] = true
 			}
 		}
 	}
-	return questions
-}
-
-func reproResult(c *verdict.Candidate, name string) verdict.ReproResult {
-	if i := slices.IndexFunc(c.Reproductions, func(r verdict.ReproResult) bool { return r.Name == name }); i >= 0 {
-		return c.Reproductions[i]
-	}
-	if len(c.Reproductions) == 0 && c.Reproduction != nil { // agentless-mcp has only one
-		return verdict.ReproResult{Status: *c.Reproduction}
-	}
-	return verdict.ReproResult{Status: verdict.NotEvaluated}
-}
-
-func reproTestCell(result verdict.ReproResult, test string) Cell {
-	switch {
-	case result.Status == verdict.Passed || slices.Contains(result.Fixed, test):
-		return cellPassed
-	case result.Status == verdict.NotEvaluated:
-		return cellNotRun
-	case result.Status == verdict.Failed && len(result.Fixed) < verdict.MaxListedTests:
-		return cellUnfixed
-	}
-	return cellUnknown
-}
-
-// suiteQuestions has the test command, and under it each test that changed for anyone, the most telling first.
-func (b *builder) suiteQuestions() []question {
-	stated := map[*verdict.Candidate]map[string]Cell{}
-	weight := map[string]int{}
-	for _, test := range b.flakyTests() {
-		weight[test] = 0
-	}
-	for _, c := range b.byID {
-		stated[c] = statedCells(c.Tests)
-		for test, cell := range stated[c] {
-			// One crash makes every later test missing, which says little about any of them.
-			if weight[test]++; cell != cellMissing {
-				weight[test] += len(b.byID)
-			}
+	for _, p := range places {
+		if chosen[p] {
+			kept = append(kept, commands[p.command][p.row])
 		}
 	}
-	questions := []question{b.commandQuestion()}
-	for _, test := range slices.SortedFunc(maps.Keys(weight), func(x, y string) int { return cmp.Or(weight[y]-weight[x], cmp.Compare(x, y)) }) {
-		base := baseCell(b.file.Run.BaselineTests, test)
-		questions = append(questions, question{
-			Row{Name: Text(test), Base: base},
-			func(c *verdict.Candidate) Cell { return cmp.Or(stated[c][test], inferredCell(c, base)) },
-		})
-	}
-	return questions
-}
-
-func (b *builder) commandQuestion() question {
-	base := cellUnknown
-	if run := b.file.Run.BaselineRun; run != nil {
-		base = cellOf(run.Status)
-	}
-	return question{Row{Name: "test command", Command: true, Base: base}, func(c *verdict.Candidate) Cell {
-		// Where some tests fail at the base, a candidate that breaks no more is passed though the command fails.
-		if c.Regression == verdict.Passed && base == cellFailed {
-			return cellHeld
-		}
-		return cellOf(c.Regression)
-	}}
-}
-
-func statedCells(changes *verdict.TestChanges) map[string]Cell {
-	if changes == nil {
-		return nil
-	}
-	cells := map[string]Cell{}
-	for _, test := range changes.NewlyPassing {
-		cells[test] = cellPassed
-	}
-	for _, test := range changes.Flaky {
-		cells[test] = cellFlaky
-	}
-	for _, regressed := range changes.Regressed {
-		cells[regressed.Test] = cellOf(regressed.Now)
-	}
-	return cells
-}
-
-// inferredCell is for a test that a verdict does not name. Silence counts only where the whole suite ran and the list is whole.
-func inferredCell(c *verdict.Candidate, base Cell) Cell {
-	switch changes := c.Tests; {
-	case c.Regression == verdict.NotEvaluated || c.Regression == verdict.Error:
-		return cellNotRun
-	case changes == nil || changes.Partial || c.Selected() && changes.Selection.Tests != nil:
-	case base == cellPassed && changes.RegressedCount == len(changes.Regressed):
-		return cellHeld
-	case (base == cellFailed || base == cellSkipped) && changes.NewlyPassingCount == len(changes.NewlyPassing):
-		return cellUnfixed
-	}
-	return cellUnknown
-}
-
-func baseCell(tests *verdict.Tests, name string) Cell {
-	if tests == nil {
-		return cellUnknown
-	}
-	for _, kind := range []struct {
-		sorted []string
-		cell   Cell
-	}{{tests.Flaky, cellFlaky}, {tests.Broken, cellBroken}, {tests.Failed, cellFailed}, {tests.Skipped, cellSkipped}, {tests.Passed, cellPassed}} {
-		if _, found := slices.BinarySearch(kind.sorted, name); found {
-			return kind.cell
-		}
-	}
-	return cellUnknown
+	return kept, len(places) - len(kept)
 }

@@ -21,6 +21,7 @@ type Report struct {
 // Run describes one verdict file.
 type Run struct {
 	Answer   Answer        `json:"answer"`
+	Disputed List[Dispute] `json:"disputed"`
 	Funnel   []Bar         `json:"funnel"`
 	Setup    List[Note]    `json:"setup"`
 	Clusters List[Cluster] `json:"clusters"`
@@ -71,6 +72,9 @@ type limits struct {
 	textBytes                                          int // all diffs and logs together
 }
 
+// fewNames bounds a list within a sentence, so that a large pool does not push the rest off the screen.
+const fewNames = 5
+
 // limitsFor shares a page between runs.
 func limitsFor(runs int) limits {
 	const pageText = 6 << 20
@@ -86,18 +90,31 @@ func limitsFor(runs int) limits {
 
 // builder describes one run.
 type builder struct {
-	limits  // textBytes falls as excerpts are taken
-	file    *verdict.File
-	ranking verdict.Ranking
-	byID    map[string]*verdict.Candidate
+	limits   // textBytes falls as excerpts are taken
+	file     *verdict.File
+	ranking  verdict.Ranking
+	byID     map[string]*verdict.Candidate
+	excluded map[string]string // why each candidate without a vote has none
 }
 
 func newBuilder(file *verdict.File, ranking verdict.Ranking, l limits) *builder {
-	b := &builder{limits: l, file: file, ranking: ranking, byID: map[string]*verdict.Candidate{}}
+	b := &builder{limits: l, file: file, ranking: ranking, byID: map[string]*verdict.Candidate{}, excluded: map[string]string{}}
 	for i := range file.Candidates {
 		b.byID[file.Candidates[i].ID] = &file.Candidates[i]
 	}
+	for _, e := range ranking.Excluded {
+		b.excluded[e.ID] = e.Reason
+	}
 	return b
+}
+
+func (b *builder) count(fits func(*verdict.Candidate) bool) (n int) {
+	for _, c := range b.byID {
+		if fits(c) {
+			n++
+		}
+	}
+	return n
 }
 
 // OfRun describes one verdict file.
@@ -113,12 +130,14 @@ func OfRun(file *verdict.File, strategy verdict.Strategy) (*Report, error) {
 // run takes its excerpts in the order of their worth, since they share one allowance.
 func (b *builder) run() *Run {
 	others := b.others()
+	ranked := b.inRankOrder(others)
 	return &Run{
 		Answer:   b.answer(),
+		Disputed: b.disputes(ranked),
 		Funnel:   funnelBars(b.file.Funnel(), b.stages(), b.winningVotes()),
 		Setup:    b.setup(),
 		Clusters: listOf(b.ranking.Clusters, b.clusters, b.cluster),
-		Matrix:   b.matrix(b.inRankOrder(others)),
+		Matrix:   b.matrix(ranked),
 		Others:   b.groups(others),
 		Time:     b.time(),
 	}

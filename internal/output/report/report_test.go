@@ -61,14 +61,7 @@ func TestMatrixSaysNoMoreThanTheVerdicts(t *testing.T) {
 
 	m := runOf(t, fileOf(breaking("breaks", "a"), cut, partial, gains, flakes, half, longList, hangs, deferred,
 		tested("skipped", verdict.NotEvaluated, verdict.NotEvaluated))).Run.Matrix
-	got := map[Text]string{}
-	for _, row := range m.Rows.Items {
-		got["rows"] += string(row.Name) + ","
-		got["base"] += row.Base.Sign()
-		for i, cell := range row.Cells {
-			got[m.Columns.Items[i].ID] += cell.Sign()
-		}
-	}
+	got := signsOf(m)
 	want := map[Text]string{
 		"rows":      "repro,x,y,test command,a,b,c,",
 		"base":      "✗✗✗✓✓✓✗",

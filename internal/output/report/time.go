@@ -17,17 +17,17 @@ func (b *builder) time() Time {
 	for _, c := range b.file.Candidates {
 		spent[c.ID] = c.Duration
 	}
-	t := Time{Slowest: longest(spent, b.slowest)}
+	t := Time{Slowest: largest(spent, b.slowest)}
 	if end := b.file.End; end != nil {
-		t.Clock, t.Stages = end.Duration, longest(end.Seconds, len(end.Seconds))
+		t.Clock, t.Stages = end.Duration, largest(end.Seconds, len(end.Seconds))
 	}
 	return t
 }
 
-// longest charts the largest times against the largest of them.
-func longest(seconds map[string]float64, most int) []Bar {
+// largest charts the largest values against the first of them.
+func largest(values map[string]float64, most int) []Bar {
 	var bars []Bar
-	for name, value := range seconds {
+	for name, value := range values {
 		if value > 0 {
 			bars = append(bars, Bar{Label: Text(name), Value: value})
 		}
