@@ -1,6 +1,7 @@
-// Command precision measures winnow's bound references against go/types or jedi, and counts the names that it calls missing.
+// Command precision measures winnow's references against a SCIP index, and counts the names that it calls missing.
 //
-//	go run ./bench/precision [-oracle go|jedi] [-python PATH] [-sample N] [-v] CLONE
+//	go run ./bench/precision [-scip FILE] [-v] CLONE
+//	go run ./bench/precision -scip FILE -winnow BINARY [-sample N] [-seed N] CLONE
 package main
 
 import (
@@ -11,52 +12,47 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/graph"
 	"github.com/patchwinnow/winnow/internal/code/index"
 )
 
-// A use is a name in the repository, with the oracle's word on it. Columns count bytes from 0.
-type use struct {
-	Path, Name   string
-	Line, Column int32
-	Declared     []place // empty if that is outside the repository
-	Local        bool    // it is a parameter or a local variable
-}
-
-type place struct {
-	Path string
-	Line int32
+type options struct {
+	clone, scip, winnow string
+	sample              int
+	seed                uint64
+	verbose             bool
 }
 
 func main() {
-	oracle := flag.String("oracle", "", "go or jedi; without one, only missing names are counted")
-	python := flag.String("python", "python3", "an interpreter that has jedi")
-	sample := flag.Int("sample", 2000, "how many names jedi is asked about")
-	verbose := flag.Bool("v", false, "list each wrong binding and missing name")
+	var o options
+	flag.StringVar(&o.scip, "scip", "", "the clone's SCIP index; without one, only missing names are counted")
+	flag.StringVar(&o.winnow, "winnow", "", "a built winnow: load the index into it, and compare its refs with the index")
+	flag.IntVar(&o.sample, "sample", 200, "how many symbols -winnow is asked about")
+	flag.Uint64Var(&o.seed, "seed", 1, "the seed of that sample")
+	flag.BoolVar(&o.verbose, "v", false, "list each error and each missing name")
 	flag.Parse()
-	details := io.Discard
-	if *verbose {
-		details = os.Stderr
-	}
-	if err := run(context.Background(), flag.Arg(0), *oracle, *python, *sample, details); err != nil {
+	o.clone = flag.Arg(0)
+	if err := run(context.Background(), o, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "precision:", err)
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context, clone, oracle, python string, sample int, details io.Writer) error {
-	if clone == "" {
-		return errors.New("name a clone")
+func run(ctx context.Context, o options, out io.Writer) (err error) {
+	if o.clone == "" || o.winnow != "" && o.scip == "" {
+		return errors.New("name a clone, and with -winnow a -scip file too")
 	}
-	root, err := filepath.Abs(clone)
+	if o.clone, err = filepath.Abs(o.clone); err != nil {
+		return err
+	}
+	stored, err := index.Open(o.clone, index.Options{NoCache: true}) // so without a SCIP index that was loaded earlier
 	if err != nil {
 		return err
 	}
-	snapshot, err := index.Of(os.DirFS(root))
+	defer stored.Close()
+	snapshot, err := stored.Scan(ctx)
 	if err != nil {
 		return err
 	}
@@ -64,32 +60,25 @@ func run(ctx context.Context, clone, oracle, python string, sample int, details 
 	if err := g.LoadAll(ctx); err != nil {
 		return err
 	}
-	countMissing(g, details)
-	var uses []use
-	switch oracle {
-	case "":
-		return nil
-	case "go":
-		uses, err = askGoTypes(ctx, root)
-	case "jedi":
-		uses, err = askJedi(ctx, python, root, sample)
-	default:
-		err = fmt.Errorf("no oracle is called %q", oracle)
+	details := io.Discard
+	if o.verbose {
+		details = out
 	}
+	countMissing(g, out, details)
+	if o.scip == "" {
+		return nil
+	}
+	truth, err := readOracle(ctx, o.scip, os.DirFS(o.clone))
 	if err != nil {
 		return err
 	}
-	s := compare(g, uses, details)
-	if s.bound == 0 {
-		return errors.New("the oracle judged no bound reference")
+	if o.winnow != "" {
+		return agree(ctx, o, g, truth, out)
 	}
-	fmt.Printf("precision %.2f%% (%d of %d), recall %.2f%% (of %d)\n",
-		100*float64(s.right)/float64(s.bound), s.right, s.bound, 100*float64(s.right)/float64(s.wanted), s.wanted)
-	fmt.Printf("%d of the right ones name another line for the same field of the same class\n", s.byField)
-	return nil
+	return compare(g, truth, details).print(out)
 }
 
-func countMissing(g *graph.Graph, details io.Writer) {
+func countMissing(g *graph.Graph, out, details io.Writer) {
 	all, missing := 0, 0
 	for _, f := range g.Code() {
 		for i, t := range g.Bindings(f) {
@@ -100,54 +89,5 @@ func countMissing(g *graph.Graph, details io.Writer) {
 			}
 		}
 	}
-	fmt.Printf("missing %d of %d references\n", missing, all)
-}
-
-// score counts references. Some of the right ones are so only by assignsField.
-type score struct{ right, byField, bound, wanted int }
-
-// assignsField reports whether a place is `self.name = ...` in the class that declares a field. jedi gives
-// those places for a field, and winnow its annotation in the class's body or its first assignment.
-func assignsField(field graph.Symbol, at place) bool {
-	class := field.Parent().Facts()
-	if at.Path != field.File.Path || field.Facts().Kind != facts.Property || at.Line < class.StartLine || at.Line > class.EndLine {
-		return false
-	}
-	source, _ := field.File.Source() // without it nothing agrees
-	lines := strings.Split(string(source), "\n")
-	return int(at.Line) <= len(lines) && strings.Contains(lines[at.Line-1], "self."+field.Facts().Name)
-}
-
-func compare(g *graph.Graph, uses []use, details io.Writer) (s score) {
-	for _, u := range uses {
-		f := g.File(u.Path)
-		if f == nil {
-			continue
-		}
-		var bound []graph.Symbol
-		if i := slices.IndexFunc(f.Facts().Refs, func(ref facts.Ref) bool { return ref.Line == u.Line && ref.Column == u.Column }); i >= 0 {
-			bound = g.Bindings(f)[i].Symbols
-		}
-		right := slices.ContainsFunc(bound, func(symbol graph.Symbol) bool {
-			return slices.Contains(u.Declared, place{symbol.File.Path, symbol.Facts().Line})
-		})
-		if !right && slices.ContainsFunc(bound, func(symbol graph.Symbol) bool {
-			return slices.ContainsFunc(u.Declared, func(at place) bool { return assignsField(symbol, at) })
-		}) {
-			right = true
-			s.byField++
-		}
-		if right || len(u.Declared) > 0 && !u.Local {
-			s.wanted++
-		}
-		if len(bound) > 0 {
-			s.bound++
-		}
-		if right {
-			s.right++
-		} else if len(bound) > 0 {
-			fmt.Fprintf(details, "wrong %s:%d: %s is %s, not %v\n", u.Path, u.Line, u.Name, g.ID(bound[0]), u.Declared)
-		}
-	}
-	return s
+	fmt.Fprintf(out, "missing %d of %d references\n", missing, all)
 }
