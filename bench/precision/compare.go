@@ -27,11 +27,7 @@ func compare(g *graph.Graph, o *oracle, details io.Writer) score {
 		if f == nil || !slices.ContainsFunc(u.means, func(m *symbol) bool { return o.isKnown(m) && m.nature != module }) {
 			continue
 		}
-		var ref *facts.Ref
-		var t graph.Target
-		if i := slices.IndexFunc(f.Facts().Refs, func(r facts.Ref) bool { return r.Line == u.line && r.Column == u.column }); i >= 0 {
-			ref, t = &f.Facts().Refs[i], g.Bindings(f)[i]
-		}
+		ref, t := referenceAt(g, f, u)
 		wanted, right := slices.ContainsFunc(u.means, (*symbol).isWanted), slices.ContainsFunc(t.Symbols, u.mayMean)
 		s.bound, s.right = s.bound+count(len(t.Symbols) > 0), s.right+count(right)
 		s.wanted, s.found = s.wanted+count(wanted), s.found+count(wanted && right)
@@ -48,6 +44,20 @@ func compare(g *graph.Graph, o *oracle, details io.Writer) score {
 		fmt.Fprintf(details, "%s\t%s\t%s is %s %v%s\n", class, u.place, u.name, u.means[0].name, u.means[0].declared, ours)
 	}
 	return s
+}
+
+// referenceAt finds winnow's reference for a use. In `{a}` it has two, the key and the variable, and the index often one of them.
+func referenceAt(g *graph.Graph, f *index.File, u use) (found *facts.Ref, t graph.Target) {
+	for i := range f.Facts().Refs {
+		ref := &f.Facts().Refs[i]
+		if ref.Line != u.line || ref.Column != u.column || u.declares && ref.Traits.Has(facts.Key) {
+			continue
+		}
+		if found == nil || ref.Traits.Has(facts.Key) == (u.means[0].nature == member) {
+			found, t = ref, g.Bindings(f)[i]
+		}
+	}
+	return found, t
 }
 
 func count(yes bool) int {

@@ -50,6 +50,8 @@ type use struct {
 	column int32 // in bytes from 0
 	name   string
 	means  []*symbol
+	// declares says that the name is also a declaration, as in `const {a} = b`, or in `{a}` where no type is expected.
+	declares bool
 }
 
 // isWanted reports whether references to s count towards recall.
@@ -88,7 +90,7 @@ var endsInDef = regexp.MustCompile(`^\s*(async\s+)?def\s+$`)
 
 func (o *oracle) add(d *scip.Document, lines []string) error {
 	o.files[d.RelativePath] = true
-	numbers := map[scip.Position]int{}
+	numbers, declares := map[scip.Position]int{}, map[scip.Position]bool{}
 	for _, occurrence := range d.Occurrences {
 		r, ok := occurrence.SourceRange()
 		if !ok || !r.IsSingleLine() || occurrence.Symbol == "" {
@@ -101,7 +103,7 @@ func (o *oracle) add(d *scip.Document, lines []string) error {
 		s, line := o.symbol(d.RelativePath, occurrence.Symbol), lines[r.Start.Line]
 		start, end := byteColumn(line, r.Start.Character, d.PositionEncoding), byteColumn(line, r.End.Character, d.PositionEncoding)
 		if scip.SymbolRole_Definition.Matches(occurrence) || endsInDef.MatchString(line[:start]) {
-			s.declared, o.packages[s.pkg] = append(s.declared, at), true
+			s.declared, o.packages[s.pkg], declares[r.Start] = append(s.declared, at), true, true
 			continue
 		}
 		if _, seen := numbers[r.Start]; !seen {
@@ -113,6 +115,9 @@ func (o *oracle) add(d *scip.Document, lines []string) error {
 		if class, ok := strings.CutSuffix(s.id, "`<constructor>`()."); ok && u.name != "super" { // `new C()` names the class too
 			u.means = append(u.means, o.symbol(d.RelativePath, class))
 		}
+	}
+	for at, number := range numbers {
+		o.uses[number].declares = declares[at]
 	}
 	return nil
 }

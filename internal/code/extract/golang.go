@@ -276,8 +276,11 @@ func (g *golang) typeOf(symbol int32, typ syntax.Node) {
 			}
 		}
 	default:
-		value := g.typed(typ)
-		g.symbol(symbol).Type = value
+		if value := g.typed(typ); typ.Kind() == "function_type" && g.symbol(symbol).Kind == facts.Type {
+			g.symbol(symbol).Call = value
+		} else {
+			g.symbol(symbol).Type = value
+		}
 	}
 }
 

@@ -41,7 +41,11 @@ func (g *golang) read(n syntax.Node) facts.Value {
 	case "type_switch_statement":
 		g.scoped(scope{}, func() { g.typeSwitch(n) })
 	case "func_literal", "function_type", "method_elem":
-		g.scoped(scope{}, func() { g.callable(n) })
+		var result facts.Value
+		g.scoped(scope{}, func() { _, result = g.callable(n) })
+		if result.Form != facts.Unknown {
+			return g.compound(facts.Callable, result)
+		}
 	default:
 		return g.expression(n)
 	}
@@ -177,6 +181,8 @@ func (g *golang) typed(n syntax.Node) facts.Value {
 	case "slice_type", "array_type", "implicit_length_array_type":
 		g.read(n.Child("length"))
 		return collectionOf(g.typed(n.Child("element")))
+	case "function_type":
+		return g.read(n)
 	case "map_type", "channel_type":
 		g.read(n.Child("key"))
 		return collectionOf(g.typed(n.Child("value")))
@@ -210,7 +216,7 @@ func (g *golang) call(n syntax.Node) facts.Value {
 	if function.Kind() == "identifier" && g.scope.find(g.text(function), int32(n.Start())) == nil {
 		name = g.text(function)
 	}
-	result := resultOf(callee)
+	result := g.returnedBy(callee)
 	g.ref(callee).Role = facts.Calls
 	for argument := first; argument.Exists(); argument = nextNamed(argument) {
 		switch {

@@ -181,11 +181,8 @@ func (r *reader) bindNames() {
 		moved[i] = kept
 		kept++
 	}
-	rewrite := func(value *facts.Value) {
-		if *value = withoutLocals(*value, locals, 0); namesRef(*value) {
-			value.Index = moved[value.Index]
-		}
-	}
+	rewrite := (&rewriter{r, locals, moved, r.file.Compounds, map[int32]facts.Value{}}).rewrite
+	r.file.Compounds = nil
 	r.file.Refs = make([]facts.Ref, 0, kept)
 	for i := range refs {
 		if locals[i] == nil {
@@ -196,6 +193,7 @@ func (r *reader) bindNames() {
 	for i := range r.file.Symbols {
 		rewrite(&r.file.Symbols[i].Type)
 		rewrite(&r.file.Symbols[i].Owner)
+		rewrite(&r.file.Symbols[i].Call)
 	}
 	for i := range r.file.Exports {
 		rewrite(&r.file.Exports[i].Value)
@@ -204,21 +202,4 @@ func (r *reader) bindNames() {
 
 func namesRef(value facts.Value) bool {
 	return value.Form == facts.OfRef || value.Form == facts.ResultOf || value.Form == facts.InstanceOf
-}
-
-// maxAliases ends the search in `a = b; b = a`.
-const maxAliases = 8
-
-func withoutLocals(value facts.Value, locals []*binding, depth int) facts.Value {
-	if !namesRef(value) || locals[value.Index] == nil {
-		return value
-	}
-	if depth > maxAliases {
-		return facts.Value{}
-	}
-	held := withoutLocals(locals[value.Index].value, locals, depth+1)
-	if value.Form != facts.OfRef {
-		held = derive(value.Form, held)
-	}
-	return nested(held, value.Depth)
 }

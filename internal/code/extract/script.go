@@ -12,7 +12,7 @@ func scriptLanguages() []*Language {
 	row := func(name, prefix, files string) *Language {
 		return &Language{
 			Name: name, Prefix: prefix, Files: files, Family: "script", Group: "core", Profile: Symbols,
-			Parser: "tree-sitter", Scoped: true, Limits: "types are followed where they are declared, not inferred", read: readScript,
+			Parser: "tree-sitter", Scoped: true, Limits: "types are followed where they are declared or expected; type parameters are not substituted", read: readScript,
 		}
 	}
 	return []*Language{row("javascript", "js", ".js .jsx .mjs .cjs"), row("typescript", "ts", ".ts .mts .cts"), row("tsx", "tsx", ".tsx")}
@@ -26,8 +26,9 @@ type script struct {
 	top        *scope
 
 	assignments []scriptAssignment
-	listed      []syntax.Node   // the specifiers of `export { a, b }`
-	probed      map[string]bool // names whose presence the file tests or vouches for
+	listed      []syntax.Node               // the specifiers of `export { a, b }`
+	expected    map[syntax.Node]facts.Value // the types that functions have to fit
+	probed      map[string]bool             // names whose presence the file tests or vouches for
 }
 
 // scriptPlace is what depends on where a node stands.
@@ -38,6 +39,7 @@ type scriptPlace struct {
 	shared    *scope       // the module or namespace, whose variables are symbols
 	context   facts.Traits // Conditional and Deferred
 	this      facts.Value
+	result    facts.Value // what the function has to return
 	class     *scriptClass
 	arguments *bool // set if the function uses `arguments`
 }
@@ -53,7 +55,7 @@ func readScript(lang *Language, source []byte) (*facts.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &script{reader: r, typeScript: lang.Prefix != "js", top: r.scope, probed: map[string]bool{}}
+	s := &script{reader: r, typeScript: lang.Prefix != "js", top: r.scope, probed: map[string]bool{}, expected: map[syntax.Node]facts.Value{}}
 	s.scriptPlace = scriptPlace{types: &scope{}, home: s.top, shared: s.top, arguments: new(bool)}
 	if len(r.comments) > 0 && len(bytes.TrimSpace(source[:r.comments[0].Start])) == 0 {
 		r.file.Doc = r.comments[0]
@@ -115,6 +117,9 @@ func (s *script) read(n syntax.Node) facts.Value {
 		s.context |= facts.Conditional
 		s.children(n)
 		s.context = outer
+	case "return_statement":
+		s.expect(firstNamed(n), s.result)
+		s.children(n)
 	case "with_statement":
 		s.file.Traits |= facts.Dynamic
 		s.children(n)

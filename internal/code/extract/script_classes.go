@@ -122,7 +122,14 @@ func (s *script) members(body syntax.Node) {
 			s.member(member, decorators)
 		case "class_static_block":
 			s.callable(member, facts.Value{Form: facts.ClassIn, Index: s.within}, facts.Value{})
-		default: // a signature that lets it be indexed or called
+		case "call_signature":
+			_, _, call := s.callable(member, facts.Value{}, facts.Value{})
+			if earlier := s.symbol(s.within).Call; earlier.Form != facts.Unknown {
+				call = s.compound(facts.OneOf, earlier, call)
+			}
+			s.symbol(s.within).Call = call
+			s.symbol(s.within).Traits |= facts.Dynamic
+		default: // a signature that lets it be indexed or constructed
 			s.symbol(s.within).Traits |= facts.Dynamic
 			s.read(member)
 		}

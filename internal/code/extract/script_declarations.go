@@ -86,14 +86,14 @@ func (s *script) function(n syntax.Node, d declaration, add func(declaration) in
 		this.Index = symbol
 	}
 	s.inside(symbol, func() {
-		params, result := s.callable(n, this, facts.Value{})
-		s.symbol(symbol).Params, s.symbol(symbol).Type = params, result
+		params, result, call := s.callable(n, this, facts.Value{})
+		s.symbol(symbol).Params, s.symbol(symbol).Type, s.symbol(symbol).Call = params, result, call
 	})
 	return symbolValue(symbol)
 }
 
 // callable reads any function or signature. First is what its caller is known to pass as the first argument.
-func (s *script) callable(n syntax.Node, this, first facts.Value) (params []facts.Param, result facts.Value) {
+func (s *script) callable(n syntax.Node, this, first facts.Value) (params []facts.Param, result, call facts.Value) {
 	s.block(func() {
 		arrow := n.Kind() == "arrow_function"
 		if !arrow {
@@ -104,14 +104,15 @@ func (s *script) callable(n syntax.Node, this, first facts.Value) (params []fact
 		}
 		s.home, s.context = s.scope, facts.Deferred
 		s.read(n.Child("type_parameters"))
-		if only := n.Child("parameter"); only.Exists() {
-			params = s.parameter(params, only, first)
-		}
-		for parameter := range namedChildren(n.Child("parameters")) {
-			params, first = s.parameter(params, parameter, first), facts.Value{}
-		}
+		var takes []facts.Value
+		params, takes = s.parameters(n, first)
 		result = s.typed(n.Child("return_type"))
 		s.typed(n.Child("type"))
+		if s.typeScript {
+			call = s.compound(facts.Callable, append([]facts.Value{result}, takes...)...)
+		}
+		s.result = s.expectResult(n, result)
+		s.expect(n.Child("body"), s.result)
 		if body := n.Child("body"); body.Kind() == "statement_block" {
 			s.children(body)
 		} else if value := s.read(body); !n.Child("return_type").Exists() && body.Kind() == "new_expression" {
@@ -124,7 +125,27 @@ func (s *script) callable(n syntax.Node, this, first facts.Value) (params []fact
 			params = append(params, facts.Param{Name: "arguments", Traits: facts.Rest})
 		}
 	})
-	return params, result
+	return params, result, call
+}
+
+// parameters declares those of a function, and gives their types too.
+func (s *script) parameters(function syntax.Node, first facts.Value) (params []facts.Param, values []facts.Value) {
+	read := func(n syntax.Node) {
+		given := s.passedTo(s.expected[function], len(params))
+		if first.Form != facts.Unknown {
+			given, first = first, facts.Value{}
+		}
+		if param, value, counts := s.parameter(n, given); counts {
+			params, values = append(params, param), append(values, value)
+		}
+	}
+	if only := function.Child("parameter"); only.Exists() {
+		read(only)
+	}
+	for parameter := range namedChildren(function.Child("parameters")) {
+		read(parameter)
+	}
+	return params, values
 }
 
 // ownName lets a function or class expression use the name that it gives itself.
@@ -136,15 +157,20 @@ func (s *script) ownName(n, name syntax.Node) {
 	}
 }
 
-func (s *script) parameter(params []facts.Param, n syntax.Node, value facts.Value) []facts.Param {
+// parameter does not count the one that only gives `this` a type.
+func (s *script) parameter(n syntax.Node, value facts.Value) (_ facts.Param, _ facts.Value, counts bool) {
 	target, param := n, facts.Param{Traits: facts.PositionalOnly}
 	annotation := n.Child("type")
 	if kind := n.Kind(); kind == "required_parameter" || kind == "optional_parameter" {
 		target = n.Child("pattern")
 		s.decorators(n)
-		if s.read(n.Child("value")); annotation.Exists() {
+		if annotation.Exists() {
 			value = s.typed(annotation)
+		} else if target.Kind() == "rest_pattern" || target.Kind() == "this" {
+			value = facts.Value{}
 		}
+		s.expect(n.Child("value"), value)
+		s.read(n.Child("value"))
 	}
 	if !s.typeScript || n.Kind() == "optional_parameter" || n.Child("value").Exists() || strings.HasSuffix(string(annotation.Text()), "void") {
 		param.Traits |= facts.Optional
@@ -152,7 +178,7 @@ func (s *script) parameter(params []facts.Param, n syntax.Node, value facts.Valu
 	switch target.Kind() {
 	case "this":
 		s.this = value
-		return params
+		return param, value, false
 	case "rest_pattern":
 		target, param.Traits = firstNamed(target), facts.Rest
 	case "assignment_pattern":
@@ -166,7 +192,10 @@ func (s *script) parameter(params []facts.Param, n syntax.Node, value facts.Valu
 	s.pattern(target, value, func(name syntax.Node, value facts.Value) {
 		s.declareLocal(s.scope, name, value).typed = annotation.Exists()
 	})
-	return append(params, param)
+	if param.Traits.Has(facts.Rest) {
+		value = elementOf(value)
+	}
+	return param, value, true
 }
 
 func (s *script) declarators(n syntax.Node) {
@@ -192,10 +221,12 @@ func (s *script) declarator(n syntax.Node, d declaration, in *scope) {
 		return
 	}
 	read := func() facts.Value {
+		declared := s.typed(annotation)
+		s.expect(initial, declared)
 		if value := s.read(initial); !annotation.Exists() {
 			return value
 		}
-		return s.typed(annotation)
+		return declared
 	}
 	var b *binding
 	switch bare := withoutAssertions(initial); {
@@ -240,9 +271,17 @@ func withoutAssertions(n syntax.Node) syntax.Node {
 }
 
 // named makes a symbol of a name that is given a value: a function, a class, or else the kind in d.
-func (s *script) named(d declaration, initial, annotation syntax.Node, add func(declaration) int32) (value facts.Value) {
+func (s *script) named(d declaration, initial, annotation syntax.Node, addBare func(declaration) int32) (value facts.Value) {
 	bare := withoutAssertions(initial)
-	var this facts.Value
+	var this, held facts.Value
+	add := func(d declaration) int32 { // a function's parameters may take their types from the annotation
+		symbol := addBare(d)
+		s.inside(symbol, func() {
+			held = s.typed(annotation)
+			s.expect(initial, held)
+		})
+		return symbol
+	}
 	if d.kind == facts.Property {
 		this = s.this
 	}
@@ -255,7 +294,7 @@ func (s *script) named(d declaration, initial, annotation syntax.Node, add func(
 		}
 		value = s.function(bare, d, add, this)
 		if annotation.Exists() || bare != initial { // its type says how it is called
-			s.symbol(value.Index).Params = []facts.Param{{Traits: facts.Rest}}
+			s.symbol(value.Index).Params, s.symbol(value.Index).Call = []facts.Param{{Traits: facts.Rest}}, held
 		}
 	case bare.Kind() == "class":
 		value = s.classDefinition(bare, d, add)
@@ -263,7 +302,6 @@ func (s *script) named(d declaration, initial, annotation syntax.Node, add func(
 		value = symbolValue(add(d))
 	}
 	s.inside(value.Index, func() {
-		held := s.typed(annotation)
 		switch {
 		case !s.symbol(value.Index).Kind.IsData():
 			s.assertedTypes(initial)
@@ -284,7 +322,7 @@ func (s *script) named(d declaration, initial, annotation syntax.Node, add func(
 // assertedTypes reads what withoutAssertions skips.
 func (s *script) assertedTypes(n syntax.Node) {
 	for bare := withoutAssertions(n); n != bare; n = firstNamed(n) {
-		s.typed(nextNamed(firstNamed(n)))
+		s.asserted(n)
 	}
 }
 

@@ -35,15 +35,16 @@ func (s *script) expression(n syntax.Node) facts.Value {
 		callee := s.read(n.Child("constructor"))
 		s.callArguments(n, callee, facts.Value{})
 		return instanceOf(callee)
-	case "parenthesized_expression", "non_null_expression", "satisfies_expression", "instantiation_expression":
+	case "parenthesized_expression", "non_null_expression", "instantiation_expression":
 		value := s.read(firstNamed(n))
 		s.read(nextNamed(firstNamed(n)))
 		return value
-	case "as_expression":
-		if value := s.read(firstNamed(n)); kindChild(n, "const").Exists() {
+	case "as_expression", "satisfies_expression":
+		asserted := s.asserted(n)
+		if value := s.read(firstNamed(n)); n.Kind() == "satisfies_expression" || kindChild(n, "const").Exists() {
 			return value
 		}
-		return s.typed(nextNamed(firstNamed(n)))
+		return asserted
 	case "await_expression":
 		value := s.read(firstNamed(n))
 		if value.Form == facts.OfImport {
@@ -129,13 +130,18 @@ func (s *script) operation(n syntax.Node) {
 }
 
 func (s *script) element(n syntax.Node) {
+	var props facts.Value
 	for part := range namedChildren(n) {
 		text := part.Text()
 		if part.Field() != "name" {
+			s.expectMember(part, props)
 			s.read(part)
 		} else if isTag := part.Kind() == "identifier" && (len(text) == 0 || text[0] >= 'a' && text[0] <= 'z' || bytes.Contains(text, []byte("-"))); !isTag {
-			ref := s.ref(s.read(part))
-			ref.Role, ref.Traits = facts.Calls, ref.Traits|facts.Spread
+			component := s.read(part)
+			ref := s.ref(component)
+			if ref.Role, ref.Traits = facts.Calls, ref.Traits|facts.Spread; s.typeScript {
+				props = s.passedTo(component, 0)
+			}
 		}
 	}
 }
@@ -163,9 +169,9 @@ func (s *script) call(n syntax.Node) facts.Value {
 	s.callArguments(n, callee, element)
 	switch {
 	case function == n.Child("function") || n.Field() == "object" || n.Field() == "function": // the operator is for the whole chain
-		return resultOf(callee)
+		return s.returnedBy(callee)
 	case awaited:
-		return elementOf(resultOf(callee))
+		return elementOf(s.returnedBy(callee))
 	}
 	return facts.Value{}
 }
@@ -194,6 +200,9 @@ func (s *script) callArguments(call syntax.Node, callee, element facts.Value) {
 	list := call.Child("arguments")
 	count, spread := int32(0), list.Kind() == "template_string" || list.HasError()
 	for argument := range namedChildren(list) {
+		if !spread {
+			s.expect(argument, s.passedTo(callee, int(count)))
+		}
 		if count++; count == 1 && isScriptFunction(argument) {
 			s.callable(argument, facts.Value{}, element)
 		} else {

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
@@ -64,8 +65,11 @@ func (s *script) typed(n syntax.Node) facts.Value {
 		return collectionOf(s.typed(firstNamed(n)))
 	case "generic_type":
 		return s.genericType(n)
-	case "union_type":
+	case "union_type", "intersection_type":
 		return s.union(n)
+	case "function_type":
+		_, _, call := s.callable(n, facts.Value{}, facts.Value{})
+		return call
 	case "type_query":
 		return s.read(firstNamed(n))
 	case "predefined_type":
@@ -110,18 +114,29 @@ func (s *script) genericType(n syntax.Node) facts.Value {
 	return generic
 }
 
-// union gives a value only if one of its types alone is neither null nor undefined.
-func (s *script) union(n syntax.Node) (value facts.Value) {
+// union leaves out null and undefined and, from a choice among several, the types that have no members of ours.
+// It serves for an intersection too, whose member is likewise that of the one part which has it.
+func (s *script) union(n syntax.Node) facts.Value {
+	var parts []syntax.Node
+	for kind := n.Kind(); n.Kind() == kind; n = firstNamed(n) { // the grammar nests to the left
+		parts = append(parts, nextNamed(firstNamed(n)))
+	}
+	var options []facts.Value
+	var only facts.Value
 	count := 0
-	for part := range namedChildren(n) {
-		if text := part.Text(); string(text) != "null" && string(text) != "undefined" {
-			value, count = s.typed(part), count+1
+	for _, part := range slices.Backward(append(parts, n)) {
+		if text := string(part.Text()); text == "" || text == "null" || text == "undefined" {
+			continue
+		}
+		only, count = s.typed(part), count+1
+		if only != (facts.Value{Form: facts.Builtin}) && part.Kind() != "literal_type" && string(part.Text()) != "void" {
+			options = append(options, only)
 		}
 	}
-	if count != 1 {
-		return facts.Value{}
+	if count == 1 {
+		return only
 	}
-	return value
+	return s.compound(facts.OneOf, options...)
 }
 
 // typeSyntax reads the parts of types that declare or use names, and reports whether n is one.

@@ -62,6 +62,7 @@ func (c *codec) ints(values ...*int32) {
 
 func (c *codec) value(v *Value) {
 	wire.Uint(c.Coder, &v.Form)
+	wire.Uint(c.Coder, &v.Position)
 	wire.Int(c.Coder, &v.Depth)
 	wire.Int(c.Coder, &v.Index)
 }
@@ -86,6 +87,11 @@ func (c *codec) file(f *File) {
 	}
 	for i := range wire.Slice(c.Coder, &f.Refs) {
 		c.ref(&f.Refs[i])
+	}
+	for i := range wire.Slice(c.Coder, &f.Compounds) {
+		for j := range wire.Slice(c.Coder, &f.Compounds[i]) {
+			c.value(&f.Compounds[i][j])
+		}
 	}
 	for i := range wire.Slice(c.Coder, &f.Blocks) {
 		block := &f.Blocks[i]
@@ -116,6 +122,7 @@ func (c *codec) symbol(s *Symbol) {
 	c.ints(&s.Span.Start, &s.Span.End, &s.Body.Start, &s.Body.End, &s.Doc.Start, &s.Doc.End)
 	c.value(&s.Owner)
 	c.value(&s.Type)
+	c.value(&s.Call)
 	for i := range wire.Slice(c.Coder, &s.Params) {
 		c.text(&s.Params[i].Name)
 		wire.Uint(c.Coder, &s.Params[i].Traits)

@@ -19,6 +19,7 @@ type File struct {
 	Imports    []Import
 	Exports    []Export
 	Refs       []Ref
+	Compounds  [][]Value // the parts of the values that are made of others
 	Blocks     []Block
 	Notes      []Note
 	ErrorLines []int32 // where the parser gave up; the facts around them still hold
@@ -67,7 +68,9 @@ type Symbol struct {
 	// Owner is the type of a member that is declared outside it, as Go's methods are.
 	Owner Value
 	// Type is what a variable or field holds, what a function returns, or what an alias stands for.
-	Type    Value
+	Type Value
+	// Call is how a function, or a value of a type, is called: a Callable, or something that holds some.
+	Call    Value
 	Params  []Param // of a function, or those that a dataclass's own fields give its constructor
 	Measure Measure
 	Shape   *Shape // for keys and headings
@@ -150,9 +153,10 @@ func (r Role) String() string {
 // Value is as much as one file can tell about an expression. The graph works out the rest.
 // The zero Value is one about which nothing is known.
 type Value struct {
-	Form  Form
-	Depth int8 // 1 for a collection of what the rest describes, as []T is; -1 for one of its elements
-	Index int32
+	Form     Form
+	Position uint8 // of a Passed
+	Depth    int8  // 1 for a collection of what the rest describes, as []T is; -1 for one of its elements
+	Index    int32
 }
 
 // Form says how to read a Value's Index.
@@ -170,7 +174,16 @@ const (
 	ClassIn         // that type itself: cls, Self
 	SuperIn         // the bases of that type
 	Builtin         // a value of a type that the language provides, such as a string
+
+	// For these, Index is into File.Compounds.
+	Callable // a function, whose parts are its result and then its parameters
+	OneOf    // any of its parts
+	Returned // what calling its one part gives
+	Passed   // what its one part takes as the parameter at Position
 )
+
+// IsCompound reports whether a value of this form is made of others.
+func (f Form) IsCompound() bool { return f >= Callable }
 
 // Block is a function, loop, branch or try, keyed so that copies with other names and literals are equal.
 type Block struct {
@@ -222,6 +235,7 @@ const (
 	Spread  // a call whose arguments cannot be counted
 	Written // assigned to
 	OfMacro // it can only name a macro
+	Key     // a key of an object literal or a JSX attribute, whose From is the type that its place asks for
 
 	// Of parameters.
 	Optional // also of a Python import whose failure is provided for

@@ -24,12 +24,15 @@ type Target struct {
 	Status Status
 	// Instance says that it is a value of the type in Symbols, not that type itself.
 	Instance bool
+
+	super    bool // look members up in the bases alone
+	inferred bool // see asInferred
+	depth    int8 // how many collections lie around it
+
 	// Symbols has several entries for overloads and conditional definitions. It must not be changed.
 	Symbols []Symbol
 	Module  *Module
-
-	super bool // look members up in the bases alone
-	depth int8 // how many collections lie around it
+	unnamed *unnamed
 }
 
 // Module is what an import names: a file, a package or a namespace.
@@ -188,12 +191,17 @@ func (w *walk) value(f *index.File, v facts.Value) Target {
 		return t
 	case facts.Builtin:
 		return Target{Status: External, Instance: true}
+	case facts.Callable, facts.OneOf, facts.Returned, facts.Passed:
+		return w.compound(f, v)
 	}
 	return Target{}
 }
 
 // nested is a collection of such values or, for a negative depth, an element of one.
 func (w *walk) nested(t Target, depth int8) Target {
+	if t.isChoice() && depth < 0 {
+		return w.elementOfChoice(t, depth)
+	}
 	if t.depth += depth; !t.Instance {
 		return Target{}
 	} else if t.depth >= 0 {
@@ -203,7 +211,7 @@ func (w *walk) nested(t Target, depth int8) Target {
 		return Target{}
 	}
 	defer w.leave()
-	return w.nested(w.held(w.value(t.main().File, t.main().Facts().Type)), t.depth) // as in Go's `type List []T`
+	return w.nested(w.held(w.value(t.main().File, t.main().Facts().Type)), t.depth).through(t) // as in Go's `type List []T`
 }
 
 func (w *walk) imported(f *index.File, i int32) Target {
@@ -231,7 +239,7 @@ func (w *walk) member(f *index.File, from Target, name string) Target {
 	case InModule:
 		return w.g.rulesOf(f).inModule(w, from.Module, name)
 	case Found:
-		return w.inType(from, name)
+		return w.inType(from, name).through(from)
 	case External:
 		return w.g.rulesOf(f).onExternal(w, f, from, name)
 	}
@@ -259,7 +267,7 @@ func (w *walk) held(t Target) Target {
 			return Target{}
 		}
 		instance := t.Instance
-		t = w.value(s.File, d.Type)
+		t = w.value(s.File, d.Type).through(t)
 		if w.leave(); d.Kind == facts.TypeAlias {
 			t.Instance = instance
 		}
@@ -271,7 +279,7 @@ func (w *walk) instance(f *index.File, typ Target, name string) Target {
 	switch typ = w.held(typ); {
 	case typ.Status == External && !w.g.rulesOf(f).fitsAnything(name):
 		return Target{Status: External, Instance: true}
-	case typ.Status == Found && typ.main().Facts().Kind.IsType():
+	case typ.unnamed != nil, typ.Status == Found && typ.main().Facts().Kind.IsType():
 		typ.Instance = true
 		return typ
 	}
@@ -279,7 +287,9 @@ func (w *walk) instance(f *index.File, typ Target, name string) Target {
 }
 
 func (w *walk) result(callee Target) Target {
-	if callee = w.held(callee); callee.Status != Found || callee.Instance {
+	if callee = w.held(callee); callee.Instance {
+		return w.partOfCall(callee, 0)
+	} else if callee.Status != Found {
 		return Target{}
 	}
 	s := callee.main()
@@ -289,7 +299,7 @@ func (w *walk) result(callee Target) Target {
 		return callee
 	case d.Kind.IsFunction() && (!d.Traits.Has(facts.Async) || d.Type.Depth > 0) && w.g.rulesOf(s.File).returnsAsDeclared(d) && w.enter():
 		defer w.leave()
-		return w.value(s.File, d.Type)
+		return w.value(s.File, d.Type).through(callee)
 	}
 	return Target{}
 }

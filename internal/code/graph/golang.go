@@ -110,7 +110,7 @@ func (r goRules) selected(w *walk, from *index.File, ref *facts.Ref) Target {
 	operand := w.value(from, ref.From)
 	if operand.Status == Found && !operand.main().Facts().Kind.IsType() { // its type may be a struct that has no name
 		if fields := w.g.Inside(operand.main(), ref.Name); len(fields) > 0 {
-			return found(fields)
+			return found(fields).through(operand)
 		}
 	}
 	var t Target
@@ -135,7 +135,7 @@ func (r goRules) selected(w *walk, from *index.File, ref *facts.Ref) Target {
 	if t.Status == Missing && (from.Facts().MayHide(ref.Name) || !r.isCurrent(from, operand)) {
 		return Target{}
 	}
-	return t
+	return t.through(operand)
 }
 
 // An embedded type gives its fields. It gives its methods too, unless a definition such as `type A B` stands between.

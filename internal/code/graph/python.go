@@ -178,7 +178,7 @@ func (p pythonRules) selected(w *walk, from *index.File, ref *facts.Ref) Target 
 	operand := w.held(w.value(from, ref.From))
 	// An enum's base is from outside, but brings no constants.
 	if operand.Status == Found && operand.depth == 0 && operand.main().Facts().Kind == facts.Enum && !w.lineage(operand.main()).open {
-		t = Target{Status: Missing}
+		t = Target{Status: Missing}.through(operand)
 	}
 	if t.Status == Missing && operand.Status == Found && !operand.super && w.g.anyNamed(ref.Name, func(member Symbol) bool {
 		owner := member.Parent()

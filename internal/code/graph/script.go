@@ -145,6 +145,9 @@ func (*scriptRules) choose(twins []Symbol, ref *facts.Ref) []Symbol {
 
 func (r *scriptRules) selected(w *walk, from *index.File, ref *facts.Ref) Target {
 	operand := w.value(from, ref.From)
+	if ref.Traits.Has(facts.Key) {
+		return keyOf(w, operand, ref.Name)
+	}
 	var t Target
 	if base := refOf(from, ref.From); ref.From.Form == facts.OfRef && ref.From.Depth == 0 && !base.Traits.Has(facts.Member) && base.From.Form == facts.OfImport {
 		// What `module.exports = f` brings also has the module's other exports.
@@ -162,22 +165,53 @@ func (r *scriptRules) selected(w *walk, from *index.File, ref *facts.Ref) Target
 	return t
 }
 
+// keyOf binds a key to the member that it sets. Any other key is its object's own: no use of a symbol, and nothing to guess at.
+func keyOf(w *walk, expected Target, name string) Target {
+	t := soleMember(w.options(expected), false, func(typ Target) Target {
+		if typ.Status != Found || !typ.Instance {
+			return Target{}
+		}
+		return memberOfType(w, typ, name)
+	})
+	if t.Status != Found {
+		return Target{Status: External}
+	}
+	return t
+}
+
 func (r *scriptRules) memberOf(w *walk, operand Target, name string) Target {
 	if operand.Status == Found && operand.depth == 0 && !operand.super {
 		if members := r.attached(w, operand, name); len(members) > 0 {
-			return found(members)
+			return found(members).through(operand)
 		}
 	}
 	switch operand = w.held(operand); {
 	case operand.Status == External || operand.depth > 0:
 		return Target{Status: External}
 	case operand.Status == InModule:
-		return r.inModule(w, operand.Module, name)
+		return r.inModule(w, operand.Module, name).through(operand)
+	case operand.isChoice():
+		return soleMember(w.options(operand), true, func(option Target) Target {
+			if option.Status != Found {
+				return Target{}
+			}
+			return memberOfType(w, option, name)
+		})
 	case operand.Status != Found:
 		return Target{}
 	}
-	t := w.inType(operand, name)
-	t.Symbols = narrowed(t.Symbols, func(d *facts.Symbol) bool { return d.Traits.Has(facts.Static) != operand.Instance })
+	return memberOfType(w, operand, name).through(operand)
+}
+
+// memberOfType tells the members of a class from those of its instances: `C.name` is not the field `name`.
+func memberOfType(w *walk, typ Target, name string) Target {
+	t := w.inType(typ, name)
+	t.Symbols = narrowed(t.Symbols, func(d *facts.Symbol) bool { return d.Traits.Has(facts.Static) != typ.Instance })
+	if t.Status == Found && !typ.Instance && !typ.super {
+		if s := t.Symbols[0]; s.Parent().Facts().Kind == facts.Class && !s.Facts().Traits.Has(facts.Static|facts.Assigned) {
+			return Target{}
+		}
+	}
 	return t
 }
 

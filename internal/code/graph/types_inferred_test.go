@@ -1,0 +1,103 @@
+package graph
+
+import (
+	"slices"
+	"testing"
+)
+
+const expectedTypes = `
+-- api.ts --
+export interface State { tries: number }
+export interface Other { tries: number; last: boolean }
+export type Hook = (state: State, other: Other) => Verdict | Promise<Verdict>
+export type Verdict = { stop: boolean }
+export type Retry = { limit: number }
+export interface Options { hooks?: Hook[]; retry?: Retry | number; done(state: State): void }
+export type Client = { (url: string, options?: Options): State; extend: (options: Options) => Client }
+export function send(this: Other, url: string, options: Options) {}
+export function all(...each: Retry[]) {}
+export function on(name: 'a', listen: (s: State) => void): void
+export function on(name: 'b', listen: (o: Other) => void): void
+export function on(name: string, listen: any) {}
+export class Base { constructor(retry: Retry) {}; name = '' }
+export class Heir extends Base {}
+export type Json = string | Json[] | Retry | Loop
+export type Loop = Loop | Json
+export const Row = (props: Options) => null
+-- use.tsx --
+import { send, all, on, Heir, Row, type Client, type Hook, type Json, type Options, type Other, type Retry, type State } from './api'
+import { outside, type Alien } from 'outside'
+declare const client: Client, limit: number
+send('', { retry: { limit: 1 } })  // retry=>api.ts::Options.retry limit=>api.ts::Retry.limit
+send('', { hooks: [({ tries }) => ({ stop: true })] })  // tries=>api.ts::State.tries stop=>api.ts::Verdict.stop
+send('', { hooks: [async (_, b) => { return { stop: b.tries } }] })  // tries=>api.ts::Other.tries stop=>api.ts::Verdict.stop
+send('', { done(s) { s.tries; s.added } })  // done=>api.ts::Options.done tries=>api.ts::State.tries added=>unknown
+send('', { done(s: Other) { s.tries } })  // tries=>api.ts::Other.tries
+send('', { extra: 1, ...(limit ? { retry: 1 } : {}) })  // extra=>external retry=>api.ts::Options.retry
+send(...[], { retry: 1 })  // retry=>local
+send({ retry: 1 })  // retry=>external
+outside({ retry: 1 }, s => s.tries)  // retry=>external tries=>unknown
+all({ limit: 1 })  // limit=>api.ts::Retry.limit
+new Heir({ limit: 1 })  // limit=>api.ts::Retry.limit
+Heir.name  // name=>unknown
+client.extend({}).extend({})('', { retry: 1 }).tries  // retry=>api.ts::Options.retry tries=>api.ts::State.tries
+on('b', o => o.last + o.tries)  // last=>api.ts::Other.last tries=>unknown
+const hook: Hook = s => ({ stop: s.tries })  // tries=>api.ts::State.tries stop=>api.ts::Verdict.stop
+const top = { limit: 1 } satisfies Retry  // limit=>api.ts::Retry.limit
+const plain = { limit: 1 }  // limit=>local
+const row = <Row retry={{ limit: 1 }} done={s => s.tries} />  // retry=>api.ts::Options.retry limit=>api.ts::Retry.limit tries=>api.ts::State.tries
+function f(a: State | Retry, b: State | Alien, json: Json, make: () => State, given: Retry = { limit: 1 }): Options {  // limit=>api.ts::Retry.limit
+  a.limit + a.nope  // limit=>api.ts::Retry.limit nope=>unknown
+  b.tries  // tries=>unknown
+  json.limit  // limit=>unknown
+  make().tries + make().nope  // tries=>api.ts::State.tries nope=>unknown
+  const local: Retry[] = [{ limit: 1 }]  // limit=>api.ts::Retry.limit
+  outside({ tries: 1 } as Other)  // tries=>api.ts::Other.tries
+  outside(() => { return { retry: 1 } })  // retry=>external
+  return { retry: 1 }  // retry=>api.ts::Options.retry
+}
+all({ limit })
+`
+
+func TestExpectedTypesBindKeysAndCallbacks(t *testing.T) { checkMarks(t, expectedTypes) }
+
+func TestAShorthandKeyUsesBothTheMemberAndTheVariable(t *testing.T) {
+	g := graphOf(t, expectedTypes)
+	for _, target := range []string{"Retry.limit", "use.tsx::limit"} {
+		edges, err := g.RefsTo(t.Context(), g.Lookup(target)...)
+		isLast := func(e Edge) bool { return e.Ref.Line == e.From.File.Facts().Lines && e.Tier.IsBound() }
+		if err != nil || !slices.ContainsFunc(edges, isLast) {
+			t.Errorf("%s is not used on the last line: %v", target, err)
+		}
+	}
+}
+
+// A declared type can say that a member is missing. The same type, inferred, cannot, however far it is followed.
+func TestWhatAnInferredTypeLacksIsNotMissing(t *testing.T) {
+	checkMarks(t, `
+-- a.ts --
+export class Box { inner: Box; all: Box[]; copy(): Box { return this } }
+function each(visit: (box: Box) => void) {}
+function declared(box: Box) { box.inner.all[0].copy().nope() }  // nope=>missing
+each(box => box.inner.all[0].copy().nope())  // copy=>a.ts::Box.copy nope=>unknown
+`)
+}
+
+func TestGoFunctionValuesGiveTheirResults(t *testing.T) {
+	checkMarks(t, `
+-- go.mod --
+module m
+-- a.go --
+package a
+type T struct{ N int; Next func() *T }
+type Maker func() T
+func f(t T, maker Maker, given func() []T) {
+	build := func() *T { return nil }
+	_ = build().N // N=>a.go::T.N
+	_ = t.Next().Next().N // N=>a.go::T.N
+	_ = maker().N // N=>a.go::T.N
+	_ = given()[0].N // N=>a.go::T.N
+	_ = maker.N // N=>missing
+}
+`)
+}
