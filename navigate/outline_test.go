@@ -12,26 +12,28 @@ import (
 	"github.com/patchwinnow/winnow/navigate"
 )
 
-var updateLanguages = flag.Bool("update-languages", false, "rewrite the table in docs/languages.md")
+var updateLanguages = flag.Bool("update-languages", false, "rewrite the table in docs/reading.md")
 
 func TestLanguagesPageIsTrue(t *testing.T) {
 	repo, _ := open(t, "-- a.txt --\n")
 	var table strings.Builder
-	table.WriteString("| Language | Id | Group | Profile | References | Queries | Files | Read by | Limits |\n|---|---|---|---|---|---|---|---|---|\n")
+	table.WriteString("| References are bound | Languages |\n|---|---|\n")
+	names := map[string][]string{}
 	for _, l := range must(repo.Languages(t.Context(), ""))(t).Languages {
-		fmt.Fprintf(&table, "| %s | `%s` | %s | %s | %s | %s | `%s` | %s | %s |\n", l.Name, l.Prefix, l.Group, l.Profile, l.References,
-			map[bool]string{true: "yes", false: "no"}[l.Queries], strings.Join(l.Files, " "), l.Parser, l.Limits)
+		names[string(l.References)] = append(names[string(l.References)], l.Name)
 	}
-	const name = "../docs/languages.md"
+	fmt.Fprintf(&table, "| By scopes and imports | %s |\n| Within a file and through imports; otherwise guessed | %s |\n| Not at all | %s |\n",
+		strings.Join(names["scopes"], ", "), strings.Join(names["names"], ", "), strings.Join(names["none"], ", "))
+	const name = "../docs/reading.md"
 	page := string(must(os.ReadFile(name))(t))
-	before, rest, _ := strings.Cut(page, "| Language |")
+	before, rest, _ := strings.Cut(page, "| References are bound |")
 	_, after, _ := strings.Cut(rest, "\n\n")
 	if want := before + table.String() + "\n" + after; *updateLanguages {
 		if err := os.WriteFile(name, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	} else if page != want {
-		t.Error("docs/languages.md is out of date: go test ./navigate -run LanguagesPage -update-languages")
+		t.Error("docs/reading.md is out of date: go test ./navigate -run LanguagesPage -update-languages")
 	}
 }
 

@@ -23,6 +23,10 @@ type stage struct {
 }
 
 // stages is every stage. A change gets the first that it needs, again and again, each at most once.
+//
+// A new stage runs a command with t.observe, on a probe from t.lab.subject.newProbe; t.lab.observe runs it at the base.
+// It sets t.Regression and t.Reason to fail the change, or calls t.withhold if it cannot judge. Unless it leaves a trace
+// of having passed, it runs again on resuming. A rule that only reads the patch is better a lint check.
 var stages = []stage{
 	regressionStage,
 	reproductionStage,

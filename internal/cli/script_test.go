@@ -33,12 +33,17 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-func setUp(t *testing.T) func(*testscript.Env) error {
+// pathWithPython is PATH behind the real interpreter: a version manager's shim is slow, and needs the real HOME.
+func pathWithPython() string {
 	path := os.Getenv("PATH")
-	// A version manager's shim is slow, and needs the real HOME.
 	if out, err := exec.Command("python3", "-c", "import sys; print(sys.executable)").Output(); err == nil {
 		path = filepath.Dir(strings.TrimSpace(string(out))) + string(os.PathListSeparator) + path
 	}
+	return path
+}
+
+func setUp(t *testing.T) func(*testscript.Env) error {
+	path := pathWithPython()
 	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
 	if err != nil {
 		t.Fatal(err)

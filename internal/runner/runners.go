@@ -8,6 +8,20 @@ import (
 )
 
 // runners lists every runner. The first that matches a call has it.
+//
+// A new runner is one file and one line here. Its Match sees every call, those behind make, npm and scripts included.
+// step.Program() matches ./check but not sh check, so for a script also match path.Base(step.File), as sympy.go does.
+// Its Attach then gets the results in one of these ways:
+//
+//   - From a report: s.addArguments and s.readReports. Two calls in one folder overwrite it, so prefer stdout.
+//   - From stdout: append a lineReader to s.readers, which calls s.results.add and sets s.results.runners (cargo.go).
+//   - From calls inside scripts, which addArguments cannot reach: s.intercept and hooks/tools/TOOL.sh (gotest.go).
+//   - From inside Python or Node: embed inProcess, and call s.patchPython or s.preloadNode in Hook (jest.go).
+//     A runner that npm starts needs this, since npm puts its own folder first on PATH.
+//
+// It also needs a story, testdata/runners/NAME.txtar, in which the real runner passes a test, fails one and, if it has
+// Narrow, reruns one: a "needs" line with its tools, a blank line, "$ COMMAND" and the project's files.
+// After .ci/install-runners, go test ./internal/runner -run 'TestRealRunners/^NAME$' -update fills in its report.
 var runners = []Runner{
 	goTest{},
 	cargo{},

@@ -1,4 +1,4 @@
-"""Rewards for patches, from `winnow reward`. The manual is `winnow guide training`."""
+"""Rewards for patches, from `winnow reward`. The manual is `winnow guide --section training`."""
 
 from winnow._client import Client
 from winnow._errors import Error, RequestError, ServerError
