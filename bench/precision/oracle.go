@@ -85,8 +85,8 @@ func readOracle(ctx context.Context, name string, tree fs.FS) (*oracle, error) {
 	return o, nil
 }
 
-// scip-python marks only the first of a function's overloads as a definition.
-var endsInDef = regexp.MustCompile(`^\s*(async\s+)?def\s+$`)
+// scip-python marks only the first of a name's overloads or redeclarations as a definition.
+var endsInDef = regexp.MustCompile(`^\s*(class|(async\s+)?def)\s+$`)
 
 func (o *oracle) add(d *scip.Document, lines []string) error {
 	o.files[d.RelativePath] = true
@@ -107,7 +107,10 @@ func (o *oracle) add(d *scip.Document, lines []string) error {
 			continue
 		}
 		if _, seen := numbers[r.Start]; !seen {
-			name, _, _ := strings.Cut(line[start:end], " ") // scip-python covers all of `a as b`
+			name, _, _ := strings.Cut(line[start:end], " ")             // scip-python covers all of `a as b`
+			if unquoted := strings.Trim(name, `"'`); unquoted != name { // as in T["name"]
+				name, start = unquoted, start+1
+			}
 			numbers[r.Start], o.uses = len(o.uses), append(o.uses, use{place: at, column: int32(start), name: name})
 		}
 		u := &o.uses[numbers[r.Start]]

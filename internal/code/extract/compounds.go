@@ -34,6 +34,14 @@ func (r *reader) passedTo(callee facts.Value, position int) facts.Value {
 	return value
 }
 
+// container is a value of a generic type, with what it holds if the form is ListOf or MapOf.
+func (r *reader) container(form facts.Form, value, content facts.Value) facts.Value {
+	if form == facts.Unknown || content.Form == facts.Unknown {
+		return value
+	}
+	return r.compound(form, value, content)
+}
+
 // A rewriter restates values for a file whose uses of local variables are dropped. It keeps only the compounds that they need.
 type rewriter struct {
 	*reader

@@ -85,14 +85,24 @@ func (p *python) read(n syntax.Node) facts.Value {
 	case "with_statement":
 		p.withStatement(n)
 	case "for_statement":
-		p.read(n.Child("right"))
-		p.target(n.Child("left"), assigned{})
+		p.loopTargets(n.Child("left"), p.read(n.Child("right")), func(target syntax.Node, value facts.Value) {
+			p.target(target, assigned{value: value})
+		})
 		p.under(facts.Conditional, func() { p.read(n.Child("body")); p.read(n.Child("alternative")) })
 	case "while_statement", "match_statement":
 		p.under(facts.Conditional, func() { p.children(n) })
 	case "as_pattern":
 		p.read(n.FirstChild())
 		p.target(n.Child("alias"), assigned{})
+	case "elif_clause":
+		for part := range namedChildren(n) {
+			if p.read(part); part.Field() == "condition" {
+				p.narrowBranches(n)
+			}
+		}
+	case "assert_statement":
+		p.children(n)
+		p.narrow(firstNamed(n), true, facts.Span{Start: int32(n.End()), End: int32(n.Parent().End())})
 	case "case_pattern":
 		p.pattern(n)
 	default:
@@ -121,6 +131,9 @@ func (p *python) ifStatement(n syntax.Node) {
 			context |= facts.TypeOnly
 		}
 		p.under(context, func() { p.catching(absent, child) })
+		if child.Field() == "condition" {
+			p.narrowBranches(n)
+		}
 	}
 }
 

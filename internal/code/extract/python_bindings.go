@@ -105,6 +105,7 @@ func (p *python) target(n syntax.Node, a assigned) {
 }
 
 func (p *python) assignName(n syntax.Node, a assigned) {
+	p.widen(n)
 	name := p.text(n)
 	home := p.home
 	global, outward := p.outward[name]
@@ -148,11 +149,15 @@ func (p *python) assignAttribute(n syntax.Node, a assigned) {
 				field = p.addSymbol(declaration{kind: facts.Property, traits: facts.Assigned | p.traitsOf(name)&^facts.Conditional, name: name, node: n})
 			})
 			p.class.fields[p.text(name)], p.symbol(field).Type = field, a.value
-		} else if field != facts.Top && !a.none && p.symbol(field).Type.Form != facts.InstanceOf {
+		} else if field != facts.Top && !a.none && !isAnnotated(p.symbol(field).Type) {
 			p.symbol(field).Type = facts.Value{}
 		}
 	}
 	p.ref(p.read(n)).Traits |= facts.Written
+}
+
+func isAnnotated(value facts.Value) bool {
+	return value.Form == facts.InstanceOf || value.Form == facts.ListOf || value.Form == facts.MapOf
 }
 
 type pythonParameter struct {

@@ -24,6 +24,12 @@ func (p *python) expression(n syntax.Node) facts.Value {
 		return value
 	case "call":
 		return p.call(n)
+	case "subscript":
+		return p.subscript(n)
+	case "boolean_operator":
+		p.read(n.Child("left"))
+		p.narrowOperand(n)
+		p.read(n.Child("right"))
 	case "keyword_argument":
 		p.read(n.Child("value"))
 	case "parenthesized_expression":
@@ -91,7 +97,14 @@ func (p *python) dottedName(n syntax.Node) {
 func (p *python) call(n syntax.Node) facts.Value {
 	function, arguments := n.Child("function"), n.Child("arguments")
 	callee := p.read(function)
-	p.read(arguments)
+	var last facts.Value
+	if arguments.Kind() == "generator_expression" {
+		p.read(arguments)
+	} else {
+		for argument := range namedChildren(arguments) {
+			last = p.read(argument)
+		}
+	}
 	ref := p.ref(callee)
 	ref.Role = facts.Calls
 	countPythonArguments(ref, arguments)
@@ -102,6 +115,10 @@ func (p *python) call(n syntax.Node) facts.Value {
 			return facts.Value{Form: facts.SuperIn, Index: p.class.symbol}
 		}
 		return facts.Value{}
+	case "isinstance":
+		if string(first.Text()) != p.self {
+			p.noteTest(n, first, p.compound(facts.Proof, instanceOf(last)))
+		}
 	case "globals":
 		if mayWrite(n) {
 			p.makesNames(false)
@@ -159,10 +176,11 @@ func countPythonArguments(call *facts.Ref, arguments syntax.Node) {
 // comprehension has a scope of its own, except for its first iterable.
 func (p *python) comprehension(n syntax.Node) {
 	var first syntax.Node
+	var outermost facts.Value
 	for clause := range n.Children() {
 		if clause.Kind() == "for_in_clause" && !first.Exists() {
 			first = clause.Child("right")
-			p.read(first)
+			outermost = p.read(first)
 		}
 	}
 	p.scoped(scope{}, func() {
@@ -171,21 +189,24 @@ func (p *python) comprehension(n syntax.Node) {
 				p.read(clause)
 				continue
 			}
-			for part := range clause.Children() {
-				if part.Field() == "left" {
-					p.declareAll(part)
-				} else if part != first {
-					p.read(part)
+			over := outermost
+			for part := range childrenIn(clause, "right") {
+				if part != first {
+					over = p.read(part)
 				}
 			}
+			p.loopTargets(clause.Child("left"), over, p.declareAll)
 		}
 	})
 }
 
-func (p *python) declareAll(targets syntax.Node) {
+func (p *python) declareAll(targets syntax.Node, value facts.Value) {
+	if targets.Kind() != "identifier" {
+		value = facts.Value{}
+	}
 	for name := range targets.Preorder() {
 		if name.Kind() == "identifier" {
-			p.scope.declareLocal(p.text(name), facts.Value{}, 0)
+			p.scope.declareLocal(p.text(name), value, 0)
 		}
 	}
 }
@@ -256,8 +277,7 @@ func (p *python) genericType(head, bracket syntax.Node) facts.Value {
 		}
 		return facts.Value{}
 	}
-	p.oneOf(bracket)
-	return instanceOf(generic)
+	return p.parameterized(generic, bracket)
 }
 
 // quotedType reads the names in a forward reference such as "list[a.B]".

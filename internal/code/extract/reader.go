@@ -30,6 +30,9 @@ type reader struct {
 	within int32 // the symbol being read
 	scope  *scope
 	uses   []use // one for each of file.Refs
+
+	tests      map[syntax.Node]typeTest
+	narrowings map[string][]narrowing // by variable
 }
 
 // newReader parses source with the grammar that a file name such as "a.py" selects.

@@ -171,7 +171,7 @@ func (r *reader) bindNames() {
 	kept := int32(0)
 	for i, use := range r.uses {
 		if b := use.scope.find(refs[i].Name, use.offset); b != nil && b.local {
-			if locals[i] = b; refs[i].Role == facts.Extends && refs[i].Within != facts.Top {
+			if locals[i] = r.narrowed(b, refs[i].Name, use.offset); refs[i].Role == facts.Extends && refs[i].Within != facts.Top {
 				r.symbol(refs[i].Within).Traits |= facts.Dynamic // a base that is a parameter may have any members
 			}
 			continue

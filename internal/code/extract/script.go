@@ -115,7 +115,11 @@ func (s *script) read(n syntax.Node) facts.Value {
 		s.probe(n.Child("condition"))
 		outer := s.context
 		s.context |= facts.Conditional
-		s.children(n)
+		for part := range namedChildren(n) {
+			if s.read(part); part.Field() == "condition" {
+				s.narrowBranches(n)
+			}
+		}
 		s.context = outer
 	case "return_statement":
 		s.expect(firstNamed(n), s.result)
@@ -138,7 +142,7 @@ func (s *script) block(read func()) {
 }
 
 func (s *script) forIn(n syntax.Node) {
-	value := elementOf(s.read(n.Child("right")))
+	value := s.compound(facts.Iterated, s.read(n.Child("right")))
 	if n.Child("operator").Kind() != "of" {
 		value = facts.Value{}
 	}
@@ -189,7 +193,7 @@ func (s *script) pattern(n syntax.Node, value facts.Value, bind func(name syntax
 		}
 	case "array_pattern":
 		for part := range namedChildren(n) {
-			s.pattern(part, elementOf(value), bind)
+			s.pattern(part, s.compound(facts.Iterated, value), bind)
 		}
 	case "pair_pattern":
 		if key := n.Child("key"); key.Kind() == "property_identifier" {
@@ -211,6 +215,7 @@ func (s *script) pattern(n syntax.Node, value facts.Value, bind func(name syntax
 
 func (s *script) assignName(name syntax.Node, value facts.Value) {
 	s.ref(s.read(name)).Traits |= facts.Written
+	s.widen(name)
 	s.assignments = append(s.assignments, scriptAssignment{s.scope, s.text(name), value})
 }
 

@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"slices"
+
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
@@ -55,7 +57,7 @@ func (s *script) expectMember(member syntax.Node, object facts.Value) {
 
 // key records a key as a use of the expected type's member.
 func (s *script) key(object facts.Value, name syntax.Node) facts.Value {
-	if kind := name.Kind(); object.Form == facts.Unknown || kind != "property_identifier" && kind != "shorthand_property_identifier" {
+	if object.Form == facts.Unknown || !slices.Contains([]string{"property_identifier", "shorthand_property_identifier", "string_fragment"}, name.Kind()) {
 		return facts.Value{}
 	}
 	value := s.useMember(object, name)

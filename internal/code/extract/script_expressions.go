@@ -125,6 +125,14 @@ func (s *script) operation(n syntax.Node) {
 		s.probed["."+s.text(firstNamed(left))] = true
 	case "&&", "||", "??":
 		s.probe(left)
+		s.read(left)
+		s.narrowOperand(n)
+		s.read(n.Child("right"))
+		return
+	case "instanceof":
+		s.read(left)
+		s.noteTest(n, left, s.compound(facts.Proof, instanceOf(s.read(n.Child("right")))))
+		return
 	}
 	s.children(n)
 }
@@ -147,7 +155,7 @@ func (s *script) element(n syntax.Node) {
 }
 
 // elementCallers are the methods of arrays and promises that call a function with what they hold.
-var elementCallers = []string{"forEach", "map", "flatMap", "filter", "find", "findIndex", "some", "every", "then"}
+var elementCallers = []string{"forEach", "map", "flatMap", "filter", "find", "findIndex", "findLast", "some", "every", "then"}
 
 func (s *script) call(n syntax.Node) facts.Value {
 	if imported, specifier := s.required(n); specifier.Exists() {
@@ -167,6 +175,9 @@ func (s *script) call(n syntax.Node) facts.Value {
 		element = elementOf(ref.From)
 	}
 	s.callArguments(n, callee, element)
+	if s.typeScript {
+		s.noteTest(n, first, resultOf(callee))
+	}
 	switch {
 	case function == n.Child("function") || n.Field() == "object" || n.Field() == "function": // the operator is for the whole chain
 		return s.returnedBy(callee)
@@ -223,6 +234,12 @@ func (s *script) assignment(n syntax.Node) facts.Value {
 		if value, done := s.assignedDeclaration(n, left, right); done {
 			return value
 		}
+	}
+	if s.typeScript && plain && left.Kind() == "member_expression" { // it declares nothing, and may ask for a type
+		field := s.read(left)
+		s.ref(field).Traits |= facts.Written
+		s.expect(right, field)
+		return s.read(right)
 	}
 	value := s.read(right)
 	if !plain {

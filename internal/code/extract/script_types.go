@@ -70,6 +70,10 @@ func (s *script) typed(n syntax.Node) facts.Value {
 	case "function_type":
 		_, _, call := s.callable(n, facts.Value{}, facts.Value{})
 		return call
+	case "type_predicate_annotation":
+		return s.predicate(firstNamed(n), n.Parent())
+	case "lookup_type":
+		return s.lookupType(n)
 	case "type_query":
 		return s.read(firstNamed(n))
 	case "predefined_type":
@@ -78,6 +82,27 @@ func (s *script) typed(n syntax.Node) facts.Value {
 		}
 	default:
 		s.read(n)
+	}
+	return facts.Value{}
+}
+
+// predicate reads a function's result `x is T`. It proves something only of the first parameter.
+func (s *script) predicate(n, function syntax.Node) facts.Value {
+	value := s.typed(n.Child("type"))
+	if s.text(n.Child("name")) != s.text(firstNamed(function.Child("parameters")).Child("pattern")) {
+		return facts.Value{}
+	}
+	return s.compound(facts.Proof, value)
+}
+
+// lookupType reads T["name"], which uses that member as a key does, and T[number].
+func (s *script) lookupType(n syntax.Node) facts.Value {
+	of, index := s.typed(firstNamed(n)), nextNamed(firstNamed(n))
+	if name := firstNamed(index); name.Kind() == "string" {
+		return s.compound(facts.OneOf, s.key(of, firstNamed(name)))
+	}
+	if s.read(index); string(index.Text()) == "number" {
+		return elementOf(of)
 	}
 	return facts.Value{}
 }
@@ -102,14 +127,17 @@ func (s *script) genericType(n syntax.Node) facts.Value {
 	name := n.Child("name")
 	generic, first := s.typed(name), firstNamed(n.Child("type_arguments"))
 	argument := s.typed(first)
+	last := argument
 	for other := nextNamed(first); other.Exists(); other = nextNamed(other) {
-		s.typed(other)
+		last = s.typed(other)
 	}
 	switch string(name.Text()) {
 	case "Readonly", "Partial", "Required", "NonNullable", "Omit", "Pick":
 		return argument
 	case "Array", "ReadonlyArray", "Set", "ReadonlySet", "Iterable", "Promise":
 		return collectionOf(argument)
+	case "Map", "ReadonlyMap", "WeakMap", "WeakRef", "Record":
+		return s.container(facts.MapOf, generic, last)
 	}
 	return generic
 }
@@ -144,6 +172,8 @@ func (s *script) typeSyntax(n syntax.Node) bool {
 	switch n.Kind() {
 	case "type_identifier", "nested_type_identifier":
 		s.namespacePath(n)
+	case "lookup_type":
+		s.lookupType(n)
 	case "infer_type":
 		cmp.Or(s.inferred, s.types).declareLocal(s.text(firstNamed(n)), facts.Value{}, 0)
 		s.children(n)

@@ -180,6 +180,11 @@ const (
 	OneOf    // any of its parts
 	Returned // what calling its one part gives
 	Passed   // what its one part takes as the parameter at Position
+	ListOf   // its first part, a library's container, which holds values like its second
+	MapOf    // the same, except that a loop over it does not give them
+	Iterated // what a loop over its one part gives
+	Proof    // a truth value, which if true shows that what was tested is like its one part
+	Narrowed // what its first part proves, if that is a Proof, or else its second
 )
 
 // IsCompound reports whether a value of this form is made of others.

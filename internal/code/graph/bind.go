@@ -81,8 +81,13 @@ func (g *Graph) Bindings(f *index.File) []Target {
 // Evaluate says what a value of a file stands for. A variable stays itself; see Holds.
 func (g *Graph) Evaluate(f *index.File, value facts.Value) Target { return g.walk().value(f, value) }
 
-// Holds follows variables, fields and aliases to the type, function or module behind them.
-func (g *Graph) Holds(t Target) Target { return g.walk().held(t) }
+// Holds follows variables, fields and aliases to the type, function or module behind them. A collection is the language's own.
+func (g *Graph) Holds(t Target) Target {
+	if t = g.walk().held(t); t.depth > 0 {
+		return Target{Status: External, Instance: true}
+	}
+	return t
+}
 
 // Select looks a name up in a module, a type or a value, as a reference in file f would.
 func (g *Graph) Select(f *index.File, from Target, name string) Target {
@@ -191,7 +196,8 @@ func (w *walk) value(f *index.File, v facts.Value) Target {
 		return t
 	case facts.Builtin:
 		return Target{Status: External, Instance: true}
-	case facts.Callable, facts.OneOf, facts.Returned, facts.Passed:
+	}
+	if v.Form.IsCompound() {
 		return w.compound(f, v)
 	}
 	return Target{}
@@ -199,8 +205,10 @@ func (w *walk) value(f *index.File, v facts.Value) Target {
 
 // nested is a collection of such values or, for a negative depth, an element of one.
 func (w *walk) nested(t Target, depth int8) Target {
-	if t.isChoice() && depth < 0 {
+	if depth < 0 && t.is(facts.OneOf) {
 		return w.elementOfChoice(t, depth)
+	} else if depth < 0 && t.depth == 0 && t.isContainer() {
+		return w.nested(w.content(t), depth+1)
 	}
 	if t.depth += depth; !t.Instance {
 		return Target{}
@@ -232,8 +240,8 @@ func (w *walk) imported(f *index.File, i int32) Target {
 }
 
 func (w *walk) member(f *index.File, from Target, name string) Target {
-	if from = w.held(from); from.depth > 0 {
-		return Target{Status: External}
+	if from = w.held(from); from.isContainer() {
+		return w.ofContainer(from, name)
 	}
 	switch from.Status {
 	case InModule:
@@ -277,7 +285,7 @@ func (w *walk) held(t Target) Target {
 
 func (w *walk) instance(f *index.File, typ Target, name string) Target {
 	switch typ = w.held(typ); {
-	case typ.Status == External && !w.g.rulesOf(f).fitsAnything(name):
+	case typ.unnamed == nil && typ.Status == External && !w.g.rulesOf(f).fitsAnything(name):
 		return Target{Status: External, Instance: true}
 	case typ.unnamed != nil, typ.Status == Found && typ.main().Facts().Kind.IsType():
 		typ.Instance = true

@@ -186,11 +186,13 @@ func (r *scriptRules) memberOf(w *walk, operand Target, name string) Target {
 		}
 	}
 	switch operand = w.held(operand); {
-	case operand.Status == External || operand.depth > 0:
+	case operand.isContainer():
+		return w.ofContainer(operand, name)
+	case operand.Status == External:
 		return Target{Status: External}
 	case operand.Status == InModule:
 		return r.inModule(w, operand.Module, name).through(operand)
-	case operand.isChoice():
+	case operand.is(facts.OneOf):
 		return soleMember(w.options(operand), true, func(option Target) Target {
 			if option.Status != Found {
 				return Target{}

@@ -69,7 +69,8 @@ export class Cart extends Parent<Item> {
   }
 }
 const Row = (base: Parent<any>, x: unknown) => {
-  if (base instanceof Cart) base.total()  // total=>unknown
+  if (base instanceof Cart) base.total()  // total=>src/cart.tsx::Cart.total
+  if (x) base.total()  // total=>unknown
   if (typeof maybe === 'function') maybe(fetch)  // maybe=>unknown fetch=>external
   let either = new Item(); either = x
   return either.make() + (x as Item).price  // make=>unknown price=>src/model/base.ts::Item.price

@@ -7,14 +7,27 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/index"
 )
 
-// An unnamed type is that of a function, or a choice among types. A Target that has one is Unknown to other packages.
+// An unnamed type is that of a compound value, such as a function or a union. Other packages see none of it.
 type unnamed struct {
-	isFunction bool
+	form facts.Form
 	// The parts are evaluated only when they are needed, since a type may be made of itself.
 	file  *index.File
 	parts []facts.Value
 
-	options []Target // of a choice that was worked out, not written
+	known []Target // in the place of parts, for a type that was worked out and not written
+}
+
+func (u *unnamed) count() int { return len(u.parts) + len(u.known) }
+
+func (w *walk) part(u *unnamed, i int) Target {
+	if u.known != nil {
+		return u.known[i]
+	}
+	return w.value(u.file, u.parts[i])
+}
+
+func (t Target) is(form facts.Form) bool {
+	return t.unnamed != nil && t.unnamed.form == form && t.depth == 0
 }
 
 const maxOptions = 32
@@ -29,9 +42,31 @@ func (w *walk) compound(f *index.File, v facts.Value) Target {
 		return w.result(w.value(f, parts[0])).asInferred()
 	case facts.Passed:
 		return w.partOfCall(w.value(f, parts[0]), 1+int(v.Position))
+	case facts.ListOf, facts.MapOf:
+		return w.container(f, v.Form, parts)
+	case facts.Iterated:
+		return w.iterated(w.value(f, parts[0]))
+	case facts.Narrowed:
+		return w.narrowed(w.value(f, parts[1]), w.value(f, parts[0]))
 	default:
-		return Target{Instance: true, inferred: true, unnamed: &unnamed{isFunction: v.Form == facts.Callable, file: f, parts: parts}}
+		return Target{Instance: true, inferred: true, unnamed: &unnamed{form: v.Form, file: f, parts: parts}}
 	}
+}
+
+// narrowed is a value that has passed a test. To learn that it is of one of its type's ancestors changes nothing.
+func (w *walk) narrowed(value, test Target) Target {
+	if !test.is(facts.Proof) {
+		return value
+	}
+	proven := w.part(test.unnamed, 0)
+	if proven.Status != Found && proven.unnamed == nil {
+		return value
+	}
+	if held := w.held(value); held.Status == Found && proven.Status == Found && held.depth == proven.depth &&
+		held.main().Facts().Kind.IsType() && slices.Contains(w.lineage(held.main()).types, proven.main()) {
+		return value
+	}
+	return proven.asInferred()
 }
 
 // asInferred marks a type that may not be the whole truth about a value, so that what it lacks is not Missing.
@@ -51,8 +86,6 @@ func (t Target) through(from Target) Target {
 	return t
 }
 
-func (t Target) isChoice() bool { return t.unnamed != nil && !t.unnamed.isFunction && t.depth == 0 }
-
 func oneOf(options []Target) Target {
 	switch len(options) {
 	case 0:
@@ -60,23 +93,20 @@ func oneOf(options []Target) Target {
 	case 1:
 		return options[0].asInferred()
 	}
-	return Target{Instance: true, inferred: true, unnamed: &unnamed{options: options}}
+	return Target{Instance: true, inferred: true, unnamed: &unnamed{form: facts.OneOf, known: options}}
 }
 
 // options lists what a value may hold. None of them is a choice.
 func (w *walk) options(t Target) (all []Target) {
-	if t = w.held(t); !t.isChoice() {
+	if t = w.held(t); !t.is(facts.OneOf) {
 		return []Target{t}
 	}
 	if !w.enter() {
 		return []Target{{}}
 	}
 	defer w.leave()
-	for _, option := range t.unnamed.options {
-		all = append(all, w.options(option)...)
-	}
-	for _, part := range t.unnamed.parts {
-		if all = append(all, w.options(w.value(t.unnamed.file, part))...); len(all) > maxOptions {
+	for i := range t.unnamed.count() {
+		if all = append(all, w.options(w.part(t.unnamed, i))...); len(all) > maxOptions {
 			return []Target{{}}
 		}
 	}
@@ -87,7 +117,7 @@ func (w *walk) options(t Target) (all []Target) {
 func (w *walk) elementOfChoice(choice Target, depth int8) Target {
 	var elements []Target
 	for _, option := range w.options(choice) {
-		if option.depth > 0 {
+		if option.isContainer() {
 			elements = append(elements, w.nested(option, depth))
 		}
 	}
@@ -98,8 +128,8 @@ func (w *walk) elementOfChoice(choice Target, depth int8) Target {
 func (w *walk) partOfCall(callee Target, part int) Target {
 	var options []Target
 	for _, function := range w.signatures(callee) {
-		if part < len(function.parts) {
-			options = append(options, w.value(function.file, function.parts[part]))
+		if part < function.count() {
+			options = append(options, w.part(function, part))
 		}
 	}
 	return oneOf(options)
@@ -114,7 +144,7 @@ func (w *walk) signatures(callee Target) (functions []*unnamed) {
 		switch {
 		case option.depth > 0:
 			continue
-		case option.unnamed != nil:
+		case option.is(facts.Callable):
 			functions = append(functions, option.unnamed)
 		case option.Status == Found && !option.Instance && option.main().Facts().Kind == facts.Class:
 			option = w.inType(option, "constructor")

@@ -79,6 +79,7 @@ func TestWhatAnInferredTypeLacksIsNotMissing(t *testing.T) {
 export class Box { inner: Box; all: Box[]; copy(): Box { return this } }
 function each(visit: (box: Box) => void) {}
 function declared(box: Box) { box.inner.all[0].copy().nope() }  // nope=>missing
+function looped(box: Box) { for (const one of box.all) one.nope() }  // nope=>missing
 each(box => box.inner.all[0].copy().nope())  // copy=>a.ts::Box.copy nope=>unknown
 `)
 }
@@ -99,5 +100,94 @@ func f(t T, maker Maker, given func() []T) {
 	_ = given()[0].N // N=>a.go::T.N
 	_ = maker.N // N=>missing
 }
+`)
+}
+
+func TestContainersGiveWhatTheyHold(t *testing.T) {
+	checkMarks(t, `
+-- a.ts --
+export class Item { price = 1; parts: Item[]; get() {} }
+interface Cart { items: Item[]; first: Item; onAdd(item: Item): void }
+type ByName = Map<string, Item[]>
+function f(all: Item[], byName: ByName, record: Record<string, Item>, cart: Cart, one: Cart['items'][number]) {  // items=>a.ts::Cart.items
+  all.filter(Boolean).at(-1).price  // price=>a.ts::Item.price at=>external
+  all.map(String).pop().price  // price=>unknown
+  byName.get('a').find(i => i.parts).nope  // get=>external parts=>a.ts::Item.parts nope=>unknown
+  for (const [first] of byName.values()) first.price  // price=>a.ts::Item.price
+  for (const [key] of byName) key.price  // price=>unknown
+  record[one.price].parts  // price=>a.ts::Item.price parts=>a.ts::Item.parts
+  cart.first = { price: 1 }  // price=>a.ts::Item.price
+}
+-- a.py --
+from typing import Any, Mapping, Sequence
+class Item:
+    price = 1
+    def get(self): ...
+class Queue:
+    def get(self): ...
+class Shop:
+    def __init__(self):
+        self.stock: dict[str, list[Item]] = {}
+    def reset(self):
+        self.stock = {}
+        for a in self.stock["a"][1:]: a.price  # price=>a.py::Item.price
+def f(by_name: Mapping[str, Item], all: Sequence[Item], same: tuple[Item, ...], pair: tuple[str, Item], any: list[Any], own: Queue[Item]):
+    by_name.get("a").price  # get=>unknown price=>a.py::Item.price
+    for key in by_name: key.price  # price=>unknown
+    for k, v in by_name.items(): v.price  # price=>a.py::Item.price
+    k.price  # price=>unknown
+    [i.price for i in by_name.values()]  # price=>a.py::Item.price
+    all[0].price + all[0].nope  # price=>a.py::Item.price nope=>unknown
+    same[1].price  # price=>a.py::Item.price
+    pair[0].price  # price=>unknown
+    any.append(1)  # append=>external
+    own.get()  # get=>a.py::Queue.get
+`)
+}
+
+func TestATestOfATypeHoldsWhereItHasPassed(t *testing.T) {
+	checkMarks(t, `
+-- a.ts --
+export class Base { run() {} }
+class Heir extends Base { run() {} }
+function isHeir(x: unknown): x is Heir { return true }
+function isSecond(x: unknown, y: unknown): y is Heir { return true }
+function isFine(x: unknown): boolean { return true }
+function f(x: Base, y: Base) {
+  if (x instanceof Heir) {
+    x.run(x.nope)  // run=>a.ts::Heir.run nope=>unknown
+    if (isFine(x) && x instanceof Base) x.run()  // run=>a.ts::Heir.run
+    ;(x: Base) => x.run()  // run=>a.ts::Base.run
+    x = y
+    x.run()  // run=>a.ts::Base.run
+  } else x.run()  // run=>a.ts::Base.run
+  isHeir(x) && x.run()  // run=>a.ts::Heir.run
+  isHeir(x) || x.run()  // run=>a.ts::Base.run
+  isSecond(x, y) ? x.run() : 0  // run=>a.ts::Base.run
+  if (isFine(x)) x.nope()  // nope=>missing
+  if (!isHeir(x)) f(x, y)
+  x.run()  // run=>a.ts::Base.run
+  if (!isHeir(x) || !y) { return }
+  x.run()  // run=>a.ts::Heir.run
+}
+-- a.py --
+class Base:
+    def run(self): ...
+class Heir(Base):
+    def run(self): ...
+def f(x: Base, y, z):
+    if isinstance(y, Base) or z:
+        y.run()  # run=>unknown
+    elif isinstance(x, Heir) and x.run():  # run=>a.py::Heir.run
+        x.run(x.nope)  # run=>a.py::Heir.run nope=>unknown
+    else:
+        x.run()  # run=>a.py::Base.run
+    if not isinstance(y, Heir):
+        raise TypeError(y.run)  # run=>unknown
+    y = y.run()  # run=>a.py::Heir.run
+    y.run()  # run=>unknown
+    assert isinstance(z, Base)
+    z.run()  # run=>a.py::Base.run
+    for z in y: z.run()  # run=>unknown
 `)
 }
