@@ -55,8 +55,8 @@ func planRecording(s *subject, entries []candidates.Entry, workers int) (*record
 			m := markOf(&surveyor, judged)
 			mu.Lock()
 			defer mu.Unlock()
-			for name, lines := range m.footprint {
-				r.marks[key], whole[name] = m, append(whole[name], lines...)
+			for name, places := range m.footprint {
+				r.marks[key], whole[name] = m, append(whole[name], places...)
 			}
 			return nil
 		})
@@ -69,7 +69,7 @@ func planRecording(s *subject, entries []candidates.Entry, workers int) (*record
 		if err != nil {
 			return nil, err
 		}
-		r.files = append(r.files, reach.File{Path: name, New: content, Functions: slices.Compact(slices.Sorted(slices.Values(whole[name])))})
+		r.files = append(r.files, reach.File{Path: name, New: content, Places: slices.Compact(slices.Sorted(slices.Values(whole[name])))})
 	}
 	return r, nil
 }

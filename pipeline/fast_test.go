@@ -128,6 +128,50 @@ func TestFastRunsWhatAChangeReachesAndConfirmsTheWinner(t *testing.T) {
 	}
 }
 
+func TestFastSelectsTheTestsThatAskForANewName(t *testing.T) {
+	t.Parallel()
+	before := func(id, file, line, added string) candidates.Entry { return edit(id, file, line, added+"\n"+line) }
+	global := func(id, added string) candidates.Entry { return before(id, "lib.py", "def size(x):", added) }
+	member := func(id, added string) candidates.Entry { return before(id, "lib.py", "    def show(self, x):", added) }
+	file := mustValidate(t, fastRequest(t, testkit.Need(t, "python3")+" -m unittest", map[string]string{
+		"lib.py": `import os
+from starred import *
+class Base:
+    def name(self): return "base"
+class Printer(Base):
+    def show(self, x):
+        return getattr(self, "show_" + type(x).__name__, str)(x)
+def size(x):
+    return len(x)
+class Registry(type):
+    def __init__(cls, name, bases, members): cls.count = sum(map(callable, members.values()))
+class Counted(metaclass=Registry):
+    def one(self): pass
+`,
+		"starred.py": "def given(): return 1\n", "plugin.py": "import os\nos.environ['PLUGIN'] = '1'\n",
+		"test_lib.py": `import os, unittest, lib
+class T(unittest.TestCase):
+    def test_asks(self): assert not hasattr(lib, "extra")
+    def test_count(self): assert lib.Counted.count == 1
+    def test_given(self): assert lib.given() == 1
+    def test_name(self): assert lib.Printer().name() == "base"
+    def test_plugin(self): assert "PLUGIN" not in os.environ
+    def test_show(self): assert lib.Printer().show(1) == "1"
+    def test_size(self): assert lib.size("a") == 1
+`,
+	}, edit("winner", "lib.py", "    return len(x)", "    return len(x) + 0"),
+		edit("helper", "lib.py", "    return len(x)", "    return count(x)\nfrom os import sep\ndef count(x): return len(x + sep) - 1"),
+		global("shadows", "def len(x): return 0"), global("asked for", "extra = 1"), global("loads", "import plugin"),
+		global("replaces", "def given(): return 0"), before("exported", "starred.py", "def given(): return 1", "def len(x): return 0"),
+		member("overrides", "    def name(self): return 'own'"), member("dispatched", "    def show_int(self, x): return 'int'"),
+		before("counted", "lib.py", "    def one(self): pass", "    def two(self): pass")))
+	expectGrounds(t, file, map[string]string{
+		"helper": "passed cold test_size", "shadows": "failed cold test_size", "asked for": "failed cold test_asks",
+		"overrides": "failed cold test_name", "dispatched": "failed cold test_show",
+		"loads": "failed whole", "replaces": "failed whole", "exported": "failed whole", "counted": "failed whole",
+	})
+}
+
 func TestNoStatePassesBetweenWarmRuns(t *testing.T) {
 	const litter = `(open(%s, "x").close(), "l")[1]`
 	inTemp := fmt.Sprintf(litter, `__import__("tempfile").gettempdir() + "/litter"`)

@@ -8,12 +8,13 @@ import (
 	"github.com/patchwinnow/winnow/internal/reach"
 )
 
-func TestOnlyAChangeToBodiesHasAFootprint(t *testing.T) {
+func TestOnlyChangedBodiesAndQuietAdditionsHaveAFootprint(t *testing.T) {
 	const everything = "map[]"
 	sources := map[string]string{
 		"m.py": "import os\n# note\nclass C:\n    size = 1\n    @property\n    def f(self, x=2):\n        'doc'\n        def inner(): return 3\n" +
 			"def g():\n    '>>> 4'\n    return 5\n",
 		"m.go":    "package m\n\nimport \"os\"\n\nconst size = 1\n\n// f is old.\nfunc f(x int) { _ = 3 }\n\nfunc g() { _ = os.Args[5] }\n",
+		"use.py":  "'doc'\ndef a(x): return max(x)\ndef b(x): return x.max()\ndef c(x): return globals()[x]\n",
 		"lazy.py": "def f():\n    yield 1\n",
 		"rand.go": "package m\n\nimport \"math/rand\"\n\nfunc f() { _ = rand.Int }\n",
 		"m.js":    "exports.size = 1;\n", "m.c": "int size = 1;\n",
@@ -33,7 +34,30 @@ func TestOnlyAChangeToBodiesHasAFootprint(t *testing.T) {
 		{"m.py", "@property", "@staticmethod", everything},
 		{"m.py", ">>> 4", ">>> 0", everything},
 		{"m.py", "def g():\n    '>>> 4'\n    return 5", "    def g():\n        '>>> 4'\n        return 5", everything},
-		{"m.py", "return 5", "return 5\ndef h(): pass", everything},
+		{"m.py", "return 5", "return 5\ndef h(): pass", "map[m.py:[name:h]]"},
+		{"m.py", "return 5", "return 5\ndef g(): pass", everything},
+		{"m.py", "return 5", "return 5\ndef h(x=g()): pass", everything},
+		{"m.py", "return 5", "return 5\n@register\ndef h(): pass", everything},
+		{"m.py", "return 5", "return 5\ndef property(): pass", everything},
+		{"m.py", "return 5", "return 5\nclass D(C): pass", everything},
+		{"m.py", "return 5", "return 5\nN = (1, 'a')", "map[m.py:[name:N]]"},
+		{"m.py", "return 5", "return 5\nN = g()", everything},
+		{"m.py", "return 5", "return 5\nN = os = 1", everything},
+		{"m.py", "return 5", "return 5\nC.size = 2", everything},
+		{"m.py", "return 5", "return 5\n__all__ = []", everything},
+		{"m.py", "import os", "import os, a.b", "map[m.py:[name:a import:a.b:]]"},
+		{"m.py", "import os", "import os\nfrom ..a import b as c", "map[m.py:[name:c import:..a:b]]"},
+		{"m.py", "import os", "import os\nfrom a import os", everything},
+		{"m.py", "import os", "import os\nfrom a import *", everything},
+		{"m.py", "import os", "from __future__ import annotations\nimport os", everything},
+		{"m.py", "import os", "import sys", everything},
+		{"m.py", "size = 1", "size = 1\n    @staticmethod\n    def g(): pass", "map[m.py:[member:C:g]]"},
+		{"m.py", "size = 1", "size = 1\n    def f(self): pass", everything},
+		{"m.py", "size = 1", "size = 1\n    def __eq__(self, other): pass", everything},
+		{"m.py", "size = 1", "size = 1\n    @property\n    def h(self): pass", everything},
+		{"m.py", "size = 1", "size = 1\n    field: int = 0", everything},
+		{"use.py", "def a", "def max(x): pass\ndef a", "map[use.py:[2 4 name:max]]"},
+		{"use.py", "'doc'", "import os\n'doc'", everything},
 		{"m.py", "return 5", "return (", everything},
 		{"m.go", "_ = 3", "_ = 0", "map[m.go:[8]]"},
 		{"m.go", "is old", "is new", "map[m.go:[]]"},

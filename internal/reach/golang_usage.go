@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -72,7 +73,7 @@ func recordGo(w *Watch, files []*watched) map[string][]byte {
 	marked := map[string][]byte{}
 	for _, f := range files {
 		marked[f.Path] = prefixBodies(f.New, f.index, fmt.Sprint("marked ", f.index), func(_ *ast.FuncDecl, line int) string {
-			if !slices.Contains(f.Functions, line) {
+			if !slices.Contains(f.Places, strconv.Itoa(line)) {
 				return ""
 			}
 			return fmt.Sprintf(`_winnowReach%d("%d");`, f.index, line)

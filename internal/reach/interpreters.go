@@ -2,6 +2,7 @@ package reach
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -14,10 +15,13 @@ var python = language{
 		fields := []string{fmt.Sprint(w.native, w.Record)}
 		for _, f := range files {
 			lines := strings.Trim(fmt.Sprint(f.lines), "[]")
+			if w.Record {
+				lines = strings.Join(f.Places, " ")
+			}
 			fields = append(fields, fmt.Sprint(f.index), path.Join(w.Dir, f.Path), w.moduleOf(f.Path), lines)
 		}
 		if w.Record {
-			if err := w.copyHook("winnow_usage.py"); err != nil {
+			if err := errors.Join(w.copyHook("winnow_usage.py"), w.copyHook("winnow_absent.py")); err != nil {
 				return err
 			}
 		}

@@ -29,10 +29,10 @@ const variable = "WINNOW_REACH"
 
 // File is one file of a change. Old or New is nil where there is no regular file.
 type File struct {
-	Path      string
-	Old, New  []byte
-	Code      bool  // not data, a document or scratch
-	Functions []int // with Options.Record: the lines of some footprints, with the base's content as New
+	Path     string
+	Old, New []byte
+	Code     bool     // not data, a document or scratch
+	Places   []string // with Options.Record: those of some footprints, with the base's content as New
 }
 
 // Options describe a command that is about to run on a change.
@@ -54,7 +54,7 @@ type Options struct {
 type language struct {
 	extensions []string
 	comment    string
-	outline    func(name string, source []byte) *outline // nil where tests are told apart by the files that they load
+	outline    func(name string, source []byte) outline // nil where tests are told apart by the files that they load
 	attach     func(*Watch, []*watched) error
 	// unobserved reports whether a file that no hook saw may still have been loaded, where no hook was.
 	unobserved func(*Watch, *watched, events) bool
@@ -120,7 +120,7 @@ func Start(o Options) (w *Watch, err error) {
 	for i, file := range o.Files[:min(len(o.Files), mostFiles)] {
 		f := &watched{File: file, index: i, language: languageOf(file.Path)}
 		if f.language != nil {
-			if f.lines = f.Functions; !o.Record {
+			if !o.Record {
 				f.lines = changedLines(f.Old, f.New, f.language.comment)
 			}
 			byLanguage[f.language] = append(byLanguage[f.language], f)

@@ -5,7 +5,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -15,7 +14,7 @@ import (
 //	born        the process is listening
 //	marked      it has loaded the file, and will tell of its functions
 //	begin, end  of the test, or the file of tests, that the rest of the detail names
-//	ran         a function of the file, by its line; with 0, the file was read or loaded
+//	ran         a place of the file was touched; see Footprint
 //	load        the same, for the sake of every test of the process
 //	spawn       it starts a program
 //	provide     the same, in a fixture that tests share
@@ -28,8 +27,7 @@ type Usage struct {
 }
 
 type place struct {
-	path string
-	line int
+	path, within string
 }
 
 type process struct {
@@ -118,8 +116,7 @@ func (u *Usage) follow(w *Watch, tests []string) (processes map[string]*process,
 		case key.kind == "marked":
 			p.marked = append(p.marked, w.files[key.file].Path)
 		default:
-			line, _ := strconv.Atoi(rest)
-			if at := (place{w.files[key.file].Path, line}); key.kind == "ran" && len(own) > 0 {
+			if at := (place{w.files[key.file].Path, rest}); key.kind == "ran" && len(own) > 0 {
 				u.touch(at, own)
 			} else {
 				p.shared = append(p.shared, at)
@@ -164,19 +161,20 @@ func holdersOf(id string) []string {
 // The footprint must be among those that were recorded.
 func (u *Usage) Reached(footprint Footprint, tests []string) []string {
 	reached := map[string]bool{}
-	for name, lines := range footprint {
+	for name, places := range footprint {
 		if u.unread[name] {
 			continue
 		} else if len(u.loaders[name]) == 0 {
 			return tests
 		}
 		found := false
-		for _, line := range append([]int{0}, lines...) {
-			if u.anywhere[place{name, line}] {
+		for _, within := range append([]string{wholeFile}, places...) {
+			at := place{name, within}
+			if u.anywhere[at] {
 				return tests
 			}
-			maps.Copy(reached, u.touched[place{name, line}])
-			found = found || len(u.touched[place{name, line}]) > 0
+			maps.Copy(reached, u.touched[at])
+			found = found || len(u.touched[at]) > 0
 		}
 		if !found {
 			reached[witness(name, u.loaders[name])] = true

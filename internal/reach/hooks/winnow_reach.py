@@ -57,7 +57,8 @@ class Changed:
 
     def __init__(self, index: str, path: str, module: str, lines: str) -> None:
         self.index, self.path, self.module = int(index), path, module
-        self.lines = [int(line) for line in lines.split()]
+        self.lines = [int(line) for line in lines.split() if line.isdigit()]
+        self.absent = [place for place in lines.split() if not place.isdigit()]  # only in a recorded run
         self.seen: set[str] = set()
 
     def kept(self, side: str) -> "bytes | None":

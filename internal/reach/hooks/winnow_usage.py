@@ -7,6 +7,7 @@ import builtins
 import os
 import sys
 
+import winnow_absent
 import winnow_reach as reach
 
 TYPE_CHECKING = False
@@ -36,14 +37,22 @@ def importing(frames: "list[FrameType]") -> bool:
 
 
 class Uses(dict):  # type: ignore[type-arg]
-    """The files and lines that the present test has touched."""
+    """The files and places that the present test has touched."""
 
     test = ""
     begun = False
 
-    def __missing__(self, place: "tuple[int, int]") -> None:
+    def __missing__(self, place: "tuple[int, int | str]") -> None:
         self[place] = None
         emit("load" if importing(callers()) else "ran", *place)
+
+    def loaded(self, index: int, places: "list[str]") -> None:
+        """Ends a module to which some change adds names."""
+        scope = sys._getframe(1).f_globals
+        for place in places:
+            # If a test loads the module, an addition that raises would fail the later ones that do too.
+            if self.test or not winnow_absent.listen(scope, place, lambda place=place: self[index, place]):  # type: ignore[misc]
+                emit("load", index, place)
 
 
 def turn_to(test: str) -> None:
@@ -73,6 +82,8 @@ def mark(file: reach.Changed, tree: "Any") -> None:
         # Before Python 3.8 a function starts at its decorators.
         body = max((f for f in outermost if f.lineno <= line), key=lambda f: f.lineno).body
         body.insert(marking.must_lead(body[0]), marking.statement(f"{reach.MARKER}[{file.index}, {line}]", body[0]))
+    if file.absent:
+        tree.body.append(marking.statement(f"{reach.MARKER}.loaded({file.index}, {file.absent})", tree.body[-1]))
 
 
 def compiled(file: reach.Changed, path: str) -> "Any":
