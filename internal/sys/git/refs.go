@@ -38,13 +38,18 @@ func (r *Repo) pastRefs(ctx context.Context, commit, earlier string) (refList, e
 	}
 	past, err := Run(ctx, r.Root, slices.Insert(list, 1, "--merged="+commit)...)
 	refs.packed = string(past)
+	forks := map[string]string{} // each is a walk, and the trunks are mostly one commit
 	for line := range strings.Lines(string(all)) {
 		id, name, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if !slices.Contains(trunks, path.Base(name)) || strings.HasPrefix(name, "refs/tags/") || strings.Contains(refs.packed, line) {
 			continue
 		}
-		if fork, err := Run(ctx, r.Root, "merge-base", commit, id); err == nil { // unrelated histories have none
-			refs.packed += strings.TrimSpace(string(fork)) + " " + name + "\n"
+		if _, known := forks[id]; !known {
+			fork, _ := Run(ctx, r.Root, "merge-base", commit, id) // unrelated histories have none
+			forks[id] = strings.TrimSpace(string(fork))
+		}
+		if forks[id] != "" {
+			refs.packed += forks[id] + " " + name + "\n"
 		}
 	}
 	return refs, err
