@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -40,6 +41,7 @@ type Setup struct {
 	hooks   string            // the folder of the hooks and their events; "" if none
 	prelude []string          // shell code that precedes the command
 	files   map[string]string // text to append to files in hooks
+	shimmed bool              // something calls the shim
 	err     error
 }
 
@@ -158,6 +160,7 @@ func anyOf(names []string) string {
 // intercept sends every call of a runner through the shim, which runs hooks/tools/TOOL.sh first.
 // The command's own calls name the shim, however PATH has changed by then.
 func (s *Setup) intercept(r Runner, tool string) {
+	s.shimmed = true
 	s.edit(r, func(c shell.Call) shell.Splice {
 		if hasAny(c.Via, "npx", "npm exec") { // they would take the shim for the name of a package
 			return shell.Splice{}
@@ -171,6 +174,7 @@ func (s *Setup) intercept(r Runner, tool string) {
 
 // shim puts the shim on PATH under the name of a tool, if that exists.
 func (s *Setup) shim(tool string) {
+	s.shimmed = true
 	s.files[filepath.Join("bin", tool, tool)] = fmt.Sprintf("#!/bin/sh\nexec /bin/sh %s %s \"$@\"\n",
 		shell.Quote(filepath.Join(s.hooks, "shim.sh")), tool)
 	s.before(fmt.Sprintf(`if command -v %s >/dev/null; then export PATH=%s:"$PATH"; fi`,
@@ -183,29 +187,45 @@ func (s *Setup) noteStreams() {
 		`{ WINNOW_STDERR=$(ls -diL /dev/fd/8 2>/dev/null || :); } 8>&2; export WINNOW_STDOUT WINNOW_STDERR`)
 }
 
+// uses reports whether the command can come to read a file of the hooks' folder. Each run has its own copies,
+// and making them is much of what a quick one costs.
+func (s *Setup) uses(name string) bool {
+	switch top, _, _ := strings.Cut(name, "/"); {
+	case top == "shim.sh" || top == "settings.sh" || top == "tools":
+		return s.shimmed
+	case top == "python":
+		return s.opaque && (path.Base(name) != "warm.py" || len(s.ForkBefore) > 0) && (path.Base(name) != "meddling.py" || s.Wary)
+	case top == "node":
+		return s.opaque
+	}
+	return true
+}
+
 // write fills the hooks' folder. In a container the command may run as another user,
 // so all of it is readable and the events are writable; the scratch folder keeps others out.
 func (s *Setup) write() error {
-	hooks, err := fs.Sub(hookFiles, "hooks")
-	if err != nil {
+	err := fs.WalkDir(hookFiles, "hooks", func(file string, entry fs.DirEntry, err error) error {
+		if name := strings.TrimPrefix(file, "hooks/"); err == nil && !entry.IsDir() && s.uses(name) {
+			var embedded []byte
+			embedded, err = hookFiles.ReadFile(file)
+			s.files[name] = string(embedded) + s.files[name]
+		}
 		return err
-	}
-	if err := os.CopyFS(s.hooks, hooks); err != nil {
-		return err
-	}
+	})
+	made := map[string]bool{".": true}
 	for name, content := range s.files {
-		embedded, _ := fs.ReadFile(hooks, name) // most are new files
-		name = filepath.Join(s.hooks, name)
-		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-			return err
+		if !s.uses(name) {
+			continue
 		}
-		if err := writeExecutable(name, string(embedded)+content); err != nil {
-			return err
+		if folder := path.Dir(name); !made[folder] {
+			made[folder], err = true, errors.Join(err, os.MkdirAll(filepath.Join(s.hooks, folder), 0o755))
 		}
+		err = errors.Join(err, writeExecutable(filepath.Join(s.hooks, name), content))
 	}
-	copies := filepath.Join(s.hooks, recordingsFolder)
-	return errors.Join(os.Chmod(s.hooks, 0o755), os.Chmod(filepath.Join(s.hooks, eventsFile), 0o666),
-		os.Mkdir(copies, 0o755), os.Chmod(copies, 0o777))
+	if copies := filepath.Join(s.hooks, recordingsFolder); s.shimmed {
+		err = errors.Join(err, os.Mkdir(copies, 0o755), os.Chmod(copies, 0o777))
+	}
+	return errors.Join(err, os.Chmod(s.hooks, 0o755), os.Chmod(filepath.Join(s.hooks, eventsFile), 0o666))
 }
 
 // writeExecutable holds off forks while the file is open: a child that inherited
