@@ -191,6 +191,8 @@ class Narrower:
     @hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: "list[Any]") -> None:
         items[:] = [item for item in items if self.session.wants(item.nodeid)]
+        if WARM in sys.modules:
+            sys.modules[WARM].loaded()
 
     def pytest_sessionfinish(self, session: Any) -> None:
         # The wanted tests may belong to the next command of an && list.

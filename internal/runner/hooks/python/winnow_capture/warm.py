@@ -4,6 +4,7 @@ A run may write only in folders that are emptied after it, so nothing passes to 
 """
 
 import errno
+import gc
 import os
 import stat
 import sys
@@ -38,6 +39,7 @@ class Forked:
     """The process is a run."""
 
     writable: "tuple[str, ...]" = ()
+    threshold = 0  # the collector's own
 
 
 def stem_of(path: str) -> str:
@@ -111,7 +113,6 @@ def serve() -> None:
 class Server:
     def __init__(self) -> None:
         import ctypes
-        import gc
 
         self.libc = ctypes.CDLL(None)
         self.long = ctypes.c_long
@@ -151,6 +152,8 @@ class Server:
             own_copy(descriptor, self.temp)
         self.confine(scratch)
         listen(reports, reach)
+        Forked.threshold = gc.get_threshold()[0]
+        gc.set_threshold(0)  # until the tests are loaded
 
     def confine(self, scratch: str) -> None:
         import struct
@@ -165,6 +168,13 @@ class Server:
         self.call(self.libc.syscall, RESTRICT_SELF, ruleset, 0)
         os.close(ruleset)
         Forked.writable = tuple(os.path.realpath(path) + os.sep for path in (self.temp, scratch))
+
+
+def loaded() -> None:
+    """What imports have made lasts to the end, so the collector is spared looking through it, there and before."""
+    gc.freeze()
+    if gc.get_threshold()[0] == 0:  # or the project has chosen
+        gc.set_threshold(Forked.threshold)
 
 
 def has_children() -> bool:
