@@ -49,13 +49,9 @@ func trySelected(ctx context.Context, t *trial) (judged bool, err error) {
 // may only have missed a test that was left out.
 func confirmSelected(ctx context.Context, t *trial, failed []string) (*judge.Observation, error) {
 	sample := firstOf(failed, rerunTests)
-	var rerun *judge.Observation
-	for range max(t.lab.settings.Retries, 1) {
-		var err error
-		rerun, err = t.observe(ctx, t.base.suite, attempt{only: sample, selected: true, fresh: true, stage: stageRetries})
-		if err != nil || rerun.Stopped() || len(rerun.Among(sample, judge.NowFailed)) < len(sample) {
-			return nil, err
-		}
+	failing, rerun, err := failAlone(ctx, t, attempt{only: sample, selected: true}, max(t.lab.settings.Retries, 1))
+	if len(failing) < len(sample) || rerun == nil || rerun.Stopped() {
+		return nil, err
 	}
 	if t.shortcut.warm == nil {
 		if passes, err := t.base.passesAlone(ctx, t.lab, failed); !passes {

@@ -16,9 +16,7 @@ func (s *scheduler) favourite(pending []*change) *change {
 	untested := verdict.File{Run: verdict.Run{NoTests: true}}
 	for _, c := range pending {
 		for _, index := range c.members {
-			v, own := c.verdict, s.ledger.file.Candidates[index]
-			v.ID, v.Index, v.Apply, v.Edits = own.ID, own.Index, own.Apply, own.Edits
-			untested.Candidates = append(untested.Candidates, v)
+			untested.Candidates = append(untested.Candidates, s.ledger.verdictOf(index, c.verdict))
 		}
 	}
 	slices.SortFunc(untested.Candidates, func(a, b verdict.Candidate) int { return a.Index - b.Index })

@@ -70,7 +70,7 @@ func tryKillers(ctx context.Context, t *trial) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	failing, o, err := failAlone(ctx, t, tests, 1+t.lab.settings.Retries)
+	failing, o, err := failAlone(ctx, t, attempt{only: tests}, 1+t.lab.settings.Retries)
 	if err != nil || len(failing) == 0 {
 		return false, err
 	}

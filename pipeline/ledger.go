@@ -88,11 +88,16 @@ func (l *ledger) settle(c *change, v verdict.Candidate) {
 		v.ExecutedAs = l.file.Candidates[c.members[0]].ID
 	}
 	for _, index := range c.members {
-		own := &l.file.Candidates[index]
-		v.ID, v.Index, v.Apply, v.SetAside, v.Edits = own.ID, own.Index, own.Apply, own.SetAside, own.Edits
-		*own = v
+		l.file.Candidates[index] = l.verdictOf(index, v)
 		v.Duration, v.Tails = 0, nil
 	}
+}
+
+// verdictOf is a change's verdict as one of its candidates has it.
+func (l *ledger) verdictOf(index int, v verdict.Candidate) verdict.Candidate {
+	own := &l.file.Candidates[index]
+	v.ID, v.Index, v.Apply, v.SetAside, v.Edits = own.ID, own.Index, own.Apply, own.SetAside, own.Edits
+	return v
 }
 
 // record makes a tested change's verdict known: to its candidates, to the file on disk and to the user.

@@ -117,7 +117,7 @@ func pardon(ctx context.Context, t *trial, o *judge.Observation, c judge.Compari
 	if disturbed(o) {
 		reruns = max(reruns, 1) // reruns are not watched, and the markers must not be what fails a change
 	}
-	failing, alone, err := failAlone(ctx, t, firstOf(c.Names(judge.NowFailed), rerunTests), reruns)
+	failing, alone, err := failAlone(ctx, t, attempt{only: firstOf(c.Names(judge.NowFailed), rerunTests)}, reruns)
 	if err != nil || reruns == 0 || len(failing) > 0 {
 		t.base.killers.add(failing)
 		return nil, c, err
@@ -137,16 +137,16 @@ func pardon(ctx context.Context, t *trial, o *judge.Observation, c judge.Compari
 	return nil, c, nil
 }
 
-// failAlone returns those of the tests that fail every time when run without the others, and the last such run.
-func failAlone(ctx context.Context, t *trial, tests []string, times int) (_ []string, o *judge.Observation, err error) {
-	for ; times > 0 && len(tests) > 0; times-- {
-		o, err = t.observe(ctx, t.base.suite, attempt{only: tests, fresh: true, stage: stageRetries})
+// failAlone returns those of an attempt's tests that fail every time when run without the others, and the last such run.
+func failAlone(ctx context.Context, t *trial, a attempt, times int) (_ []string, o *judge.Observation, err error) {
+	for a.fresh, a.stage = true, stageRetries; times > 0 && len(a.only) > 0; times-- {
+		o, err = t.observe(ctx, t.base.suite, a)
 		if errors.Is(err, runner.ErrCannotNarrow) || err == nil && o.TimedOut {
 			return nil, nil, nil
 		} else if err != nil {
 			return nil, nil, err
 		}
-		tests = o.Among(tests, judge.NowFailed)
+		a.only = o.Among(a.only, judge.NowFailed)
 	}
-	return tests, o, nil
+	return a.only, o, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"golang.org/x/sync/semaphore"
 
@@ -65,13 +64,11 @@ func (r *Rewarder) findCommand(ctx context.Context, j *job) error {
 			return err
 		}
 	}
-	j.Env.GradeCmd, j.Env.SetupCmd = suite.Command, cmp.Or(j.Env.SetupCmd, suite.Setup)
+	for _, notice := range suite.Adopt(&j.Env.GradeCmd, &j.Env.SetupCmd) {
+		r.say(Progress{Message: j.Instance.ID + ": " + notice})
+	}
 	if cmp.Or(j.Options.Report, "auto") == "auto" {
 		j.Env.Report = cmp.Or(j.Env.Report, suite.Report)
-	}
-	r.say(Progress{Message: fmt.Sprintf("%s: test command, from %s: %s", j.Instance.ID, suite.From, suite.Command)})
-	if j.Env.SetupCmd != "" {
-		r.say(Progress{Message: j.Instance.ID + ": set-up command: " + j.Env.SetupCmd})
 	}
 	return nil
 }

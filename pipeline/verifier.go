@@ -147,16 +147,15 @@ func (v *verifier) judge(ctx context.Context, change *candidates.Change) (Reward
 	if err != nil {
 		return Reward{}, err
 	}
-	leaps := v.unexcused(run, change)
+	leaps, fault := v.unexcused(run, change), ""
 	if run.Resolved() && len(leaps) == 0 {
 		v.controls.notePass(run)
-		return v.parts(run, nil).as(RewardPassed, "every listed test holds"), nil
+	} else {
+		if fault, err = v.vouch(ctx, run, change); err != nil {
+			return Reward{}, err
+		}
+		leaps = v.unexcused(run, change) // the reference has run by now, and may take the same
 	}
-	fault, err := v.vouch(ctx, run, change)
-	if err != nil {
-		return Reward{}, err
-	}
-	leaps = v.unexcused(run, change) // the reference has run by now, and may take the same
 	reward := v.parts(run, leaps)
 	reward.expires = run.trustedUntil
 	switch {

@@ -137,11 +137,8 @@ func (f *pickFlags) findCommands(ctx context.Context, cmd *cobra.Command, base f
 	if err != nil {
 		return err
 	}
-	f.TestCommand = suite.Command
-	remark(cmd, "test command, from %s: %s", suite.From, suite.Command)
-	if suite.Setup != "" && f.SetupCommand == "" {
-		f.SetupCommand = suite.Setup
-		remark(cmd, "set-up command, in the sandbox, since the checkout lacks the packages: %s", suite.Setup)
+	for _, notice := range suite.Adopt(&f.TestCommand, &f.SetupCommand) {
+		remark(cmd, "%s", notice)
 	}
 	if suite.Report != "" && !cmd.Flags().Changed("report") {
 		f.Report = suite.Report

@@ -30,6 +30,17 @@ type Suite struct {
 	weak    bool   // no manifest speaks for it
 }
 
+// Adopt sets the caller's test command, and its set-up command if it has none. It returns a line to show for each.
+func (s Suite) Adopt(command, setup *string) (notices []string) {
+	*command = s.Command
+	notices = []string{"test command, from " + s.From + ": " + s.Command}
+	if *setup == "" && s.Setup != "" {
+		*setup = s.Setup
+		notices = append(notices, "set-up command, in the sandbox, since the checkout lacks the packages: "+s.Setup)
+	}
+	return notices
+}
+
 // folder is a place in the commit that may hold a project.
 type folder struct {
 	dir      string

@@ -16,27 +16,32 @@ import (
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
-// goNotes ends a marked file. Its blanks are the file's index, what loading it amounts to, and the nonce.
-const goNotes = `
+// goNoting is how a marked or a recorded file writes an event. In these texts § stands for the file's index.
+const goNoting = `
 
-var _winnowEvents§, _winnowRan§ = _winnow_os.Getenv("` + variable + `"), false
+var _winnowEvents§ = _winnow_os.Getenv("` + variable + `")
 
-func _winnowNote§(kind string) {
+func _winnowNote§(event string) {
 	if f, err := _winnow_os.OpenFile(_winnowEvents§, _winnow_os.O_WRONLY|_winnow_os.O_APPEND, 0); err == nil {
-		_, _ = f.WriteString(kind + " § ¤\x00")
+		_, _ = f.WriteString(event + "\x00")
 		_ = f.Close()
 	}
 }
+`
+
+// goNotes ends a marked file. Its other blanks are what loading it amounts to, and the nonce.
+const goNotes = goNoting + `
+var _winnowRan§ bool
 
 //go:norace
 func _winnowReach§() {
 	if !_winnowRan§ {
 		_winnowRan§ = true
-		_winnowNote§("executed")
+		_winnowNote§("executed § ¤")
 	}
 }
 
-func init() { _winnowNote§("¶") }
+func init() { _winnowNote§("¶ § ¤") }
 `
 
 // golang has the go command build marked versions of the changed files, through its own overlay. Other packages keep

@@ -19,20 +19,14 @@ import (
 
 // goUsageNotes ends a recorded file. The variable changes whenever a test begins or ends, which is all that the
 // packages of one program can share. It goes through syscall, since os would log each look for the test cache.
-const goUsageNotes = `
-
-var _winnowEvents§ = _winnow_os.Getenv("` + variable + `")
-
+const goUsageNotes = goNoting + `
 var _winnowTurns§ struct {
 	_winnow_sync.Mutex
 	of map[string]string
 }
 
-func _winnowNote§(kind, detail string) {
-	if f, err := _winnow_os.OpenFile(_winnowEvents§, _winnow_os.O_WRONLY|_winnow_os.O_APPEND, 0); err == nil {
-		_, _ = f.WriteString(kind + " " + _winnow_strconv.Itoa(_winnow_os.Getpid()) + " " + detail + "\x00")
-		_ = f.Close()
-	}
+func _winnowUse§(kind, detail string) {
+	_winnowNote§(kind + " " + _winnow_strconv.Itoa(_winnow_os.Getpid()) + " " + detail)
 }
 
 func _winnowReach§(line string) {
@@ -44,7 +38,7 @@ func _winnowReach§(line string) {
 			_winnowTurns§.of = map[string]string{}
 		}
 		_winnowTurns§.of[line] = turn
-		_winnowNote§("ran §", line)
+		_winnowUse§("ran §", line)
 	}
 }
 
@@ -54,14 +48,14 @@ func _winnowTest§(name string) func() {
 		return func() {} // another test has started this program
 	}
 	turn := func(kind string) {
-		_winnowNote§(kind+" -1", name)
+		_winnowUse§(kind+" -1", name)
 		_ = _winnow_syscall.Setenv("WINNOW_TURN", own+kind+name)
 	}
 	turn("begin")
 	return func() { turn("end") }
 }
 
-func init() { _winnowNote§("¶", "") }
+func init() { _winnowUse§("¶", "") }
 `
 
 const goUsageImports = `; import (_winnow_os "os"; _winnow_strconv "strconv"; _winnow_sync "sync"; _winnow_syscall "syscall")`
