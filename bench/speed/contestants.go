@@ -31,7 +31,7 @@ type timed = func() (int, error)
 // floor is the test command alone in warm checkouts: once for the base, then once for each distinct change.
 func (b *bench) floor() contestant {
 	trees := make(chan string, b.jobs)
-	return contestant{"floor", func(p pool, diffs []string) (timed, error) {
+	return contestant{floorName, func(p pool, diffs []string) (timed, error) {
 		for len(trees) < b.jobs {
 			tree, err := b.clone(p.repo, "HEAD")
 			if err != nil {
@@ -136,7 +136,7 @@ func (b *bench) peer() []contestant {
 }
 
 func (b *bench) winnowWith(flags ...string) contestant {
-	return contestant{strings.Join(append([]string{"winnow"}, flags...), " "), func(p pool, diffs []string) (timed, error) {
+	return contestant{strings.Join(append([]string{defaultName}, flags...), " "), func(p pool, diffs []string) (timed, error) {
 		return b.validator(p, diffs, b.winnow, flags...)
 	}}
 }

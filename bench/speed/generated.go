@@ -47,13 +47,41 @@ func generateDiffs(count int) []string {
 	return diffs
 }
 
+const manyCount = 200
+
+// manyCandidates compares the cost of one run, the base's being one too. The rivals make a new checkout for each,
+// so a sample of the candidates can tell theirs. winnow's set-up is spread over the whole pool.
 func (b *bench) manyCandidates() error {
 	repo, err := b.generateRepo(5000)
 	if err != nil {
 		return err
 	}
-	return b.race("200 distinct candidates, 5,000 files, a trivial test", pool{repo, "sh check.sh", func() []string { return generateDiffs(200) }},
-		slices.Concat([]contestant{b.floor(), b.loop()}, b.peer(), []contestant{b.winnowWith("--sandbox", "overlay"), b.winnowWith("--sandbox", "worktree")})...)
+	each := tally{} // milliseconds
+	measure := func(count int, contestants ...contestant) error {
+		title := fmt.Sprintf("%d distinct candidates, 5,000 files, a trivial test", count)
+		spent, err := b.race(title, pool{repo, "sh check.sh", func() []string { return generateDiffs(count) }}, contestants...)
+		for name, seconds := range spent {
+			each[name] = 1000 * seconds / float64(count+1)
+		}
+		return err
+	}
+	floor, overlay := b.floor(), b.winnowWith("--sandbox", "overlay")
+	if err := measure(b.sample, append([]contestant{floor, b.loop()}, b.peer()...)...); err != nil {
+		return err
+	}
+	if err := measure(manyCount, floor, overlay, b.winnowWith("--sandbox", "worktree")); err != nil {
+		return err
+	}
+	shown := map[string]string{}
+	for name, ms := range each {
+		shown[name] = fmt.Sprintf("%.0f ms", ms)
+	}
+	lead := (each[loopName] - each[floorName]) / (each[overlay.name] - each[floorName])
+	b.summary = append(b.summary, row{
+		"A candidate in 5,000 files, overlay", shown[floorName], shown[loopName], shown[peerName],
+		fmt.Sprintf("%s: %.0fx less overhead than the loop", shown[overlay.name], lead), "40x",
+	})
+	return nil
 }
 
 // scale shows how time and memory grow when no test runs.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,6 +48,7 @@ func (b *bench) growth() error {
 		return err
 	}
 	fmt.Printf("\n### One large candidate\n\n| CPU, s | 1 | %d | %d | Growth beyond the first |\n|---|---|---|---|---|\n", small, large)
+	var growths []float64
 	for _, s := range shapes {
 		var medians []float64
 		for _, count := range []int{1, small, large} {
@@ -60,7 +62,12 @@ func (b *bench) growth() error {
 			}
 			medians = append(medians, race.Median(cpu))
 		}
-		fmt.Printf("| %s | %.2f | %.2f | %.2f | %.1fx |\n", s.name, medians[0], medians[1], medians[2], (medians[2]-medians[0])/(medians[1]-medians[0]))
+		growth := (medians[2] - medians[0]) / (medians[1] - medians[0])
+		fmt.Printf("| %s | %.2f | %.2f | %.2f | %.1fx |\n", s.name, medians[0], medians[1], medians[2], growth)
+		growths = append(growths, growth)
 	}
+	b.summary = append(b.summary, row{
+		work: "Ten times the files or repeats", winnow: fmt.Sprintf("%.1fx to %.1fx", slices.Min(growths), slices.Max(growths)), aim: "10x",
+	})
 	return nil
 }

@@ -18,15 +18,16 @@ import (
 )
 
 type bench struct {
-	ctx                    context.Context
-	runs, jobs             int
-	winnow, dir            string
-	sympy, python, pool    string
-	instances, predictions string
-	module, goTest         string
-	rivals                 bool
-	keep                   string
-	untested, clones       string
+	ctx                     context.Context
+	runs, jobs              int
+	winnow, dir             string
+	sympy, python, pool     string
+	instances, predictions  string
+	module, goTest          string
+	rivals, sample, goEdits int
+	keep                    string
+	untested, clones        string
+	summary                 []row
 }
 
 func main() {
@@ -39,7 +40,9 @@ func main() {
 	flag.StringVar(&b.python, "python", "python3", "an interpreter that can run sympy's tests with pytest")
 	flag.StringVar(&b.instances, "instances", "", "files of SWE-bench instances, separated by commas")
 	flag.StringVar(&b.predictions, "predictions", "", "files of predictions for them, separated by commas")
-	flag.BoolVar(&b.rivals, "rivals", true, "race the shell loop and agentless-mcp on real pools too, which takes most of the time")
+	flag.IntVar(&b.rivals, "rivals", 100, "on how many of the first sympy pools the shell loop and agentless-mcp race too; 0 leaves them out for Go as well")
+	flag.IntVar(&b.sample, "sample", manyCount, "on how many of the workload many's candidates those two are timed")
+	flag.IntVar(&b.goEdits, "go-edits", 20, "the size of the Go module's pool")
 	flag.StringVar(&b.keep, "keep", "", "a folder for the contestants' verdict files")
 	flag.StringVar(&b.pool, "pools", "", "the sympy instances to run, separated by commas")
 	flag.StringVar(&b.module, "module", "", "a clone of a Go module")
@@ -57,6 +60,7 @@ func main() {
 func (b *bench) run(dir string, only []string) error {
 	b.dir = dir
 	fmt.Printf("%d jobs on %d cores, median of %d runs\n", b.jobs, runtime.NumCPU(), b.runs)
+	defer b.printSummary()
 	for _, workload := range []struct {
 		name, needs string
 		ready       bool

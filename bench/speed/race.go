@@ -23,7 +23,7 @@ type contestant struct {
 }
 
 // race runs the contestants on one pool, and prints a table. The first is the floor.
-func (b *bench) race(title string, p pool, contestants ...contestant) error {
+func (b *bench) race(title string, p pool, contestants ...contestant) (tally, error) {
 	entered := make([]race.Contestant[int], len(contestants))
 	cpu := make([][]float64, len(contestants))
 	for i, c := range contestants {
@@ -37,8 +37,9 @@ func (b *bench) race(title string, p pool, contestants ...contestant) error {
 	}
 	runs, err := race.Run(title, b.runs, entered...)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	spent := tally{}
 	floor, rival := race.Median(runs[0].Seconds), 0.0
 	for i, c := range contestants {
 		if (c.name == loopName || c.name == peerName) && (rival == 0 || race.Median(runs[i].Seconds) < rival) {
@@ -47,15 +48,16 @@ func (b *bench) race(title string, p pool, contestants ...contestant) error {
 	}
 	fmt.Printf("\n### %s\n\n| | Median, s | Range, s | Time against the floor | Speed against the faster rival | CPU, s | CPU against the floor | Passed |\n|---|---|---|---|---|---|---|---|\n", title)
 	for i, c := range contestants {
-		against := "" // without a rival
+		spent[c.name] = race.Median(cpu[i])
+		lead := "" // without a rival
 		if rival > 0 {
-			against = fmt.Sprintf("%.1fx", rival/race.Median(runs[i].Seconds))
+			lead = fmt.Sprintf("%.1fx", rival/race.Median(runs[i].Seconds))
 		}
 		fmt.Printf("| %s | %.2f | %.2f to %.2f | %.2fx | %s | %.1f | %.2fx | %v |\n", c.name, race.Median(runs[i].Seconds), slices.Min(runs[i].Seconds), slices.Max(runs[i].Seconds),
-			race.Median(runs[i].Seconds)/floor, against,
+			race.Median(runs[i].Seconds)/floor, lead,
 			race.Median(cpu[i]), race.Median(cpu[i])/race.Median(cpu[0]), slices.Compact(runs[i].Results))
 	}
-	return nil
+	return spent, nil
 }
 
 // childrenSeconds is the CPU time of all processes that have ended so far. A busy machine changes it less than the wall clock.

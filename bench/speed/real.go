@@ -31,7 +31,8 @@ func (b *bench) sympyPools() error {
 			instances[instance.ID] = instance
 		}
 	}
-	for id := range strings.SplitSeq(b.pool, ",") {
+	var pools []tally
+	for i, id := range strings.Split(b.pool, ",") {
 		instance, found := instances[id]
 		if !found {
 			return fmt.Errorf("there is no instance %s", id)
@@ -52,17 +53,20 @@ func (b *bench) sympyPools() error {
 		}
 		changes, _ := distinctChanges(repo, diffs)
 		title := fmt.Sprintf("%s: %d patches, %d distinct", id, len(diffs), len(changes))
-		if err := b.race(title, pool{repo, shell.Join(slices.Compact(words)), func() []string { return diffs }}, b.field()...); err != nil {
+		spent, err := b.race(title, pool{repo, shell.Join(slices.Compact(words)), func() []string { return diffs }}, b.field(i < b.rivals)...)
+		if err != nil {
 			return err
 		}
+		pools = append(pools, spent)
 	}
+	b.sumUp(fmt.Sprintf("%d sympy pools", len(pools)), pools)
 	return nil
 }
 
 // field is the contestants on a real pool.
-func (b *bench) field() []contestant {
+func (b *bench) field(withRivals bool) []contestant {
 	var rivals []contestant
-	if b.rivals {
+	if withRivals {
 		rivals = append([]contestant{b.loop()}, b.peer()...)
 	}
 	return slices.Concat([]contestant{b.floor()}, rivals, []contestant{b.winnowWith(), b.winnowWith("--fast")})
@@ -90,9 +94,6 @@ func (b *bench) patchesOf(instance, repo string) (diffs []string, err error) {
 	return slices.DeleteFunc(diffs, func(diff string) bool { return diff == "" }), nil
 }
 
-// goEdits is the size of the Go module's pool.
-const goEdits = 20
-
 // goModule races candidates that each change one function, drawn at random from the whole module.
 func (b *bench) goModule() error {
 	repo, err := b.clone(b.module, "HEAD")
@@ -104,7 +105,7 @@ func (b *bench) goModule() error {
 		return err
 	}
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(bodies), func(i, j int) { bodies[i], bodies[j] = bodies[j], bodies[i] })
-	bodies = bodies[:min(len(bodies), goEdits)]
+	bodies = bodies[:min(len(bodies), b.goEdits)]
 	_ = b.command(repo, "sh", "-c", b.goTest).Run() // a developer's checkout has been built before
 	diffs := func() (diffs []string) {
 		for _, body := range bodies {
@@ -116,7 +117,12 @@ func (b *bench) goModule() error {
 		}
 		return diffs
 	}
-	return b.race(fmt.Sprintf("%d candidates, %s in %s", len(bodies), b.goTest, filepath.Base(b.module)), pool{repo, b.goTest, diffs}, b.field()...)
+	title := fmt.Sprintf("%d candidates, %s in %s", len(bodies), b.goTest, filepath.Base(b.module))
+	spent, err := b.race(title, pool{repo, b.goTest, diffs}, b.field(b.rivals > 0)...)
+	if err == nil {
+		b.sumUp("A Go module", []tally{spent})
+	}
+	return err
 }
 
 type functionBody struct {

@@ -31,6 +31,9 @@ func (b *bench) untestedPools() error {
 	}
 	fmt.Printf("\n### Real pools without tests\n\n| Instances | Median CPU, s | Range, s | CPU for each, s | Peak memory, MB |\n|---|---|---|---|---|\n")
 	fmt.Printf("| %d | %.1f | %.1f to %.1f | %.2f | %d |\n", instances, race.Median(cpu), slices.Min(cpu), slices.Max(cpu), race.Median(cpu)/float64(instances), peak)
+	b.summary = append(b.summary, row{
+		work: "An instance of `batch --no-tests`", winnow: fmt.Sprintf("%.2f s, %d MB", race.Median(cpu)/float64(instances), peak), aim: "0.4 s, 250 MB",
+	})
 	return nil
 }
 
