@@ -77,6 +77,8 @@ func whyWrong(u use) string {
 		return "it is from outside the repository"
 	case m.nature == local:
 		return "it is a local"
+	case m.name != u.name: // an alias, or the indexer's mistake: scip-python confuses names that a star import brings
+		return "the index gives it a symbol of another name"
 	case m.nature == member:
 		return "it is another member"
 	}

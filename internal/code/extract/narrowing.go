@@ -7,11 +7,12 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
 
-// A narrowing is a stretch of code in which a test of a local variable's type is known to have passed.
+// A narrowing is a stretch of code in which a local variable is known to have passed a test of its type, or to hold what it was given.
 type narrowing struct {
 	tested use
 	where  facts.Span
-	test   facts.Value
+	value  facts.Value // the test, or what was given
+	given  bool
 
 	before, after *binding // the variable without and with the test, which its uses share
 }
@@ -31,7 +32,7 @@ func (r *reader) noteTest(n, variable syntax.Node, value facts.Value) {
 		return
 	}
 	if r.tests == nil {
-		r.tests, r.narrowings = map[syntax.Node]typeTest{}, map[string][]narrowing{}
+		r.tests = map[syntax.Node]typeTest{}
 	}
 	r.tests[n] = typeTest{variable, value}
 }
@@ -52,12 +53,18 @@ func (r *reader) narrow(condition syntax.Node, holds bool, where facts.Span) {
 		r.narrow(condition.Child("right"), holds, where)
 	case holds:
 		if test, ok := r.tests[condition]; ok {
-			name := r.text(test.variable)
-			if len(r.narrowings[name]) < maxNarrowings {
-				tested := use{r.scope, int32(test.variable.Start())}
-				r.narrowings[name] = append(r.narrowings[name], narrowing{tested: tested, where: where, test: test.value})
-			}
+			r.addNarrowing(test.variable, narrowing{where: where, value: test.value})
 		}
+	}
+}
+
+func (r *reader) addNarrowing(variable syntax.Node, n narrowing) {
+	if r.narrowings == nil {
+		r.narrowings = map[string][]narrowing{}
+	}
+	if name := r.text(variable); len(r.narrowings[name]) < maxNarrowings {
+		n.tested = use{r.scope, int32(variable.Start())}
+		r.narrowings[name] = append(r.narrowings[name], n)
 	}
 }
 
@@ -96,8 +103,8 @@ func leaves(statement syntax.Node) bool {
 	return false
 }
 
-// widen ends what is known of a variable where it is assigned to.
-func (r *reader) widen(variable syntax.Node) {
+// give ends what is known of a variable where it is assigned to. It then holds the value until the next assignment, or the end of the block.
+func (r *reader) give(variable syntax.Node, value facts.Value) {
 	all, at := r.narrowings[r.text(variable)], int32(variable.End())
 	if parent := variable.Parent(); strings.Contains(parent.Kind(), "assignment") { // its right side runs first
 		at = int32(parent.End())
@@ -107,6 +114,27 @@ func (r *reader) widen(variable syntax.Node) {
 			where.End = at
 		}
 	}
+	if block := blockAfter(variable); block.Exists() && value.Form != facts.Unknown {
+		r.addNarrowing(variable, narrowing{where: facts.Span{Start: at, End: int32(block.End())}, value: value, given: true})
+	}
+}
+
+// blockAfter is the block whose remainder runs only after a variable is assigned to, if the assignment is that plain.
+func blockAfter(variable syntax.Node) syntax.Node {
+	switch parent := variable.Parent(); parent.Kind() {
+	case "assignment", "assignment_expression":
+		statement := parent.Parent()
+		if block := statement.Parent(); statement.Kind() == "expression_statement" && strings.HasSuffix(block.Kind(), "block") {
+			return block
+		}
+	case "for_statement":
+		return parent.Child("body")
+	case "as_pattern_target":
+		if item := parent.Parent().Parent(); item.Kind() == "with_item" {
+			return item.Parent().Parent().Parent() // the name outlives the with
+		}
+	}
+	return syntax.Node{}
 }
 
 // narrowed is a local variable as one use sees it: with the innermost few of the tests around that use.
@@ -114,13 +142,19 @@ func (r *reader) narrowed(b *binding, name string, offset int32) *binding {
 	const few = 4
 	var around []*narrowing
 	for i := range r.narrowings[name] {
-		if n := &r.narrowings[name][i]; n.where.Start <= offset && offset < n.where.End && n.tested.scope.find(name, n.tested.offset) == b {
+		n := &r.narrowings[name][i]
+		addsNothing := n.given && (b.typed || b.value.Form != facts.Unknown) // its type is declared, or it is assigned only once
+		if n.where.Start <= offset && offset < n.where.End && !addsNothing && n.tested.scope.find(name, n.tested.offset) == b {
 			around = append(around, n)
 		}
 	}
 	for _, n := range around[max(0, len(around)-few):] {
 		if n.before != b {
-			n.before, n.after = b, &binding{value: r.compound(facts.Narrowed, n.test, b.value), local: true}
+			test := n.value
+			if n.given { // it too is only inferred: a loop or a closure may see a later value
+				test = r.compound(facts.Proof, n.value)
+			}
+			n.before, n.after = b, &binding{value: r.compound(facts.Narrowed, test, b.value), local: true}
 		}
 		b = n.after
 	}

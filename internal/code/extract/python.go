@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -92,8 +93,12 @@ func (p *python) read(n syntax.Node) facts.Value {
 	case "while_statement", "match_statement":
 		p.under(facts.Conditional, func() { p.children(n) })
 	case "as_pattern":
-		p.read(n.FirstChild())
-		p.target(n.Child("alias"), assigned{})
+		value, alias := p.read(n.FirstChild()), n.Child("alias")
+		if name := firstNamed(alias); n.Parent().Kind() == "with_item" && name.Kind() == "identifier" {
+			p.target(name, assigned{value: p.compound(facts.Entered, value)})
+		} else {
+			p.target(alias, assigned{})
+		}
 	case "elif_clause":
 		for part := range namedChildren(n) {
 			if p.read(part); part.Field() == "condition" {
@@ -284,6 +289,9 @@ func (p *python) function(n, outer syntax.Node) {
 		p.typeParameters(n)
 		parameters := p.parameters(n.Child("parameters"))
 		result := p.annotation(n.Child("return_type"))
+		if (name == "__enter__" || name == "__aenter__") && bytes.HasSuffix(d.body.Text(), []byte("return self")) {
+			result = facts.Value{Form: facts.SelfIn, Index: symbol} // usually untyped, or typed by a variable
+		}
 		p.symbol(symbol).Type = result
 		p.functionBody(symbol, parameters, d.body)
 	})

@@ -105,7 +105,7 @@ func (p *python) target(n syntax.Node, a assigned) {
 }
 
 func (p *python) assignName(n syntax.Node, a assigned) {
-	p.widen(n)
+	p.give(n, a.value)
 	name := p.text(n)
 	home := p.home
 	global, outward := p.outward[name]

@@ -26,6 +26,10 @@ func (p *python) expression(n syntax.Node) facts.Value {
 		return p.call(n)
 	case "subscript":
 		return p.subscript(n)
+	case "await":
+		if call := p.read(firstNamed(n)); call.Form == facts.ResultOf && call.Depth == 0 {
+			return p.compound(facts.Awaited, facts.Value{Form: facts.OfRef, Index: call.Index})
+		}
 	case "boolean_operator":
 		p.read(n.Child("left"))
 		p.narrowOperand(n)

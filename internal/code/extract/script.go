@@ -215,7 +215,7 @@ func (s *script) pattern(n syntax.Node, value facts.Value, bind func(name syntax
 
 func (s *script) assignName(name syntax.Node, value facts.Value) {
 	s.ref(s.read(name)).Traits |= facts.Written
-	s.widen(name)
+	s.give(name, value)
 	s.assignments = append(s.assignments, scriptAssignment{s.scope, s.text(name), value})
 }
 

@@ -183,6 +183,8 @@ const (
 	ListOf   // its first part, a library's container, which holds values like its second
 	MapOf    // the same, except that a loop over it does not give them
 	Iterated // what a loop over its one part gives
+	Awaited  // what awaiting a call of its one part gives, in Python
+	Entered  // what `with` gives for its one part
 	Proof    // a truth value, which if true shows that what was tested is like its one part
 	Narrowed // what its first part proves, if that is a Proof, or else its second
 )

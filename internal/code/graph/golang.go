@@ -114,7 +114,7 @@ func (r goRules) selected(w *walk, from *index.File, ref *facts.Ref) Target {
 		}
 	}
 	var t Target
-	switch operand = w.held(operand); {
+	switch operand = heldByTwins(w, operand); {
 	case ref.Traits.Has(facts.Written) && w.nested(operand, -1).exists(), operand.depth > 0:
 		// A collection has no fields, so this is a key in a literal. It may be a local variable.
 		if t = r.free(w, from, ref); t.Status != Found {
@@ -136,6 +136,21 @@ func (r goRules) selected(w *walk, from *index.File, ref *facts.Ref) Target {
 		return Target{}
 	}
 	return t.through(operand)
+}
+
+// heldByTwins is held for a variable that has a declaration for each platform, which may each give it another type.
+func heldByTwins(w *walk, variable Target) Target {
+	t := w.held(variable)
+	if len(variable.Symbols) < 2 || t.Status != Found || !t.Instance || t.depth > 0 || !variable.main().Facts().Kind.IsData() {
+		return t
+	}
+	for i := range variable.Symbols {
+		if other := w.held(found(variable.Symbols[i : i+1])); other.Status == Found && other.Instance && other.depth == 0 {
+			t.Symbols = slices.Concat(t.Symbols, without(other.Symbols, func(s Symbol) bool { return slices.Contains(t.Symbols, s) }))
+			t = t.through(other)
+		}
+	}
+	return t
 }
 
 // An embedded type gives its fields. It gives its methods too, unless a definition such as `type A B` stands between.

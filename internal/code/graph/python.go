@@ -189,6 +189,35 @@ func (p pythonRules) selected(w *walk, from *index.File, ref *facts.Ref) Target 
 	return t
 }
 
+// awaited is the result of a coroutine function, whose Type is what awaiting it gives.
+func (w *walk) awaited(callee Target) Target {
+	if callee = w.held(callee); callee.Status != Found {
+		return Target{}
+	}
+	s := callee.main()
+	if d := s.Facts(); !d.Traits.Has(facts.Async) || d.Traits.Has(facts.Decorated) {
+		return Target{}
+	}
+	return w.value(s.File, s.Facts().Type).asInferred()
+}
+
+// entered is what `with` and `async with` make of a context manager. One that returns self keeps its own class.
+func (w *walk) entered(manager Target) Target {
+	if manager = w.held(manager); manager.Status != Found || !manager.Instance || manager.depth > 0 {
+		return Target{}
+	}
+	for _, name := range []string{"__enter__", "__aenter__"} {
+		if method := w.inType(manager, name); method.Status == Found {
+			s := method.main()
+			if s.Facts().Type.Form == facts.SelfIn {
+				return manager.asInferred()
+			}
+			return w.value(s.File, s.Facts().Type).asInferred()
+		}
+	}
+	return Target{}
+}
+
 func (pythonRules) absentMember(_ Symbol, name string) Target {
 	// Classes have the first two, and a property, which is taken for its value, the others.
 	if strings.HasPrefix(name, "__") || slices.Contains([]string{"mro", "register", "getter", "setter", "deleter"}, name) {

@@ -46,6 +46,10 @@ func (w *walk) compound(f *index.File, v facts.Value) Target {
 		return w.container(f, v.Form, parts)
 	case facts.Iterated:
 		return w.iterated(w.value(f, parts[0]))
+	case facts.Awaited:
+		return w.awaited(w.value(f, parts[0]))
+	case facts.Entered:
+		return w.entered(w.value(f, parts[0]))
 	case facts.Narrowed:
 		return w.narrowed(w.value(f, parts[1]), w.value(f, parts[0]))
 	default:
@@ -58,7 +62,7 @@ func (w *walk) narrowed(value, test Target) Target {
 	if !test.is(facts.Proof) {
 		return value
 	}
-	proven := w.part(test.unnamed, 0)
+	proven := w.held(w.part(test.unnamed, 0))
 	if proven.Status != Found && proven.unnamed == nil {
 		return value
 	}

@@ -84,6 +84,51 @@ each(box => box.inner.all[0].copy().nope())  // copy=>a.ts::Box.copy nope=>unkno
 `)
 }
 
+func TestPythonFollowsWithAndAwait(t *testing.T) {
+	checkMarks(t, `
+-- a.py --
+class Reply:
+    code = 1
+class Base:
+    async def __aenter__(self):
+        return self
+class Client(Base):
+    async def get(self) -> Reply: ...
+class Opener:
+    code = 2
+    def __enter__(self) -> Reply: ...
+async def f(all: list[Reply]):
+    async with Client() as c:
+        (await c.get()).code  # get=>a.py::Client.get code=>a.py::Reply.code
+        c.get().code  # code=>unknown
+    c.get(c.nope)  # get=>a.py::Client.get nope=>unknown
+    with Opener() as c:
+        c.code  # code=>a.py::Reply.code
+    with Reply() as c:
+        c.code  # code=>unknown
+    for c in all:
+        c.code  # code=>a.py::Reply.code
+`)
+}
+
+func TestAGoVariableHasATypeForEachPlatform(t *testing.T) {
+	checkMarks(t, `
+-- go.mod --
+module m
+-- a.go --
+package a
+type A struct{ N, OnlyA int }
+type B struct{ N int }
+var _ = v.N + v.OnlyA // N=>a.go::A.N|a.go::B.N OnlyA=>a.go::A.OnlyA
+-- v_linux.go --
+package a
+var v A
+-- v_windows.go --
+package a
+var v B
+`)
+}
+
 func TestGoFunctionValuesGiveTheirResults(t *testing.T) {
 	checkMarks(t, `
 -- go.mod --
@@ -189,5 +234,41 @@ def f(x: Base, y, z):
     assert isinstance(z, Base)
     z.run()  # run=>a.py::Base.run
     for z in y: z.run()  # run=>unknown
+`)
+}
+
+func TestAVariableHoldsItsLastValueWithinABlock(t *testing.T) {
+	checkMarks(t, `
+-- a.py --
+class A:
+    def run(self) -> "B": ...
+class B:
+    def run(self): ...
+def f(x, flag):
+    x.run()  # run=>unknown
+    x = A()
+    x.run(x.nope)  # run=>a.py::A.run nope=>unknown
+    x = x.run()  # run=>a.py::A.run
+    if flag:
+        x.run()  # run=>a.py::B.run
+        x = A()
+        x.run()  # run=>a.py::A.run
+    x.run()  # run=>unknown
+    x = A()
+    with flag as x: x.run()  # run=>unknown
+    x = A()
+    x, flag = flag
+    x.run()  # run=>unknown
+    once = A()
+    once.nope  # nope=>missing
+-- a.js --
+class A { run() {} }
+export function f(x, flag) {
+  x = new A()
+  x.run()  // run=>a.js::A.run
+  x = flag
+  if (flag) x = new A()
+  x.run()  // run=>unknown
+}
 `)
 }
