@@ -33,6 +33,7 @@ type AffectedTest struct {
 	// Distance is 0 for a test that is itself changed. Each reference on the way adds 1, and each guess or import 3.
 	Distance int    `json:"distance"`
 	Reason   string `json:"reason"`
+	Tier     string `json:"tier,omitempty"` // the weakest among the references on the way
 }
 
 // Doubt is a changed file whose tests cannot all be known.
@@ -66,7 +67,7 @@ func (r *Repo) AffectedTests(ctx context.Context, q AffectedTestsRequest) (*Affe
 		}
 		near := slices.DeleteFunc(slices.Clone(selection.Tests), func(t impact.Test) bool { return t.Distance > q.Distance })
 		for _, t := range near[:min(len(near), q.Limit)] {
-			result.Tests = append(result.Tests, AffectedTest{t.Path, t.Distance, reasonFor(t)})
+			result.Tests = append(result.Tests, affectedTest(a, t))
 		}
 		result.Complete = len(result.Doubts) == 0
 		result.Limited = Limited{Total: len(selection.Tests), Limit: q.Limit, Omitted: len(selection.Tests) - len(result.Tests)}
@@ -74,7 +75,11 @@ func (r *Repo) AffectedTests(ctx context.Context, q AffectedTestsRequest) (*Affe
 	})
 }
 
-func reasonFor(t impact.Test) string {
+func affectedTest(a *impact.Analysis, t impact.Test) AffectedTest {
+	return AffectedTest{t.Path, t.Distance, reasonFor(a, t), tierOf(t.Basis)}
+}
+
+func reasonFor(a *impact.Analysis, t impact.Test) string {
 	switch {
 	case t.Distance == 0:
 		return "it is changed"
@@ -85,7 +90,7 @@ func reasonFor(t impact.Test) string {
 	case t.Via.IsTop():
 		return "it loads " + t.Via.File.Path
 	}
-	return "it uses " + t.Via.File.Path + "::" + t.Via.Facts().Qualified
+	return "it uses " + t.Via.File.Path + "::" + a.Qualified(t.Via)
 }
 
 const doubtsShown = 20

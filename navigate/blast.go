@@ -49,7 +49,8 @@ type Dependent struct {
 	Risk       float64  `json:"risk"`
 	Confidence string   `json:"confidence"`
 	EdgeKinds  []string `json:"edge_kinds"`
-	Via        string   `json:"via"` // the id of what it depends on directly
+	Via        string   `json:"via"`            // the id of what it depends on directly
+	Tier       string   `json:"tier,omitempty"` // the weakest among the references on the way
 	Test       bool     `json:"test"`
 	CoChange   float64  `json:"co_change,omitempty"` // how often its file changes with the target's, from 0 to 1
 }
@@ -82,7 +83,7 @@ func (v *view) subject(target string) (graph.Symbol, error) {
 
 // noteLimits says when a file's references are known less well than usual.
 func (a *Answer) noteLimits(s graph.Symbol) {
-	if lang := s.File.Language; !lang.Scoped {
+	if lang := s.File.Language; !lang.Scoped && !s.File.IsCompiled() {
 		a.note("references in %s are matched by name alone", lang.Name)
 	}
 	if len(s.File.Facts().ErrorLines) > 0 {
@@ -146,7 +147,7 @@ func (v *view) dependents(a *impact.Analysis, all []impact.Dependent, limit int,
 	for i, d := range all {
 		rows[i] = Dependent{
 			Card: v.card(d.Symbol), Depth: d.Depth, Risk: rounded(d.Risk()), Confidence: d.Confidence.String(), EdgeKinds: d.Kinds.Names(),
-			Via: v.ID(d.Via), Test: a.IsTest(d.File), CoChange: rounded(together[d.File.Path].frequency),
+			Via: v.ID(d.Via), Tier: tierOf(d.Basis), Test: a.IsTest(d.File), CoChange: rounded(together[d.File.Path].frequency),
 		}
 	}
 	return rows, cut

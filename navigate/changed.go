@@ -83,10 +83,10 @@ func (v *view) changeIn(set *changes.Set, isOnDisk bool) (*changeView, error) {
 		return nil, err
 	}
 	c := &changeView{before: v, gaps: change.Gaps}
-	if base != v.Snapshot {
+	if base = base.Compiled(); base != v.Snapshot {
 		c.before = &view{Graph: graph.New(base), ctx: v.ctx, repo: v.repo}
 	}
-	c.after = &view{Graph: graph.New(base.With(change.Change)), ctx: v.ctx, repo: v.repo}
+	c.after = &view{Graph: graph.New(base.With(change.Change).Compiled()), ctx: v.ctx, repo: v.repo}
 	c.edits = impact.Edits(base, c.after.Snapshot, change.Change)
 	return c, nil
 }

@@ -117,7 +117,7 @@ func (check *PatchCheck) addReach(ctx context.Context, c *changeView, limit int)
 	tests, cut := limited(selection.Tests, limit)
 	check.Omitted.Tests = cut.Omitted
 	for _, t := range tests {
-		check.Tests = append(check.Tests, AffectedTest{t.Path, t.Distance, reasonFor(t)})
+		check.Tests = append(check.Tests, affectedTest(a, t))
 	}
 	for _, doubt := range selection.Doubts {
 		check.Doubts = append(check.Doubts, Doubt(doubt))

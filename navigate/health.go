@@ -78,7 +78,7 @@ func (r *Repo) Health(ctx context.Context, q HealthRequest) (*Health, error) {
 	}
 	return ask(ctx, r, func(v *view) (*Health, error) {
 		edges, err := v.Edges(ctx)
-		if err != nil {
+		if err = cmp.Or(err, v.Load(ctx, v.Code())); err != nil {
 			return nil, err
 		}
 		h := &Health{}
@@ -133,18 +133,18 @@ func section(rows []HealthRow, limit int, score func(HealthRow) float64) (s Heal
 func (v *view) healthRow(edges *graph.Edges, s graph.Symbol) HealthRow {
 	d := s.Facts()
 	row := HealthRow{
-		StableID: v.ID(s), Path: s.File.Path, Line: int(d.Line), Label: d.Qualified, Kind: string(d.Kind), Guessed: len(edges.Unsure[d.Name]),
+		StableID: v.ID(s), Path: s.File.Path, Line: int(d.Line), Label: d.Qualified, Kind: string(d.Kind), Guessed: countOf(edges.Guessers(s)),
 		Complexity: int(d.Measure.Complexity), Lines: int(d.Measure.SourceLines),
 	}
 	users, used := map[graph.Symbol]bool{}, map[graph.Symbol]bool{}
-	for _, edge := range edges.In(s) {
+	for edge := range edges.In(s) {
 		if !edge.Tier.IsBound() {
-			row.Guessed++
+			row.Guessed += edge.Count
 		} else if !s.Contains(edge.From) {
 			users[edge.From] = true
 		}
 	}
-	for _, edge := range edges.Out(s) {
+	for edge := range edges.Out(s) {
 		if edge.Tier.IsBound() && edge.To != s {
 			used[edge.To] = true
 		}

@@ -18,7 +18,8 @@ var ErrIndexBusy = index.ErrBusy
 
 // IndexRequest asks for the stored index to be brought up to date.
 type IndexRequest struct {
-	Force bool // parse every file again
+	Force bool     // parse every file again, and forget the SCIP indexes that were loaded
+	SCIP  []string // the paths of SCIP indexes to load
 }
 
 // Stored describes the stored index.
@@ -32,6 +33,8 @@ type Stored struct {
 	Imports    int             `json:"imports"`
 	Refs       int             `json:"refs"`
 	Languages  []LanguageCount `json:"languages"` // the one with most files first
+	// References says how much of the code in each language a compiler has bound.
+	References []LanguageCoverage `json:"references"`
 }
 
 // LanguageCount is how much of the index is in one language.
@@ -73,10 +76,13 @@ type IndexStatus struct {
 	Deleted   []string `json:"deleted"`
 }
 
-// Index parses the files that are new to the stored index. Every question does that too, so it is needed only to pay early.
+// Index parses and binds the files that are new to the stored index. Questions do that too, so it is needed only to pay early, or to load SCIP.
 func (r *Repo) Index(ctx context.Context, q IndexRequest) (*Indexed, error) {
-	report, err := r.index.Build(ctx, q.Force)
+	report, err := r.index.Build(ctx, q.Force, q.SCIP...)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := graph.New(report.Snapshot.Compiled()).Edges(ctx); err != nil {
 		return nil, err
 	}
 	i := &Indexed{Stored: r.stored(report), Parsed: report.Parsed, Pruned: len(report.Deleted), SkippedFiles: []PassedOver{}, Failures: []PassedOver{}}
@@ -105,14 +111,15 @@ func (r *Repo) Status(ctx context.Context) (*IndexStatus, error) {
 }
 
 func (r *Repo) stored(report *index.Report) Stored {
-	s := Stored{Database: report.Path, Bytes: report.Bytes, Generation: report.Generation, Languages: []LanguageCount{}}
+	s := Stored{Database: report.Path, Bytes: report.Bytes(), Generation: report.Generation, Languages: []LanguageCount{}}
 	for _, name := range slices.Sorted(maps.Keys(report.Languages)) {
 		count := report.Languages[name]
 		s.Files, s.Symbols, s.Imports, s.Refs = s.Files+count.Files, s.Symbols+count.Symbols, s.Imports+count.Imports, s.Refs+count.Refs
 		s.Languages = append(s.Languages, LanguageCount{name, count.Files, count.Symbols})
 	}
 	slices.SortStableFunc(s.Languages, func(a, b LanguageCount) int { return cmp.Compare(b.Files, a.Files) })
-	(&view{Graph: graph.New(report.Snapshot), repo: r}).sign(&s.Receipt)
+	s.References = coverageOf(report.Snapshot.Compiled())
+	(&view{Graph: graph.New(report.Snapshot.Compiled()), repo: r}).sign(&s.Receipt)
 	return s
 }
 

@@ -139,9 +139,9 @@ func (v *view) bestSymbols(r *ranking, files []*index.File) ([]graph.Symbol, err
 				continue
 			}
 			users := 0
-			for _, edge := range edges.In(s) {
-				if edge.From.File != f {
-					users++
+			for use := range edges.In(s) {
+				if use.From.File != f {
+					users += use.Count
 				}
 			}
 			if symbols, scores[s] = append(symbols, s), r.of(v, f)*float64(1+users); s.Facts().Kind.IsData() {

@@ -3,11 +3,11 @@ package navigate
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/graph"
-	"github.com/patchwinnow/winnow/internal/code/index"
 )
 
 // PathRequest asks how two symbols or files are connected. A class or a file stands for everything in it.
@@ -60,12 +60,8 @@ func (r *Repo) Path(ctx context.Context, q PathRequest) (*Path, error) {
 		if err != nil {
 			return nil, err
 		}
-		importers, err := v.Importers(ctx)
-		if err != nil {
-			return nil, err
-		}
 		p := &Path{Source: v.ID(source), Target: v.ID(target), EndpointsResolved: true, Hops: []Hop{}}
-		search := pathSearch{view: v, PathRequest: q, edges: edges, importers: importers, reachedBy: map[graph.Symbol]step{}}
+		search := pathSearch{view: v, PathRequest: q, edges: edges, reachedBy: map[graph.Symbol]step{}}
 		search.run(p, source, target)
 		return p, ctx.Err()
 	})
@@ -82,7 +78,6 @@ type pathSearch struct {
 	*view
 	PathRequest
 	edges     *graph.Edges
-	importers map[*index.File][]graph.Load
 	reachedBy map[graph.Symbol]step
 	queue     []graph.Symbol
 }
@@ -121,30 +116,29 @@ func (s *pathSearch) reach(by step) {
 }
 
 func (s *pathSearch) visit(at graph.Symbol) {
-	out := s.edges.Out(at)
-	if s.IncludeAmbiguous {
-		out = slices.DeleteFunc(s.RefsFrom(at), func(edge graph.Edge) bool { return edge.From != at })
+	back := func(uses iter.Seq[graph.Use]) {
+		for use := range uses {
+			s.reach(step{at, use.From, use.Role, use.Tier, "<-"})
+		}
 	}
-	for _, edge := range out {
-		s.reach(step{at, edge.To, edge.Ref.Role, edge.Tier, "->"})
-	}
-	for _, edge := range s.edges.In(at) {
-		s.reach(step{at, edge.From, edge.Ref.Role, edge.Tier, "<-"})
+	for use := range s.edges.Out(at) {
+		s.reach(step{at, use.To, use.Role, use.Tier, "->"})
 	}
 	if s.IncludeAmbiguous {
-		for _, edge := range s.edges.Unsure[at.Facts().Name] {
-			if meanings, _ := s.Meanings(edge.From.File, edge.Ref, graph.Target{}); slices.Contains(meanings, at) {
-				s.reach(step{at, edge.From, edge.Ref.Role, edge.Tier, "<-"})
+		for _, edge := range s.RefsFrom(at) {
+			if edge.From == at {
+				s.reach(step{at, edge.To, edge.Ref.Role, edge.Tier, "->"})
 			}
 		}
+	}
+	if back(s.edges.In(at)); s.IncludeAmbiguous {
+		back(s.edges.Guessers(at))
 	}
 	if at.IsTop() {
 		for _, load := range s.Loads(at.File) {
 			s.reach(step{at, graph.Top(load.To), facts.Imports, graph.ViaImport, "->"})
 		}
-		for _, load := range s.importers[at.File] {
-			s.reach(step{at, graph.Top(load.From), facts.Imports, graph.ViaImport, "<-"})
-		}
+		back(s.edges.Importers(at.File))
 	}
 }
 

@@ -26,6 +26,8 @@ type Receipt struct {
 	Cache  string   `json:"cache"`
 	Note   string   `json:"note"`             // what limits the answer
 	Config []string `json:"config,omitempty"` // what is wrong with the settings
+	// References is absent unless a SCIP index is loaded.
+	References *Coverage `json:"references,omitempty"`
 }
 
 // note adds to what the receipt says about the answer's limits.
@@ -47,7 +49,7 @@ func (v *view) sign(r *Receipt) {
 	short := func(id string) string { return id[:min(len(id), 8)] }
 	*r = Receipt{
 		Repo: v.repo.root, Head: short(v.State.Head), Tree: short(v.State.Tree), Dirty: v.State.Dirty,
-		Cache: v.State.Cache, Note: strings.Join(notes, "; "), Config: v.Warnings,
+		Cache: v.State.Cache, Note: strings.Join(notes, "; "), Config: v.Warnings, References: totalCoverage(v.Snapshot),
 	}
 }
 
@@ -73,6 +75,9 @@ func (a *Answer) newPage() *page {
 	p.WriteString(render.Receipt(r.Repo, cmp.Or(r.Head, "none"), r.Dirty, r.Cache) + "\n")
 	if r.Note != "" {
 		p.WriteString("// note: " + render.Line(r.Note) + "\n")
+	}
+	if r.References != nil {
+		p.WriteString("// references: " + r.References.String() + "\n")
 	}
 	for _, warning := range r.Config {
 		p.WriteString("// config: " + render.Line(warning) + "\n")

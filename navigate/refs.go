@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -92,7 +93,15 @@ type Caller struct {
 }
 
 // tierKeys are the tiers' names in JSON.
-var tierKeys = []string{graph.SameFile: "same_file", graph.ViaImport: "imported", graph.Unique: "unique", graph.Ambiguous: "ambiguous"}
+var tierKeys = []string{graph.Compiler: "compiler", graph.SameFile: "same_file", graph.ViaImport: "imported", graph.Unique: "unique", graph.Ambiguous: "ambiguous"}
+
+// tierOf is "" for a way that has no reference.
+func tierOf(basis impact.Basis) string {
+	if tier, has := basis.Tier(); has {
+		return tierKeys[tier]
+	}
+	return ""
+}
 
 func tierName(key string) string { return graph.Tier(slices.Index(tierKeys, key)).String() }
 
@@ -147,7 +156,7 @@ func (v *view) coverage(a *Answer, symbols []graph.Symbol) Verdict {
 	var doubtful, unseen []string
 	families := map[string]bool{}
 	for _, s := range symbols {
-		if uses := unseenUses(s); uses != "" && !slices.Contains(unseen, uses) {
+		if uses := unseenUses(s); uses != "" && !slices.Contains(unseen, uses) && !v.compilerSeesAll(s) {
 			unseen = append(unseen, uses)
 		}
 		if family := s.File.Language.Family; !families[family] {
@@ -169,6 +178,13 @@ func (v *view) coverage(a *Answer, symbols []graph.Symbol) Verdict {
 		a.note("%s are not listed", uses)
 	}
 	return Verdict{"partial"}
+}
+
+// compilerSeesAll reports whether a SCIP index covers every file that can use s. No compiler knows who takes a fixture.
+func (v *view) compilerSeesAll(s graph.Symbol) bool {
+	return s.File.IsCompiled() && !impact.IsFixture(s) && !slices.ContainsFunc(v.Code(), func(f *index.File) bool {
+		return f.Language.Family == s.File.Language.Family && !f.IsCompiled()
+	})
 }
 
 // unseenUses names the ways to use s that leave no reference, or is "".
@@ -259,8 +275,8 @@ func (v *view) sharedCallers(targets []graph.Symbol, in []graph.Edge) ([]SharedR
 			continue
 		}
 		seen[edge.From] = true
-		for _, out := range edges.Out(edge.From) {
-			if known := callers[out.To]; out.Ref.Role == facts.Calls && !slices.Contains(targets, out.To) && (len(known) == 0 || known[len(known)-1] != edge.From) {
+		for out := range edges.Out(edge.From) {
+			if known := callers[out.To]; out.Role == facts.Calls && !slices.Contains(targets, out.To) && (len(known) == 0 || known[len(known)-1] != edge.From) {
 				callers[out.To] = append(known, edge.From)
 			}
 		}
@@ -271,13 +287,13 @@ func (v *view) sharedCallers(targets []graph.Symbol, in []graph.Edge) ([]SharedR
 		for i, caller := range common {
 			if i == 0 || caller.File != common[i-1].File {
 				row.SharedFiles++
-				row.Score += 1 / (1 + math.Log1p(float64(len(edges.Out(caller)))))
+				row.Score += 1 / (1 + math.Log1p(float64(countOf(edges.Out(caller)))))
 			}
 			if i < callersShown {
 				row.Callers = append(row.Callers, Caller{caller.Facts().Qualified, caller.File.Path, int(caller.Facts().Line)})
 			}
 		}
-		users := slices.CompactFunc(slices.Clone(edges.In(s)), func(a, b graph.Edge) bool { return a.From.File == b.From.File })
+		users := slices.CompactFunc(slices.Collect(edges.In(s)), func(a, b graph.Use) bool { return a.From.File == b.From.File })
 		row.Score = rounded(row.Score / (1 + math.Log1p(float64(len(users)))))
 		rows = append(rows, row)
 	}
@@ -285,6 +301,14 @@ func (v *view) sharedCallers(targets []graph.Symbol, in []graph.Edge) ([]SharedR
 		return cmp.Or(falseFirst(a.DefinedInTests, b.DefinedInTests), cmp.Compare(b.Score, a.Score), cmp.Compare(a.StableID, b.StableID))
 	})
 	return rows, nil
+}
+
+// countOf counts the references that uses stand for.
+func countOf(uses iter.Seq[graph.Use]) (count int) {
+	for use := range uses {
+		count += use.Count
+	}
+	return count
 }
 
 // Text renders the result.

@@ -57,6 +57,10 @@ type view struct {
 func (r *Repo) view(ctx context.Context) (*view, error) {
 	indexed := calltime.Indexing(ctx)
 	snapshot, err := r.index.Scan(ctx)
+	if err == nil && snapshot.HasSCIP() {
+		snapshot = snapshot.Compiled()
+		err = snapshot.Complete(ctx)
+	}
 	indexed()
 	if err != nil {
 		return nil, err
@@ -78,7 +82,7 @@ func (r *Repo) glance(ctx context.Context) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &view{Graph: graph.New(snapshot), ctx: ctx, repo: r}, nil
+	return &view{Graph: graph.New(snapshot.Compiled()), ctx: ctx, repo: r}, nil
 }
 
 // maxAttempts bounds the repeats of a call whose files keep changing under it.

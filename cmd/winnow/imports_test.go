@@ -15,7 +15,7 @@ var layers = []string{
 	"verdict docs fixtures internal/sys internal/code/facts internal/code/syntax internal/code/litter",
 	"internal/output/outputs internal/shell internal/harness",
 	"internal/dataset/predictions internal/dataset/envs internal/dataset/logs internal/runner internal/lint/compilers internal/code/config " +
-		"internal/code/measure internal/output/render internal/dev/testkit internal/agent/agents",
+		"internal/code/measure internal/code/scip internal/output/render internal/dev/testkit internal/agent/agents",
 	"candidates sandbox internal/dataset/swebench internal/dataset/score internal/output/report " +
 		"internal/code/extract internal/lint/findings",
 	"internal/code/testfiles internal/code/index internal/reach internal/engine",
@@ -33,6 +33,7 @@ var layers = []string{
 var onlyImporter = map[string]string{
 	"github.com/smacker/go-tree-sitter": "internal/code/syntax",
 	"github.com/spf13/cobra":            "internal/cli",
+	"github.com/scip-code/scip":         "internal/code/scip",
 	"go.temporal.io":                    "internal/fleet",
 	"gocloud.dev":                       "internal/fleet",
 }

@@ -29,12 +29,14 @@ func newIndex() *cobra.Command {
 			})
 			return indexed, unless(err, func() bool { return indexed.Errors > 0 })
 		})
-	q.Long = "Parse the files that are new to the stored index. Every query does that too, so this only pays the cost early.\n" +
+	q.Long = "Parse and bind the files that are new to the stored index. Queries do that too, so without --scip this only pays the cost early.\n" +
 		"Exits 1 if a file could not be read or parsed, or if another process is indexing the same repository."
-	q.Flags().BoolVar(&request.Force, "force", false, "parse every file again")
+	q.Flags().BoolVar(&request.Force, "force", false, "parse every file again, and forget the SCIP indexes that were loaded")
+	q.Flags().StringArrayVar(&request.SCIP, "scip", nil, "take references from a compiler's SCIP index in `FILE` (repeatable)")
 	q.Flags().BoolVar(&request.Force, "rebuild", false, "the same as --force")
 	q.Flags().BoolVar(&check, "check", false, "write nothing; name the unindexed, changed and deleted files, and exit 1 if there are any")
 	q.MarkFlagsMutuallyExclusive("check", "force")
+	q.MarkFlagsMutuallyExclusive("check", "scip")
 	q.MarkFlagsMutuallyExclusive("check", "rebuild")
 	run := aboutIndex(q).RunE
 	q.RunE = func(cmd *cobra.Command, args []string) error {

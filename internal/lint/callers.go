@@ -159,7 +159,7 @@ func (p *pass) strandedUses(g graphs, name string) (sure, likely []site) {
 				sure = append(sure, site{f.Path, ref.Line})
 			} else if wasBound && lost == verdict.SeverityAdvisory {
 				likely = append(likely, site{f.Path, ref.Line})
-			} else if _, tier := g.before.Meanings(f, &ref, was); tier == graph.Unique && ref.Role == facts.Calls && len(g.after.Named(name)) == 0 {
+			} else if _, tier := g.before.Meanings(f, i); tier == graph.Unique && ref.Role == facts.Calls && len(g.after.Named(name)) == 0 {
 				likely = append(likely, site{f.Path, ref.Line})
 			}
 		}

@@ -80,6 +80,7 @@ func Doctor(ctx context.Context, o Options, fix bool) (Diagnosis, error) {
 		d.say(Fail, "gates", "none is installed; run winnow install")
 	}
 	d.surroundings()
+	d.references(ctx)
 	healthy := !slices.ContainsFunc(d.rows, func(r Row) bool { return r.Status == Fail })
 	return Diagnosis{healthy, d.rows}, ctx.Err()
 }

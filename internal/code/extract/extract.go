@@ -58,6 +58,14 @@ func (l *Language) Read(source []byte) (*facts.File, error) {
 	return file, nil
 }
 
+// WithoutGrammar is a language of code whose reader finds nothing, for a SCIP index to fill in.
+func WithoutGrammar(name string) *Language {
+	return &Language{
+		Name: name, Prefix: name, Family: name, Profile: Symbols, Parser: "scip",
+		read: func(*Language, []byte) (*facts.File, error) { return &facts.File{Language: name}, nil },
+	}
+}
+
 // Table finds the language of a path. It is safe for concurrent use.
 type Table struct {
 	languages []*Language

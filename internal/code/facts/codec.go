@@ -110,6 +110,7 @@ func (c *codec) file(f *File) {
 	for i := range wire.Slice(c.Coder, &f.UnreadWords) {
 		c.text(&f.UnreadWords[i])
 	}
+	c.compiled(&f.Compiled)
 }
 
 func (c *codec) symbol(s *Symbol) {

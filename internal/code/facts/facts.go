@@ -27,6 +27,8 @@ type File struct {
 
 	// UnreadWords are the sorted words of the statements with errors, if each error stays within one statement of a function.
 	UnreadWords []string
+
+	Compiled *Compiled // nil unless a SCIP index of this text has been added
 }
 
 // GarbledLines are the ErrorLines, unless the errors left all declarations and all other statements as they are.

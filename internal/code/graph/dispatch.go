@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/code/index"
 )
 
 // IsInterface reports whether s is a type that others can fit without inheriting its code.
@@ -22,49 +23,53 @@ func (s Symbol) Constructs(owner Symbol) bool {
 	return false
 }
 
-// StandsFor lists the members of other types whose place s can take in a call.
-func (g *Graph) StandsFor(s Symbol) (members []Symbol) {
-	if s.File.Language.Family != "go" {
-		return g.Overridden(s)
+// StandsFor lists the members of other types whose place s can take in a call. For Go it needs all references bound.
+func (g *Graph) StandsFor(s Symbol) []Symbol {
+	if s.File.Language.Family != "go" || s.Facts().Kind != facts.Method {
+		return g.declaredToStandFor(s)
+	} else if e, err := g.Edges(context.Background()); err == nil { // else Err reports it
+		return e.StandsFor(s)
 	}
-	// A Go method never stands in for that of a type which its own embeds.
-	for _, namesake := range g.Named(s.Facts().Name) {
-		if namesake.Facts().Traits.Has(facts.Abstract) && namesake.Parent().IsInterface() && g.provides(s, namesake.Parent()) {
-			members = append(members, namesake)
-		}
-	}
-	return members
+	return nil
 }
 
-// provides reports whether a Go method serves an interface, for its own type or for one that embeds that.
-func (g *Graph) provides(method, iface Symbol) bool {
-	type key struct{ iface Symbol }
-	all, _ := g.GoInterfaces(context.Background()) // it fails only when the context ends
-	types := Memo(g, key{iface}, func() []Symbol { return all.Implementers(iface) })
-	return slices.ContainsFunc(types, func(typ Symbol) bool { return all.methods[typ][method.Facts().Name] == method })
+// declaredToStandFor leaves out the Go interfaces that a type merely fits.
+func (g *Graph) declaredToStandFor(s Symbol) []Symbol {
+	members := g.Implements(s)
+	if s.File.Language.Family == "go" { // a method never stands in for that of a type which its own embeds
+		return members
+	}
+	return append(members, without(g.Overridden(s), func(member Symbol) bool { return slices.Contains(members, member) })...)
 }
 
 // Overriders is the reverse of StandsFor. A constructor has none.
 func (g *Graph) Overriders(s Symbol) []Symbol {
-	if owner, ok := g.OwnerOf(s); !ok || s.Constructs(owner) {
+	if owner, ok := g.OwnerOf(s); !ok || s.Constructs(owner) || s.File.Language.Family == "go" && !s.Facts().Traits.Has(facts.Abstract) {
 		return nil
 	}
 	return without(slices.Clone(g.Named(s.Facts().Name)), func(namesake Symbol) bool { return !slices.Contains(g.StandsFor(namesake), s) })
 }
 
+// receivers lists the types that a member is selected from. It has none if any value may be the receiver.
+func (g *Graph) receivers(f *index.File, ref *facts.Ref) (types []Symbol, isSuper bool) {
+	if ref.From.Form == facts.SuperIn || !ref.Traits.Has(facts.Member) {
+		return nil, ref.From.Form == facts.SuperIn
+	}
+	types = g.Holds(g.Evaluate(f, ref.From)).Symbols
+	if slices.ContainsFunc(types, Symbol.IsInterface) {
+		return nil, false
+	}
+	return types, false
+}
+
 // MayReceive reports whether a reference to a base's member can be made on a typ. It rules out super, and a sibling of typ.
 func (g *Graph) MayReceive(edge Edge, typ Symbol) bool {
-	if edge.Ref.From.Form == facts.SuperIn {
-		return false
-	}
-	receiver := g.Holds(g.Evaluate(edge.From.File, edge.Ref.From))
-	if !edge.Ref.Traits.Has(facts.Member) || receiver.Status != Found {
-		return true
+	types, isSuper := g.receivers(edge.From.File, edge.Ref)
+	if len(types) == 0 {
+		return !isSuper
 	}
 	ancestors, _ := g.Ancestors(typ)
-	return slices.ContainsFunc(receiver.Symbols, func(declared Symbol) bool {
-		return declared.IsInterface() || slices.Contains(ancestors, declared)
-	})
+	return slices.ContainsFunc(types, func(declared Symbol) bool { return slices.Contains(ancestors, declared) })
 }
 
 // UsesOf is RefsTo with the references that can run the symbols without naming them: those to a member whose

@@ -1,11 +1,10 @@
 package graph
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/index"
@@ -30,7 +29,7 @@ const (
 )
 
 var (
-	tierWeights     = [...]float64{SameFile: 1, ViaImport: 1, Unique: 0.25, Ambiguous: 0.05}
+	tierWeights     = [...]float64{Compiler: 1, SameFile: 1, ViaImport: 1, Unique: 0.25, Ambiguous: 0.05}
 	relationWeights = [...]float64{facts.Uses: 1, facts.Calls: 1.5, facts.Extends: 3, facts.Implements: 3, facts.Imports: 2}
 )
 
@@ -42,99 +41,103 @@ func (g *Graph) FileLinks(ctx context.Context) ([]FileLink, error) {
 		if err != nil {
 			return nil, err
 		}
-		byFile := make([][]FileLink, len(g.code))
-		if err := g.Each(ctx, g.code, func(place int, f *index.File) { byFile[place] = g.importLinks(f) }); err != nil {
-			return nil, err
-		}
-		for _, s := range edges.Nodes {
-			if in := edges.In(s); len(in) > 0 {
-				g.addNameLinks(byFile, in, g.Twins(s), s)
-			}
-		}
-		for _, name := range slices.Sorted(maps.Keys(edges.Unsure)) {
-			g.addGuessedLinks(byFile, edges.Unsure[name])
-		}
-		var links []FileLink
-		for _, own := range byFile {
-			slices.SortStableFunc(own, func(a, b FileLink) int { return cmp.Compare(a.To, b.To) })
-			for i, link := range own {
-				if i == 0 || own[i-1].To != link.To {
-					links = append(links, link)
-					continue
-				}
-				last := &links[len(links)-1]
-				last.Weight, last.Imports, last.Bound = last.Weight+link.Weight, last.Imports || link.Imports, last.Bound || link.Bound
-			}
-		}
-		return links, nil
+		weights, byFile := edges.nameWeights(), make([][]FileLink, len(g.code))
+		rows := sync.Pool{New: func() any { return &linkRow{at: make([]int32, len(g.code))} }}
+		err = inParallel(ctx, len(g.code), func(place int) {
+			row := rows.Get().(*linkRow)
+			defer rows.Put(row)
+			byFile[place] = edges.linksOf(int32(place), weights, row)
+		})
+		return slices.Concat(byFile...), err
 	})
 }
 
-// importLinks gives each imported file its share of one import's weight: a Go import loads a whole package.
-func (g *Graph) importLinks(f *index.File) (links []FileLink) {
-	seen := map[*index.File]bool{}
-	for loads := g.Loads(f); len(loads) > 0; {
-		n := 1
-		for n < len(loads) && loads[n].Import == loads[0].Import {
-			n++
-		}
-		for _, load := range loads[:n] {
-			if to := g.Place(load.To); to >= 0 && !seen[load.To] {
-				seen[load.To] = true
-				links = append(links, FileLink{Link{int32(g.Place(f)), int32(to), importWeight / float64(n)}, true, true})
-			}
-		}
-		loads = loads[n:]
-	}
-	return links
+// A linkRow adds up the links that leave one file.
+type linkRow struct {
+	links []FileLink
+	at    []int32 // by place: one more than the index of the link to it
 }
 
-func (g *Graph) addGuessedLinks(byFile [][]FileLink, unsure []Edge) {
-	meaningsOf := func(e Edge) []Symbol {
-		symbols, _ := g.Namesakes(e.From.File, e.Ref)
-		return symbols
+func (r *linkRow) to(from, to int32) *FileLink {
+	if r.at[to] == 0 {
+		r.links = append(r.links, FileLink{Link: Link{From: from, To: to}})
+		r.at[to] = int32(len(r.links))
 	}
-	sameGuess := func(e Edge) bool {
-		return e.From.File.Language.Family == unsure[0].From.File.Language.Family && e.Ref.Traits.Has(facts.Member) == unsure[0].Ref.Traits.Has(facts.Member)
-	}
-	for len(unsure) > 0 {
-		if meanings := meaningsOf(unsure[0]); len(meanings) <= mostGuesses {
-			alike := slices.DeleteFunc(slices.Clone(unsure), func(e Edge) bool { return !sameGuess(e) })
-			for _, s := range meanings {
-				g.addNameLinks(byFile, alike, meanings, s)
-			}
-		}
-		unsure = slices.DeleteFunc(slices.Clone(unsure), sameGuess)
-	}
+	return &r.links[r.at[to]-1]
 }
 
-// addNameLinks weighs the references to s, which are sorted by file. A name counts for less the more files use it.
-func (g *Graph) addNameLinks(byFile [][]FileLink, in []Edge, sharedWith []Symbol, s Symbol) {
-	users := 0
-	for i := range in {
-		if i == 0 || in[i].From.File != in[i-1].From.File {
-			users++
+func (r *linkRow) take() []FileLink {
+	ends := make([]int32, len(r.links))
+	for i, link := range r.links {
+		ends[i] = link.To
+	}
+	slices.Sort(ends)
+	sorted := make([]FileLink, len(ends))
+	for i, to := range ends {
+		sorted[i], r.at[to] = r.links[r.at[to]-1], 0
+	}
+	r.links = r.links[:0]
+	return sorted
+}
+
+func (e *Edges) linksOf(from int32, weights []float64, row *linkRow) []FileLink {
+	r := e.records[from]
+	for _, l := range r.loads {
+		files := r.run(l.files) // they share one import's weight: a Go import loads a whole package
+		for _, top := range files {
+			if link := row.to(from, e.places[top]); !link.Imports {
+				link.Weight, link.Imports, link.Bound = importWeight/float64(len(files)), true, true
+			}
 		}
 	}
-	weight := 1 / (1 + math.Log1p(float64(users))) / float64(len(sharedWith))
-	if name := s.Facts().Name; len(name) <= 2 || slices.Contains(g.Config.Stoplist, name) {
+	add := func(u use, weight float64) {
+		if to := e.places[u.to]; to != from {
+			if weight *= tierWeights[u.manner.tier()] * float64(u.count); e.g.Config.RelationWeights {
+				weight *= relationWeights[u.manner.role()]
+			}
+			link := row.to(from, to)
+			link.Weight, link.Bound = link.Weight+weight, link.Bound || u.manner.tier().IsBound()
+		}
+	}
+	for u := range e.sure(r.uses, r.unbound) {
+		add(u, weights[u.to])
+	}
+	for _, u := range r.unbound {
+		if guesses := u.guesses; guesses.tier == Ambiguous && len(guesses.nodes) <= mostGuesses {
+			for _, u.to = range guesses.nodes {
+				add(u.use, e.nameWeight(u.name, guesses.files, len(guesses.nodes)))
+			}
+		}
+	}
+	return row.take()
+}
+
+// nameWeights has what a bound or unique reference to each node weighs.
+func (e *Edges) nameWeights() []float64 {
+	weights, lastUser := make([]float64, len(e.Nodes)), make([]int32, len(e.Nodes))
+	for place, r := range e.records {
+		for u := range e.sure(r.uses, r.unbound) {
+			if lastUser[u.to] != int32(place)+1 {
+				lastUser[u.to] = int32(place) + 1
+				weights[u.to]++
+			}
+		}
+	}
+	for node, users := range weights {
+		if o := e.outline(int32(node)); users > 0 {
+			weights[node] = e.nameWeight(o.Name, int(users), max(1, int(o.twins)))
+		}
+	}
+	return weights
+}
+
+// nameWeight is less the more files use a name, and is shared among its declarations.
+func (e *Edges) nameWeight(name string, users, declarations int) float64 {
+	weight := 1 / (1 + math.Log1p(float64(users))) / float64(declarations)
+	if len(name) <= 2 || slices.Contains(e.g.Config.Stoplist, name) {
 		weight *= commonName
 	}
-	to := int32(g.Place(s.File))
-	for _, edge := range in {
-		if edge.From.File == s.File {
-			continue
-		}
-		from := g.Place(edge.From.File)
-		if own := byFile[from]; len(own) == 0 || own[len(own)-1].To != to {
-			byFile[from] = append(own, FileLink{Link: Link{From: int32(from), To: to}})
-		}
-		link, share := &byFile[from][len(byFile[from])-1], weight*tierWeights[edge.Tier]
-		if g.Config.RelationWeights {
-			share *= relationWeights[edge.Ref.Role]
-		}
-		link.Weight, link.Bound = link.Weight+share, link.Bound || edge.Tier.IsBound()
-	}
+	return weight
 }
 
 // Plain strips links down to their ends and weights.

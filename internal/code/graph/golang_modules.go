@@ -52,8 +52,14 @@ func (g *Graph) nearest(folder, name string) string {
 	return path.Join(folder, name)
 }
 
-// settings returns a file's text without a byte-order mark. One that cannot be read is empty.
+// settings is text for a file that bindings depend on. Rules read no other way, or stored bindings would outlive an edit.
 func (g *Graph) settings(name string) []byte {
+	g.consult(name)
+	return g.text(name)
+}
+
+// text returns a file's text without a byte-order mark. One that cannot be read is empty.
+func (g *Graph) text(name string) []byte {
 	data, _ := fs.ReadFile(g.FS(), name)
 	return textio.Decode(data)
 }

@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"go/build/constraint"
@@ -108,12 +107,7 @@ func (p *goPackages) newPackage(files, unread []*index.File) *goPackage {
 
 // mayHide reports whether the name could be declared in text that was not understood.
 func (p *goPackage) mayHide(name string) bool {
-	return slices.ContainsFunc(p.unsure, func(f *index.File) bool { return mayHold(f, name) })
-}
-
-func mayHold(f *index.File, name string) bool {
-	source, err := f.Source()
-	return err != nil || f.Language == nil || bytes.Contains(source, []byte(name))
+	return slices.ContainsFunc(p.unsure, func(f *index.File) bool { return f.MaySpell(name) })
 }
 
 // builtTogether reports whether some platform and set of tags builds both files.

@@ -222,17 +222,18 @@ func TestGoDeclarations(t *testing.T) {
 
 func TestGoInterfaces(t *testing.T) {
 	g := graphOf(t, goProject)
-	x, err := g.GoInterfaces(t.Context())
+	x, err := g.Edges(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := describe(g, found(x.Implementers(g.Lookup("Store")[0]))); got != "cart/base.go::Base|cart/cart.go::Cart" {
+	implementers := without(x.Nodes, func(s Symbol) bool { return !slices.Contains(x.Implemented(s), g.Lookup("Store")[0]) })
+	if got := describe(g, found(implementers)); got != "cart/base.go::Base|cart/cart.go::Cart" {
 		t.Errorf("Store is implemented by %s", got)
 	}
 	if got := describe(g, found(x.Implemented(g.Lookup("Cart")[0]))); got != "cart/base.go::Saver|cart/base.go::Store" {
 		t.Errorf("Cart implements %s", got)
 	}
-	if load := x.methods[g.Lookup("Cart")[0]]["Load"]; load.Facts().Qualified != "Near.Load" {
+	if load := x.Nodes[x.interfaces().methods[int32(x.Number(g.Lookup("Cart")[0]))]["Load"]]; load.Facts().Qualified != "Near.Load" {
 		t.Errorf("Cart has %s", load.Facts().Qualified)
 	}
 }

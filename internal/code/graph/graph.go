@@ -1,5 +1,5 @@
-// Package graph binds the references of a snapshot's files to their declarations. It stores
-// nothing, and works out only what is asked, so an answer is never older than its snapshot.
+// Package graph binds the references of a snapshot's files to their declarations. It works out only what is asked.
+// Edges, which needs all bindings, keeps them in the index and redoes those that a difference in the files can change.
 package graph
 
 import (
@@ -25,7 +25,11 @@ type Graph struct {
 	nodes  map[*index.File]*node
 	rules  sync.Map // family to func() rules
 	byName atomic.Pointer[map[string][]Symbol]
-	edges  atomic.Pointer[Edges]
+	sought atomic.Int32 // names that Named has searched the index for
+
+	binding   sync.Mutex // held while edges are made
+	edges     atomic.Pointer[Edges]
+	consulted sync.Map // see consult
 
 	unseen   unseen
 	lookups  sync.Map // lookup to Target
@@ -56,14 +60,7 @@ func New(snapshot *index.Snapshot) *Graph {
 			nodes[i].place, g.code = len(g.code), append(g.code, f)
 		}
 	}
-	g.Tests.Imports = func(name string) (paths []string) {
-		if f := g.File(name); f != nil {
-			for _, load := range g.Loads(f) {
-				paths = append(paths, load.To.Path)
-			}
-		}
-		return paths
-	}
+	g.Tests.Imports = g.importedPaths
 	return g
 }
 
@@ -93,18 +90,22 @@ func (g *Graph) Each(ctx context.Context, files []*index.File, visit func(i int,
 	if err := g.Load(ctx, files); err != nil {
 		return err
 	}
+	return inParallel(ctx, len(files), func(i int) { visit(i, files[i]) })
+}
+
+func inParallel(ctx context.Context, count int, visit func(i int)) error {
 	var group errgroup.Group
 	var next atomic.Int64
 	var panicked atomic.Pointer[any]
-	for range min(runtime.GOMAXPROCS(0), len(files)) {
+	for range min(runtime.GOMAXPROCS(0), count) {
 		group.Go(func() error {
 			defer func() {
 				if cause := recover(); cause != nil {
 					panicked.Store(&cause)
 				}
 			}()
-			for i := int(next.Add(1)) - 1; i < len(files) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				visit(i, files[i])
+			for i := int(next.Add(1)) - 1; i < count && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				visit(i)
 			}
 			return context.Cause(ctx)
 		})
@@ -135,6 +136,9 @@ func (g *Graph) LoadAll(ctx context.Context) error {
 	return nil
 }
 
+// mostSought is the number of names past which reading all facts is quicker than searching the index for each.
+const mostSought = 2000
+
 // Named lists the declarations of a name in code of any language, by path and line. The caller must not change the list.
 func (g *Graph) Named(name string) []Symbol {
 	if byName := g.byName.Load(); byName != nil {
@@ -142,6 +146,9 @@ func (g *Graph) Named(name string) []Symbol {
 	}
 	type key struct{ name string }
 	return Memo(g, key{name}, func() []Symbol {
+		if g.sought.Add(1) == mostSought {
+			_ = g.LoadAll(context.Background()) // it fails only when the context ends
+		}
 		files := onlyCode(g.Declaring(name))
 		_ = g.Load(context.Background(), files) // it fails only when the context ends
 		return slices.Clip(symbolsNamed(name, files...))

@@ -51,6 +51,26 @@ func (g *Graph) LoadedBy(f *index.File, imported int) iter.Seq[*index.File] {
 	}
 }
 
+// importedPaths yields the files of Loads, without reading facts if all references are bound.
+func (g *Graph) importedPaths(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		f, e := g.File(name), g.edges.Load()
+		if f != nil && e != nil && g.Place(f) >= 0 {
+			for top := range e.records[g.Place(f)].loaded() {
+				if !yield(e.Nodes[top].File.Path) {
+					return
+				}
+			}
+		} else if f != nil {
+			for _, load := range g.Loads(f) {
+				if !yield(load.To.Path) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Importers gives, for each file, the imports that lead to it, by path. The caller must not change it.
 func (g *Graph) Importers(ctx context.Context) (map[*index.File][]Load, error) {
 	type key struct{}

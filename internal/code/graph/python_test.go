@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"maps"
 	"slices"
 	"testing"
 )
@@ -116,14 +117,22 @@ func TestRefsFollowAliasesAndAgreeWithEdges(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		refs = slices.DeleteFunc(refs, func(e Edge) bool { return e.Tier == Ambiguous })
-		want := slices.Clone(edges.In(s))
-		if sortEdges(want); !slices.Equal(refs, want) {
-			t.Errorf("%s has %d references when asked alone, and %d in the whole graph", g.ID(s), len(refs), len(want))
+		alone, whole := map[Use]int{}, map[Use]int{}
+		for _, e := range refs {
+			if e.Tier != Ambiguous {
+				alone[Use{From: e.From, Role: e.Ref.Role, Tier: e.Tier}]++
+			}
+		}
+		for use := range edges.In(s) {
+			whole[Use{From: use.From, Role: use.Role, Tier: use.Tier}] += use.Count
+		}
+		if !maps.Equal(alone, whole) {
+			t.Errorf("%s has the references %v when asked alone, and %v in the whole graph", g.ID(s), alone, whole)
 		}
 	}
 	cart := g.Lookup("shop.cart.Cart")
-	if len(cart) != 1 || !slices.ContainsFunc(edges.In(cart[0]), func(e Edge) bool { return e.Ref.Name == "Basket" && e.Tier == ViaImport }) {
+	refs, _ := g.RefsTo(t.Context(), cart...)
+	if len(cart) != 1 || !slices.ContainsFunc(refs, func(e Edge) bool { return e.Ref.Name == "Basket" && e.Tier == ViaImport }) {
 		t.Errorf("no reference to Cart by its alias: %v", cart)
 	}
 }

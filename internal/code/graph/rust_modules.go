@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/index"
-	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // A rustPackage is what a Cargo.toml says.
@@ -31,7 +29,7 @@ func rustPackages(g *Graph) map[string]*rustPackage {
 			continue
 		}
 		p := &rustPackage{Lib: struct{ Name, Path string }{Path: "src/lib.rs"}}
-		if data, err := fs.ReadFile(g.FS(), f.Path); err == nil && toml.Unmarshal(textio.Decode(data), p) == nil {
+		if toml.Unmarshal(g.settings(f.Path), p) == nil {
 			p.library = g.File(path.Join(path.Dir(f.Path), p.Lib.Path))
 		}
 		if p.Lib.Name == "" {

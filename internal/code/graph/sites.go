@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -12,16 +13,17 @@ import (
 // Tier is how a reference is known to mean a symbol.
 type Tier uint8
 
-// The first two tiers are bindings; the others are guesses by name.
+// The first three tiers are bindings; the others are guesses by name.
 const (
-	SameFile  Tier = iota
-	ViaImport      // through an import, a shared package or a declared type
-	Unique         // nothing binds it, and the repository has one declaration of that name
-	Ambiguous      // nothing binds it, and there are several
+	Compiler Tier = iota // by a SCIP index
+	SameFile
+	ViaImport // through an import, a shared package or a declared type
+	Unique    // nothing binds it, and the repository has one declaration of that name
+	Ambiguous // nothing binds it, and there are several
 )
 
 func (t Tier) String() string {
-	return [...]string{"same-file", "resolved-via-import", "unique", "name-only-ambiguous"}[t]
+	return [...]string{"compiler", "same-file", "resolved-via-import", "unique", "name-only-ambiguous"}[t]
 }
 
 // IsBound reports whether the tier is a binding.
@@ -34,35 +36,44 @@ type Edge struct {
 	Tier     Tier
 }
 
-// Meanings lists the symbols that one of a file's references may mean, given what Bind said of it.
-// The caller must not change the list.
-func (g *Graph) Meanings(f *index.File, ref *facts.Ref, t Target) ([]Symbol, Tier) {
+// bound lists what one of a file's references is bound to, given what Bind said of it. That is nothing, and
+// still a binding, for what is local or from outside the repository. The caller must not change the list.
+func (g *Graph) bound(f *index.File, ref int, t Target) ([]Symbol, Tier) {
+	if symbols, isKnown := g.compiled(f, ref, t); isKnown {
+		return symbols, Compiler
+	}
 	switch {
 	case t.Status == Found && t.Symbols[0].File == f:
 		return t.Symbols, SameFile
-	case t.Status == Found:
+	case t.exists():
 		return t.Symbols, ViaImport
-	case t.exists() || ref.Role == facts.Imports && t.Status == Missing:
-		return nil, Ambiguous
 	}
-	symbols, tier := g.Namesakes(f, ref)
-	if isRuledOut := func(s Symbol) bool { return !MayMean(f, ref, s) }; slices.ContainsFunc(symbols, isRuledOut) {
-		symbols = slices.DeleteFunc(slices.Clone(symbols), isRuledOut)
-	}
-	return symbols, tier
+	return nil, Ambiguous
 }
 
-// Namesakes lists the guesses for an unbound reference before MayMean thins them out. They depend only
-// on its name, its language and whether it is a member. The caller must not change the list.
-func (g *Graph) Namesakes(f *index.File, ref *facts.Ref) ([]Symbol, Tier) {
-	guess := g.guess(f.Language.Family, ref.Name, f.Language.Scoped && !ref.Traits.Has(facts.Member))
-	return guess.symbols, guess.tier
+// Meanings lists the symbols that one of a file's references may mean. The caller must not change the list.
+func (g *Graph) Meanings(f *index.File, i int) ([]Symbol, Tier) {
+	t, ref := g.Bind(f, i), &f.Facts().Refs[i]
+	if symbols, tier := g.bound(f, i, t); tier.IsBound() || ref.Role == facts.Imports && t.Status == Missing {
+		return symbols, tier
+	}
+	guess := g.guess(guessKey{f.Language.Family, ref.Name, isBare(f, ref)})
+	return without(guess.symbols, func(s Symbol) bool { return !MayMean(f, ref, s) }), guess.tier
+}
+
+func isBare(f *index.File, ref *facts.Ref) bool {
+	return f.Language.Scoped && !ref.Traits.Has(facts.Member)
+}
+
+// checksArguments reports whether a file's compiler tells namesakes apart by their parameters and their visibility.
+func checksArguments(f *index.File) bool {
+	return f.Language.Name == "java" || f.Language.Name == "csharp"
 }
 
 // MayMean reports whether a compiler could let a reference mean its namesake s.
 func MayMean(f *index.File, ref *facts.Ref, s Symbol) bool {
 	d, language := s.Facts(), s.File.Language.Name
-	if language != "java" && language != "csharp" || f.Language.Name != language {
+	if !checksArguments(f) || f.Language.Name != language {
 		return true
 	}
 	if s.File != f && !d.Traits.Has(facts.Exported) && isPrivate(s) {
@@ -88,23 +99,37 @@ type guessKey struct {
 	bare         bool
 }
 
-func (g *Graph) guess(family, name string, bare bool) guess {
-	if byName := g.byName.Load(); byName != nil && len((*byName)[name]) == 0 {
+// admits reports whether an unbound reference may mean a declaration of its name.
+func (k guessKey) admits(family string, o *Outline) bool {
+	// Python, Go and JavaScript never reach a member by its bare name.
+	needsReceiver := family == "python" || family == "go" || family == "script"
+	isMember := o.Parent != facts.Top || o.Is(IsDetached)
+	return family == k.family && !o.Is(isOutOfSight) && (!k.bare || !needsReceiver || !isMember)
+}
+
+// tierOf is Unique if the first namesake's twins are all that there are.
+func tierOf(namesakes, twins int) Tier {
+	if namesakes > 0 && namesakes <= twins {
+		return Unique
+	}
+	return Ambiguous
+}
+
+// Namesakes lists what x.name may mean in a family of languages, if nothing is known of x. The caller must not change the list.
+func (g *Graph) Namesakes(family, name string) []Symbol {
+	return g.guess(guessKey{family, name, false}).symbols
+}
+
+func (g *Graph) guess(key guessKey) guess {
+	if byName := g.byName.Load(); byName != nil && len((*byName)[key.name]) == 0 {
 		return guess{tier: Ambiguous}
 	}
-	return Memo(g, guessKey{family, name, bare}, func() guess {
-		symbols := slices.DeleteFunc(slices.Clone(g.Named(name)), func(s Symbol) bool {
-			// Python, Go and JavaScript never reach a member by its bare name.
-			needsReceiver := family == "python" || family == "go" || family == "script"
-			isMember := s.Facts().Parent != facts.Top || s.Facts().Owner.Form != facts.Unknown
-			// The members of a local type stay, since a value of it may get out.
-			isOutOfSight := s.Facts().Traits.Has(facts.Deferred) || s.Facts().Parent != facts.Top && s.Parent().Facts().Kind.IsFunction()
-			return s.File.Language.Family != family || bare && needsReceiver && isMember || isOutOfSight
-		})
-		if len(symbols) > 0 && len(symbols) <= len(g.Twins(symbols[0])) {
-			return guess{symbols, Unique}
+	return Memo(g, key, func() guess {
+		symbols := without(g.Named(key.name), func(s Symbol) bool { return !key.admits(s.File.Language.Family, new(outlineOf(s))) })
+		if len(symbols) == 0 {
+			return guess{tier: Ambiguous}
 		}
-		return guess{symbols, Ambiguous}
+		return guess{symbols, tierOf(len(symbols), len(g.Twins(symbols[0])))}
 	})
 }
 
@@ -113,7 +138,7 @@ func (g *Graph) RefsFrom(s Symbol) (edges []Edge) {
 	refs := s.File.Facts().Refs
 	for i := range refs {
 		if from := (Symbol{s.File, refs[i].Within}); s.Contains(from) {
-			symbols, tier := g.Meanings(s.File, &refs[i], g.Bind(s.File, i))
+			symbols, tier := g.Meanings(s.File, i)
 			for _, to := range symbols {
 				edges = append(edges, Edge{from, to, &refs[i], tier})
 			}
@@ -150,10 +175,10 @@ func (g *Graph) RefsTo(ctx context.Context, symbols ...Symbol) ([]Edge, error) {
 		err := g.Each(ctx, files, func(at int, f *index.File) {
 			refs := f.Facts().Refs
 			for j := range refs {
-				if refs[j].Name != name {
+				if refs[j].Name != name && !f.Facts().Compiled.Means(j, name) {
 					continue
 				}
-				meanings, tier := g.Meanings(f, &refs[j], g.Bind(f, j))
+				meanings, tier := g.Meanings(f, j)
 				if k := slices.IndexFunc(meanings, isWanted); k >= 0 {
 					inFile[at] = append(inFile[at], Edge{Symbol{f, refs[j].Within}, meanings[k], &refs[j], tier})
 				}
@@ -169,7 +194,13 @@ func (g *Graph) RefsTo(ctx context.Context, symbols ...Symbol) ([]Edge, error) {
 		}
 	}
 	sortEdges(edges)
-	return edges, nil
+	return slices.Compact(edges), nil
+}
+
+func sortEdges(edges []Edge) {
+	slices.SortStableFunc(edges, func(a, b Edge) int {
+		return cmp.Or(cmp.Compare(a.From.File.Path, b.From.File.Path), cmp.Compare(a.Ref.Line, b.Ref.Line), cmp.Compare(a.Ref.Column, b.Ref.Column))
+	})
 }
 
 // aliasesIn lists the other names under which a file imports or exports a wanted symbol.

@@ -43,6 +43,6 @@ func (g *Graph) ignoreRules(folder string) *ignore.Rules {
 				return nil
 			}
 		}
-		return rules.With(folder, string(g.settings(folder+".gitignore")))
+		return rules.With(folder, string(g.text(folder+".gitignore")))
 	})
 }

@@ -16,6 +16,7 @@ type Dependent struct {
 	Confidence Confidence // that of the weakest step on the way
 	Kinds      Kinds      // of the last step
 	Via        graph.Symbol
+	Basis      Basis
 }
 
 // Risk falls with depth, as Ctxo's does.
@@ -77,7 +78,7 @@ func (b *blast) follow(at Dependent) {
 		// Whoever imports a name on the way is not affected by that alone, and a doubtful holder says nothing.
 		isNoise := l.confidence == Potential && (b.reach.SureOnly || l.kind == byImport && at.Depth > 0 && !at.IsTop() || l.kind == byHolding && l.from.IsTop())
 		if !isNoise && (b.reach.Kinds == 0 || b.reach.Kinds&l.kind != 0) {
-			b.add(Dependent{l.from, at.Depth + 1, min(at.Confidence, l.confidence), l.kind, at.Symbol})
+			b.add(Dependent{l.from, at.Depth + 1, min(at.Confidence, l.confidence), l.kind, at.Symbol, at.Basis.then(l)})
 		}
 	}
 	b.dependents(at.Symbol, visit)
@@ -106,7 +107,9 @@ func (d *Dependent) merge(other Dependent) {
 		return
 	}
 	if d.Kinds |= other.Kinds; other.Confidence > d.Confidence {
-		d.Confidence, d.Via = other.Confidence, other.Via
+		d.Confidence, d.Via, d.Basis = other.Confidence, other.Via, other.Basis
+	} else if other.Confidence == d.Confidence && other.Via == d.Via {
+		d.Basis = min(d.Basis, other.Basis)
 	}
 }
 
@@ -169,9 +172,10 @@ func Level(risk float64) string {
 func (a *Analysis) FileImporters(f *index.File, depth int) []Dependent {
 	found, seen := []Dependent{{Symbol: graph.Top(f)}}, map[*index.File]bool{f: true}
 	for i := 0; i < len(found) && found[i].Depth < depth; i++ {
-		for _, load := range a.importers[found[i].File] {
-			if !seen[load.From] {
-				seen[load.From], found = true, append(found, Dependent{graph.Top(load.From), found[i].Depth + 1, Confirmed, byImport, found[i].Symbol})
+		for use := range a.edges.Importers(found[i].File) {
+			if !seen[use.From.File] {
+				importer := Dependent{use.From, found[i].Depth + 1, Confirmed, byImport, found[i].Symbol, found[i].Basis.then(linkOf(use, Confirmed))}
+				seen[use.From.File], found = true, append(found, importer)
 			}
 		}
 	}

@@ -53,6 +53,9 @@ const (
 
 // DeadCode finds the symbols that no entry point reaches.
 func (a *Analysis) DeadCode(ctx context.Context, options DeadOptions) (*Remains, error) {
+	if err := a.g.LoadAll(ctx); err != nil {
+		return nil, err
+	}
 	f, roots := a.newFlood(), a.newEntries()
 	f.from(byProgram, func(s graph.Symbol) bool { return !a.IsTest(s.File) && roots.isEntry(s) })
 	if !options.Program {
@@ -112,16 +115,14 @@ func followsHolder(s graph.Symbol) bool {
 
 // hasUser looks for a reference other than an import, from outside s and its members.
 func (a *Analysis) hasUser(s graph.Symbol, counts func(graph.Symbol) bool) bool {
-	return slices.ContainsFunc(a.edges.In(s), func(edge graph.Edge) bool {
-		if edge.Ref.Role == facts.Imports || s.Contains(edge.From) || !counts(edge.From) {
-			return false
-		}
-		if edge.From.IsTop() {
+	for use := range a.edges.In(s) {
+		if use.Role == facts.Imports || s.Contains(use.From) || !counts(use.From) {
+			continue
+		} else if owner, isMember := a.edges.OwnerOf(use.From); !isMember || owner != s {
 			return true
 		}
-		owner, isMember := a.g.OwnerOf(edge.From)
-		return !isMember || owner != s
-	})
+	}
+	return false
 }
 
 // mayServe reports whether code outside the tests may use s: by a reference, through a base, or by a name that nothing binds.
@@ -131,7 +132,7 @@ func (a *Analysis) mayServe(s graph.Symbol) (serves bool) {
 		return true
 	}
 	visit := func(l link) { serves = serves || l.kind != byImport && isProduct(l.from) && !s.Contains(l.from) }
-	if owner, isMember := a.g.OwnerOf(s); isMember {
+	if owner, isMember := a.edges.OwnerOf(s); isMember {
 		a.dispatchers(s, owner, visit)
 	}
 	a.guessers(s, visit)
@@ -149,15 +150,14 @@ type flood struct {
 
 	followers map[int32][]int32 // what comes to life with a node
 	overrides map[int32][]int32 // what is wanted when a node is alive
-	called    map[guessedName]bool
-	unsure    map[graph.Symbol][]*facts.Ref
+	called    map[any]bool      // the guesses, and the names of interfaces' members, that have been followed
 }
 
 func (a *Analysis) newFlood() *flood {
 	nodes := a.edges.Nodes
 	f := &flood{
-		Analysis: a, lives: make([]life, len(nodes)), owners: make([]int32, len(nodes)), called: map[guessedName]bool{},
-		followers: map[int32][]int32{}, overrides: map[int32][]int32{}, unsure: map[graph.Symbol][]*facts.Ref{},
+		Analysis: a, lives: make([]life, len(nodes)), owners: make([]int32, len(nodes)), called: map[any]bool{},
+		followers: map[int32][]int32{}, overrides: map[int32][]int32{},
 	}
 	for i, s := range nodes {
 		if f.owners[i] = -1; s.IsTop() {
@@ -167,18 +167,13 @@ func (a *Analysis) newFlood() *flood {
 			holder := f.number(s.Parent())
 			f.followers[holder] = append(f.followers[holder], int32(i))
 		}
-		if owner, ok := a.g.OwnerOf(s); ok {
+		if owner, ok := a.edges.OwnerOf(s); ok {
 			f.owners[i] = f.number(owner)
 			if s.Facts().Kind.IsFunction() {
-				for _, base := range a.g.Overridden(s) {
+				for _, base := range append(a.g.Overridden(s), a.g.Implements(s)...) {
 					f.overrides[f.number(base)] = append(f.overrides[f.number(base)], int32(i))
 				}
 			}
-		}
-	}
-	for _, edges := range a.edges.Unsure {
-		for _, edge := range edges {
-			f.unsure[edge.From] = append(f.unsure[edge.From], edge.Ref)
 		}
 	}
 	return f
@@ -210,7 +205,10 @@ func (f *flood) runsOnLoad(s graph.Symbol) bool {
 	if s.IsTop() || !s.Facts().Kind.IsData() || s.Facts().Parent != facts.Top {
 		return false
 	}
-	return len(f.unsure[s]) > 0 || slices.ContainsFunc(f.edges.Out(s), func(edge graph.Edge) bool { return edge.Ref.Role == facts.Calls })
+	for range f.edges.Ambiguous(s) {
+		return true
+	}
+	return slices.ContainsFunc(slices.Collect(f.edges.Out(s)), func(use graph.Use) bool { return use.Role == facts.Calls })
 }
 
 func (f *flood) revive(number int32) {
@@ -245,35 +243,35 @@ func (f *flood) pass(number int32) {
 	}
 	owner := f.owners[number]
 	if f.revive(owner); owner >= 0 && f.edges.Nodes[owner].IsInterface() { // a type may fit it without saying so
-		f.call(s.File, &facts.Ref{Name: s.Facts().Name, Traits: facts.Member})
+		f.call(s.File.Language.Family, s.Facts().Name)
 	}
 }
 
 func (f *flood) follow(s graph.Symbol) {
-	for _, edge := range f.edges.Out(s) {
-		if to := f.number(edge.To); to < 0 || edge.Ref.Role == facts.Imports {
+	for use := range f.edges.Out(s) {
+		if use.Role == facts.Imports {
 			continue
-		} else if edge.Tier.IsBound() {
-			f.revive(to)
+		} else if use.Tier.IsBound() {
+			f.revive(use.Node)
 		} else {
-			f.want(to)
+			f.want(use.Node)
 		}
 	}
-	for _, ref := range f.unsure[s] {
-		f.call(s.File, ref)
+	for guesses := range f.edges.Ambiguous(s) {
+		for i := 0; !f.called[guesses] && i < len(guesses.Nodes()); i++ {
+			f.want(guesses.Nodes()[i])
+		}
+		f.called[guesses] = true
 	}
 }
 
-// call wants every symbol that a name may mean.
-func (f *flood) call(from *index.File, ref *facts.Ref) {
-	name := guessedName{ref.Name, from.Language.Family, !ref.Traits.Has(facts.Member)}
-	if f.called[name] {
-		return
-	}
-	f.called[name] = true
-	meanings, _ := f.g.Namesakes(from, ref)
-	for _, s := range meanings {
-		f.want(f.number(s))
+// call wants every symbol that a member's name may mean.
+func (f *flood) call(family, name string) {
+	if key := [2]string{family, name}; !f.called[key] {
+		f.called[key] = true
+		for _, s := range f.g.Namesakes(family, name) {
+			f.want(f.number(s))
+		}
 	}
 }
 

@@ -37,11 +37,11 @@ func (a *Analysis) Dependencies(roots []graph.Symbol, depth int) (dependencies [
 			if at.Depth > 0 && at.Facts().Kind.IsType() && part.Facts().Kind.IsFunction() && !part.Constructs(at.Symbol) {
 				continue
 			}
-			for _, edge := range a.edges.Out(part) {
+			for edge := range a.edges.Out(part) {
 				if a.confidenceOf(edge) == Potential || slices.Contains(parts, edge.To) {
 					continue
 				}
-				if arrow := (Arrow{at.Symbol, edge.To, edge.Ref.Role}); !drawn[arrow] {
+				if arrow := (Arrow{at.Symbol, edge.To, edge.Role}); !drawn[arrow] {
 					drawn[arrow], arrows = true, append(arrows, arrow)
 				}
 				if !seen[edge.To] {
@@ -55,9 +55,9 @@ func (a *Analysis) Dependencies(roots []graph.Symbol, depth int) (dependencies [
 
 // Bases lists an arrow from a type to each that it extends, embeds or implements directly.
 func (a *Analysis) Bases(typ graph.Symbol) (arrows []Arrow) {
-	for _, edge := range a.edges.Out(typ) {
+	for edge := range a.edges.Out(typ) {
 		if inherits(edge) {
-			arrows = append(arrows, Arrow{typ, edge.To, edge.Ref.Role})
+			arrows = append(arrows, Arrow{typ, edge.To, edge.Role})
 		}
 	}
 	// What is left is declared apart from the type, as Rust's impl is, unless it comes through another base.
@@ -71,22 +71,22 @@ func (a *Analysis) Bases(typ graph.Symbol) (arrows []Arrow) {
 			arrows = append(arrows, Arrow{typ, ancestor, facts.Implements})
 		}
 	}
-	for _, iface := range a.goInterfaces.Implemented(typ) {
-		if !slices.ContainsFunc(arrows, func(known Arrow) bool { return known.To == iface }) {
+	for _, iface := range append(a.edges.Implemented(typ), a.g.Implements(typ)...) {
+		if (typ.File.Language.Family == "go" || !slices.Contains(ancestors, iface)) && !slices.ContainsFunc(arrows, func(known Arrow) bool { return known.To == iface }) {
 			arrows = append(arrows, Arrow{typ, iface, facts.Implements})
 		}
 	}
 	return arrows
 }
 
-func inherits(edge graph.Edge) bool {
-	return (edge.Ref.Role == facts.Extends || edge.Ref.Role == facts.Implements) && edge.To != edge.From && edge.To.Facts().Kind.IsType()
+func inherits(edge graph.Use) bool {
+	return (edge.Role == facts.Extends || edge.Role == facts.Implements) && edge.To != edge.From && edge.To.Facts().Kind.IsType()
 }
 
 // Inheritance lists the direct bases of every type, by path.
 func (a *Analysis) Inheritance() (arrows []Arrow) {
 	for _, s := range a.edges.Nodes {
-		if !s.IsTop() && s.Facts().Kind.IsType() {
+		if a.edges.Outline(s).Is(graph.IsType) {
 			arrows = append(arrows, a.Bases(s)...)
 		}
 	}

@@ -195,7 +195,16 @@ func (e *entries) isLoadedByName(s graph.Symbol) bool {
 		return false
 	}
 	return s.Facts().Traits.Has(facts.Exported) && !testfiles.NamedAsTest(s.File.Path) &&
-		!slices.ContainsFunc(e.importers[s.File], func(load graph.Load) bool { return !e.IsTest(load.From) })
+		!e.isImportedByProduct(s.File)
+}
+
+func (e *entries) isImportedByProduct(f *index.File) bool {
+	for use := range e.edges.Importers(f) {
+		if !e.IsTest(use.From.File) {
+			return true
+		}
+	}
+	return false
 }
 
 // quotedNames are the names that text outside the graph may refer to.

@@ -2,6 +2,7 @@ package impact
 
 import (
 	"bytes"
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -29,10 +30,9 @@ func (a *Analysis) findFixtures() *fixtures {
 	found := &fixtures{declared: map[graph.Symbol]fixture{}, askers: map[string][]graph.Symbol{}}
 	var byString []graph.Symbol
 	names := map[string]bool{}
-	for _, f := range a.g.Code() {
-		if f.Language.Family != "python" {
-			continue
-		}
+	files := slices.DeleteFunc(slices.Clone(a.g.Code()), func(f *index.File) bool { return f.Language.Family != "python" })
+	_ = a.g.Load(context.Background(), files) // it fails only when the context ends
+	for _, f := range files {
 		refs := f.Facts().Refs
 		for i := range refs {
 			switch ref, s := &refs[i], (graph.Symbol{File: f, Index: refs[i].Within}); ref.Name {
@@ -50,7 +50,7 @@ func (a *Analysis) findFixtures() *fixtures {
 		return found
 	}
 	for _, s := range a.edges.Nodes {
-		if _, isFixture := found.declared[s]; !s.IsTop() && (isFixture || strings.HasPrefix(s.Facts().Name, "test")) {
+		if _, isFixture := found.declared[s]; !s.IsTop() && s.File.Language.Family == "python" && (isFixture || strings.HasPrefix(s.Facts().Name, "test")) {
 			for _, parameter := range s.Facts().Params {
 				found.askers[parameter.Name] = append(found.askers[parameter.Name], s)
 			}
@@ -97,7 +97,7 @@ func textOf(s graph.Symbol) []byte {
 
 // fixtureUsers visits what pytest hands s to, if s is a fixture.
 func (a *Analysis) fixtureUsers(s graph.Symbol, visit func(link)) {
-	if s.File.Language.Family != "python" || !s.Facts().Traits.Has(facts.Decorated) {
+	if s.File.Language.Family != "python" || !a.edges.Outline(s).Traits.Has(facts.Decorated) || !IsFixture(s) {
 		return
 	}
 	f, ok := a.fixtures().declared[s]
@@ -123,8 +123,7 @@ func (a *Analysis) seesFixtures(asker, declarer *index.File) bool {
 	if path.Base(declarer.Path) == "conftest.py" {
 		return isBelow(asker.Path, path.Dir(declarer.Path))
 	}
-	return asker == declarer || !a.g.Tests.Collected(declarer.Path) ||
-		slices.ContainsFunc(a.g.Loads(asker), func(load graph.Load) bool { return load.To == declarer })
+	return asker == declarer || !a.g.Tests.Collected(declarer.Path) || a.edges.Loads(asker, declarer)
 }
 
 func isBelow(name, folder string) bool { return folder == "." || strings.HasPrefix(name, folder+"/") }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/graph"
@@ -20,11 +19,8 @@ type Analysis struct {
 	g     *graph.Graph
 	edges *graph.Edges
 
-	tests        sync.Map // *index.File to bool
-	importers    map[*index.File][]graph.Load
-	goInterfaces *graph.GoInterfaces
-	fixtures     func() *fixtures
-	links        []atomic.Pointer[[]link] // by node
+	tests    sync.Map // *index.File to bool
+	fixtures func() *fixtures
 }
 
 // Of binds the graph's references, once for each graph. It fails only when ctx ends.
@@ -33,13 +29,7 @@ func Of(ctx context.Context, g *graph.Graph) (*Analysis, error) {
 	return graph.Keep(g, key{}, func() (_ *Analysis, err error) {
 		a := &Analysis{g: g}
 		a.fixtures = sync.OnceValue(a.findFixtures)
-		if a.edges, err = g.Edges(ctx); err == nil {
-			a.links = make([]atomic.Pointer[[]link], len(a.edges.Nodes))
-			a.importers, err = g.Importers(ctx)
-		}
-		if err == nil {
-			a.goInterfaces, err = g.GoInterfaces(ctx)
-		}
+		a.edges, err = g.Edges(ctx)
 		return a, err
 	})
 }
@@ -91,7 +81,7 @@ const (
 
 var kindNames = []string{"uses", "calls", "extends", "implements", "imports", "overrides", "dispatches", "holds", "fixture"}
 
-func kindOf(ref *facts.Ref) Kinds { return 1 << ref.Role }
+func kindOf(role facts.Role) Kinds { return 1 << role }
 
 // Names lists the kinds in a fixed order.
 func (k Kinds) Names() []string {
@@ -140,9 +130,9 @@ func (a *Analysis) Whole(s graph.Symbol) (all []graph.Symbol) {
 	if !s.Facts().Kind.IsType() {
 		return all
 	}
-	for _, edge := range a.edges.In(s) { // a member that is declared elsewhere names its type
-		if member := edge.From; !member.IsTop() && member.Facts().Owner.Form != facts.Unknown && !slices.Contains(all, member) {
-			if owner, ok := a.g.OwnerOf(member); ok && owner == s {
+	for use := range a.edges.In(s) { // a member that is declared elsewhere names its type
+		if member := use.From; a.edges.Outline(member).Is(graph.IsDetached) && !slices.Contains(all, member) {
+			if owner, ok := a.edges.OwnerOf(member); ok && owner == s {
 				all = append(all, member)
 			}
 		}

@@ -48,9 +48,9 @@ func (a *Analysis) rank(damping float64) *Ranking {
 			continue
 		}
 		restart[from] = 1
-		for _, edge := range a.edges.Out(s) {
-			to := a.edges.Number(edge.To)
-			if to < 0 || to == from || lastUser[to] == from+1 || a.confidenceOf(edge) == Potential {
+		for edge := range a.edges.Out(s) {
+			to := int(edge.Node)
+			if to == from || lastUser[to] == from+1 || a.confidenceOf(edge) == Potential {
 				continue
 			}
 			link := graph.Link{From: int32(from), To: int32(to), Weight: 1}
@@ -64,7 +64,7 @@ func (a *Analysis) rank(damping float64) *Ranking {
 	}
 	r := &Ranking{edges: a.edges, place: make([]int32, len(nodes))}
 	for i, score := range graph.PageRank(links, restart, damping) {
-		if s := nodes[i]; restart[i] > 0 && !s.IsTop() && s.IsListed() {
+		if s := nodes[i]; restart[i] > 0 && !s.IsTop() && a.edges.Outline(s).IsListed() {
 			r.Ranks = append(r.Ranks, Rank{Symbol: s, Score: score, In: in[i], Out: out[i]})
 		}
 	}

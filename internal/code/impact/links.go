@@ -15,109 +15,98 @@ type link struct {
 	from       graph.Symbol
 	kind       Kinds
 	confidence Confidence
-	typeOnly   bool // nothing of it is left at run time
+	tier       graph.Tier // of the reference, if it is one
+	typeOnly   bool       // nothing of it is left at run time
+}
+
+func linkOf(use graph.Use, confidence Confidence) link {
+	return link{use.From, kindOf(use.Role), confidence, use.Tier, use.TypeOnly}
 }
 
 // dependents visits what a change in the behaviour of s affects directly, ambiguous names aside.
-// A large change asks this of the same symbols again and again, so the answer is kept.
 func (a *Analysis) dependents(s graph.Symbol, visit func(link)) {
-	kept := &a.links[a.edges.Number(s)]
-	if kept.Load() == nil {
-		var links []link
-		a.findDependents(s, func(l link) { links = append(links, l) })
-		links = slices.Compact(links)
-		kept.Store(&links)
-	}
-	for _, l := range *kept.Load() {
-		visit(l)
-	}
-}
-
-func (a *Analysis) findDependents(s graph.Symbol, visit func(link)) {
 	if s.IsTop() {
-		for _, load := range a.importers[s.File] {
-			visit(link{graph.Top(load.From), byImport, Potential, load.Import.Traits.Has(facts.TypeOnly)})
+		for use := range a.edges.Importers(s.File) {
+			visit(linkOf(use, Potential))
 		}
 		return
 	}
-	named := false
-	for _, edge := range a.edges.In(s) {
-		if !edge.Tier.IsBound() && isOutOfReach(s, edge) {
+	d, named := a.edges.Outline(s), false
+	for use := range a.edges.In(s) {
+		if !use.Tier.IsBound() && isOutOfReach(s, use) {
 			continue
 		}
-		named = named || edge.Ref.Role != facts.Imports && !s.Contains(edge.From)
-		visit(link{edge.From, kindOf(edge.Ref), a.confidenceOf(edge), edge.Ref.Traits.Has(facts.TypeOnly)})
+		named = named || use.Role != facts.Imports && !a.edges.Contains(s, use.From)
+		visit(linkOf(use, a.confidenceOf(use)))
 	}
-	if isFallback(s) {
-		refs := s.File.Facts().Refs
-		for i := range refs {
-			if refs[i].Name == s.Facts().Name && refs[i].From.Form == facts.OfImport {
-				visit(link{from: graph.Symbol{File: s.File, Index: refs[i].Within}, kind: kindOf(&refs[i]), confidence: Likely})
+	if d.Traits.Has(facts.Conditional) && d.Parent == facts.Top && isFallback(s) {
+		for _, ref := range s.File.Facts().Refs {
+			if ref.Name == d.Name && ref.From.Form == facts.OfImport {
+				visit(link{from: graph.Symbol{File: s.File, Index: ref.Within}, kind: kindOf(ref.Role), confidence: Likely, tier: graph.SameFile})
 			}
 		}
 	}
-	owner, isMember := a.g.OwnerOf(s)
+	owner, isMember := a.edges.OwnerOf(s)
 	if isMember {
 		a.dispatchers(s, owner, func(l link) { named = true; visit(l) })
 	}
 	a.fixtureUsers(s, func(l link) { named = true; visit(l) })
-	switch d := s.Facts(); {
-	case isMember && s.Constructs(owner):
+	switch parent := (graph.Symbol{File: s.File, Index: d.Parent}); {
+	case isMember && d.Is(graph.Constructs):
 		visit(link{from: owner, kind: byHolding, confidence: Confirmed})
 	case isMember && d.Traits.Has(facts.Entry):
 		visit(link{from: owner, kind: byHolding, confidence: Likely})
-	case isMember && (!named || d.Kind.IsFunction() && a.mayBeCalledFromOutside(s, owner)):
+	case isMember && (!named || d.Is(graph.IsFunction) && a.mayBeCalledFromOutside(d, owner)):
 		visit(link{from: owner, kind: byHolding, confidence: Potential})
-	case !isMember && d.Parent != facts.Top && s.Parent().Facts().Kind != facts.Module:
-		visit(link{from: s.Parent(), kind: byHolding, confidence: Likely})
+	case !isMember && !a.edges.Outline(parent).Is(graph.IsModule):
+		visit(link{from: parent, kind: byHolding, confidence: Likely})
 	case !isMember && !named: // registered, or found by a name that is made at run time
 		visit(link{from: graph.Top(s.File), kind: byHolding, confidence: Potential})
 	}
 }
 
-// isFallback reports whether s stands in for an import that may not happen, to which its references are bound.
+// isFallback reports whether a conditional global stands in for an import that may not happen, to which its references are bound.
 func isFallback(s graph.Symbol) bool {
-	d := s.Facts()
-	return d.Traits.Has(facts.Conditional) && d.Parent == facts.Top &&
-		slices.ContainsFunc(s.File.Facts().Imports, func(i facts.Import) bool { return i.Alias == d.Name })
+	return slices.ContainsFunc(s.File.Facts().Imports, func(i facts.Import) bool { return i.Alias == s.Facts().Name })
 }
 
 // isOutOfReach keeps a test's own stand-ins from seeming to serve other files, by a name or through a base.
-func isOutOfReach(s graph.Symbol, edge graph.Edge) bool {
-	return edge.From.File != s.File && testfiles.NamedAsTest(s.File.Path)
+func isOutOfReach(s graph.Symbol, use graph.Use) bool {
+	return use.From.File != s.File && testfiles.NamedAsTest(s.File.Path)
 }
 
-func (a *Analysis) confidenceOf(edge graph.Edge) Confidence {
-	switch role := edge.Ref.Role; {
-	case role == facts.Imports, !edge.Tier.IsBound() && !a.isGoodGuess(edge):
+func (a *Analysis) confidenceOf(use graph.Use) Confidence {
+	switch {
+	case use.Role == facts.Imports, !use.Tier.IsBound() && !a.isGoodGuess(use):
 		return Potential
-	case role == facts.Uses, !edge.Tier.IsBound():
+	case use.Role == facts.Uses, !use.Tier.IsBound():
 		return Likely
 	}
 	return Confirmed
 }
 
 // isGoodGuess doubts that x.append means the repository's only append: a name of one word is often a library's too.
-func (a *Analysis) isGoodGuess(edge graph.Edge) bool {
-	name, from, to := strings.Trim(edge.Ref.Name, "_"), edge.From.File, edge.To.File
-	if len(name) > 1 && (strings.Contains(name, "_") || strings.ToLower(name[1:]) != name[1:]) || path.Dir(from.Path) == path.Dir(to.Path) {
-		return true
-	}
-	return slices.ContainsFunc(a.g.Loads(from), func(load graph.Load) bool { return load.To == to })
+func (a *Analysis) isGoodGuess(use graph.Use) bool {
+	name, from, to := strings.Trim(a.edges.Outline(use.To).Name, "_"), use.From.File, use.To.File
+	return len(name) > 1 && (strings.Contains(name, "_") || strings.ToLower(name[1:]) != name[1:]) ||
+		path.Dir(from.Path) == path.Dir(to.Path) || a.edges.Loads(from, to)
 }
 
 // mayBeCalledFromOutside reports whether a method may take the place of one that a library declares and calls.
-func (a *Analysis) mayBeCalledFromOutside(s, owner graph.Symbol) bool {
-	_, whole := a.g.Ancestors(owner)
-	return !whole && s.Facts().Traits.Has(facts.Exported|facts.Overrides)
+func (a *Analysis) mayBeCalledFromOutside(method *graph.Outline, owner graph.Symbol) bool {
+	return !a.edges.Outline(owner).Is(graph.KnownWhole) && method.Traits.Has(facts.Exported|facts.Overrides)
 }
 
 // dispatchers visits the users of the members that s overrides or implements, if their receiver can be of its type.
 func (a *Analysis) dispatchers(s, owner graph.Symbol, visit func(link)) {
-	for _, base := range a.g.StandsFor(s) {
-		for _, edge := range a.edges.In(base) {
-			if !s.Constructs(owner) && !isOutOfReach(s, edge) && a.g.MayReceive(edge, owner) {
-				visit(link{from: edge.From, kind: byDispatch, confidence: min(Likely, a.confidenceOf(edge))})
+	if a.edges.Outline(s).Is(graph.Constructs) {
+		return
+	}
+	isStandIn := testfiles.NamedAsTest(s.File.Path)
+	for _, base := range a.edges.StandsFor(s) {
+		for use := range a.edges.In(base) {
+			if (!isStandIn || use.From.File == s.File) && a.edges.MayReceive(use, owner) {
+				visit(link{from: use.From, kind: byDispatch, confidence: min(Likely, a.confidenceOf(use)), tier: use.Tier})
 			}
 		}
 	}
@@ -125,31 +114,36 @@ func (a *Analysis) dispatchers(s, owner graph.Symbol, visit func(link)) {
 
 // overriders visits the members that take the place of s, which must follow a change to its signature.
 func (a *Analysis) overriders(s graph.Symbol, visit func(link)) {
-	for _, overrider := range a.g.Overriders(s) {
-		visit(link{from: overrider, kind: byOverride, confidence: Confirmed})
+	for _, overrider := range a.edges.Overriders(s) {
+		l := link{from: overrider, kind: byOverride, confidence: Confirmed, tier: graph.ViaImport}
+		if overrider.File.IsCompiled() && slices.Contains(a.g.Implements(overrider), s) {
+			l.tier = graph.Compiler
+		}
+		visit(l)
 	}
 }
 
 // guessers visits the references that nothing binds, and that may mean s or one of its namesakes.
 func (a *Analysis) guessers(s graph.Symbol, visit func(link)) {
-	if s.IsTop() {
-		return
-	}
-	type sort struct {
-		family string
-		member bool
-	}
-	mayMean := map[sort]bool{}
-	for _, edge := range a.edges.Unsure[s.Facts().Name] {
-		key := sort{edge.From.File.Language.Family, edge.Ref.Traits.Has(facts.Member)}
-		may, known := mayMean[key]
-		if !known {
-			meanings, _ := a.g.Namesakes(edge.From.File, edge.Ref)
-			may = slices.Contains(meanings, s)
-			mayMean[key] = may
-		}
-		if may && !isOutOfReach(s, edge) && graph.MayMean(edge.From.File, edge.Ref, s) {
-			visit(link{edge.From, kindOf(edge.Ref), Potential, edge.Ref.Traits.Has(facts.TypeOnly)})
+	isStandIn := testfiles.NamedAsTest(s.File.Path)
+	for use := range a.edges.Guessers(s) {
+		if !isStandIn || use.From.File == s.File {
+			visit(linkOf(use, Potential))
 		}
 	}
 }
+
+// A Basis is the weakest tier among the references on a way from one symbol to another. The zero Basis is a way without any.
+type Basis uint8
+
+func (b Basis) then(l link) Basis {
+	if l.kind == byHolding {
+		return b
+	} else if l.kind == byFixture {
+		l.tier = graph.ViaImport
+	}
+	return max(b, Basis(l.tier)+1)
+}
+
+// Tier reports false if no reference lies on the way.
+func (b Basis) Tier() (graph.Tier, bool) { return graph.Tier(b) - 1, b > 0 }

@@ -245,7 +245,7 @@ func (a *Analysis) correct(t *terms, counts []fileCounts) map[string]string {
 	var buffer [longestTerm]byte
 	for _, s := range a.edges.Nodes {
 		if !s.IsTop() {
-			eachTerm([]byte(s.Facts().Name), &buffer, func(term []byte) { vocabulary[string(term)] = true })
+			eachTerm([]byte(a.edges.Outline(s).Name), &buffer, func(term []byte) { vocabulary[string(term)] = true })
 		}
 	}
 	known, corrected := slices.Sorted(maps.Keys(vocabulary)), map[string]string{}

@@ -21,6 +21,7 @@ type Test struct {
 	Distance int
 	// Via is the symbol through which the test is reached. It has no File for one that is changed or only Named.
 	Via   graph.Symbol
+	Basis Basis
 	Named bool // after a changed file
 
 	weight float64 // of the symbols in it that are reached
@@ -98,6 +99,7 @@ func (w *wave) unreached(edits []Edit, sources []string, reachesNone bool) (doub
 	reachesTest := func(edit Edit) bool {
 		clear(w.steps)
 		clear(w.guessed)
+		clear(w.loaded)
 		w.queues = nil
 		w.startAt(edit)
 		return w.spread(w.isInTest)
@@ -110,6 +112,9 @@ func (w *wave) unreached(edits []Edit, sources []string, reachesNone bool) (doub
 	return doubts
 }
 
+// Qualified is a symbol's qualified name, without reading its file's facts.
+func (a *Analysis) Qualified(s graph.Symbol) string { return a.edges.Outline(s).Qualified }
+
 // isRun reports whether a test runner would run a file.
 func (a *Analysis) isRun(name string) bool { return a.g.Tests.HoldsTests(name) && !isTestData(name) }
 
@@ -121,7 +126,7 @@ func (a *Analysis) gainsTests(edit Edit) bool {
 
 // isInTest is isRun for a symbol, which in Rust may be the code beside the tests.
 func (a *Analysis) isInTest(s graph.Symbol) bool {
-	return a.isRun(s.File.Path) && a.g.Tests.IsTestAt(s.File.Path, int(s.Facts().Span.Start))
+	return a.isRun(s.File.Path) && (a.g.Tests.Collected(s.File.Path) || a.g.Tests.IsTestAt(s.File.Path, int(s.Facts().Span.Start)))
 }
 
 // isTestData reports whether a file is input for tests, even if it looks like code or like a test.
@@ -153,10 +158,12 @@ type wave struct {
 	steps   []step           // by node
 	queues  [][]graph.Symbol // by distance
 	guessed map[guessedName]bool
+	loaded  map[string]bool // the Go packages, and their tests, whose files have all been reached
 }
 
 type step struct {
 	reached  bool
+	basis    Basis
 	distance int32
 	via      graph.Symbol
 }
@@ -167,15 +174,17 @@ type guessedName struct {
 }
 
 func (a *Analysis) newWave() *wave {
-	return &wave{Analysis: a, steps: make([]step, len(a.edges.Nodes)), guessed: map[guessedName]bool{}}
+	return &wave{Analysis: a, steps: make([]step, len(a.edges.Nodes)), guessed: map[guessedName]bool{}, loaded: map[string]bool{}}
 }
 
-func (w *wave) reach(s graph.Symbol, distance int, via graph.Symbol) {
+func (w *wave) reach(s graph.Symbol, distance int, via graph.Symbol) { w.reachBy(s, distance, via, 0) }
+
+func (w *wave) reachBy(s graph.Symbol, distance int, via graph.Symbol, basis Basis) {
 	number := w.edges.Number(s)
 	if number < 0 || w.steps[number].reached && int(w.steps[number].distance) <= distance {
 		return
 	}
-	w.steps[number] = step{true, int32(distance), via}
+	w.steps[number] = step{true, basis, int32(distance), via}
 	for len(w.queues) <= distance {
 		w.queues = append(w.queues, nil)
 	}
@@ -190,7 +199,7 @@ func (w *wave) startAt(edit Edit) {
 				w.reach(s, guessCost, root)
 			}
 		} else {
-			w.overriders(root, func(l link) { w.reach(l.from, guessCost, root) })
+			w.overriders(root, func(l link) { w.reachBy(l.from, guessCost, root, Basis(0).then(l)) })
 		}
 	}
 	for _, t := range edit.Symbols {
@@ -198,8 +207,8 @@ func (w *wave) startAt(edit Edit) {
 		case t.Before.File == nil:
 			w.startAtAwaited(t.After)
 		case t.After.File == nil: // whatever imports it no longer loads
-			for _, edge := range w.edges.In(t.Before) {
-				w.reach(edge.From, 1, t.Before)
+			for use := range w.edges.In(t.Before) {
+				w.reachBy(use.From, 1, t.Before, Basis(0).then(linkOf(use, Confirmed)))
 			}
 		}
 	}
@@ -323,25 +332,33 @@ func (w *wave) spread(isGoal func(graph.Symbol) bool) bool {
 }
 
 func (w *wave) leave(s graph.Symbol, distance int) {
+	basis := w.steps[w.edges.Number(s)].basis
 	visit := func(l link) {
 		switch {
 		case l.kind == byImport && !s.IsTop(): // importing a name does not run it
 		case l.typeOnly && distance > 0:
 		case l.confidence == Potential:
-			w.reach(l.from, distance+guessCost, s)
+			w.reachBy(l.from, distance+guessCost, s, basis.then(l))
 		default:
-			w.reach(l.from, distance+1, s)
+			w.reachBy(l.from, distance+1, s, basis.then(l))
 		}
 	}
 	w.dependents(s, visit)
 	if s.IsTop() {
+		if name := s.File.Path; path.Ext(name) == ".go" { // the nearest file of a package speaks for all
+			key := path.Dir(name) + strings.Repeat("/", strings.Count(path.Base(name), "_test.go"))
+			if w.loaded[key] {
+				return
+			}
+			w.loaded[key] = true
+		}
 		for _, f := range w.loadedWith(s.File.Path) {
-			w.reach(graph.Top(f), distance+guessCost, s)
+			w.reachBy(graph.Top(f), distance+guessCost, s, max(basis, Basis(graph.ViaImport)+1))
 		}
 		return
 	}
-	d := s.Facts()
-	if name := (guessedName{d.Name, s.File.Language.Family, d.Qualified == d.Name}); !w.guessed[name] && !s.IsLocal() {
+	d := w.edges.Outline(s)
+	if name := (guessedName{d.Name, s.File.Language.Family, d.Qualified == d.Name}); !w.guessed[name] && !d.Is(graph.IsLocal) {
 		w.guessed[name] = !testfiles.NamedAsTest(s.File.Path)
 		w.guessers(s, visit)
 	}
@@ -359,9 +376,9 @@ func (w *wave) collect(tests map[string]*Test) {
 		}
 		distance := max(1, int(at.distance))
 		if t := tests[f.Path]; t == nil {
-			tests[f.Path] = &Test{Path: f.Path, Distance: distance, Via: at.via}
+			tests[f.Path] = &Test{Path: f.Path, Distance: distance, Via: at.via, Basis: at.basis}
 		} else if distance < t.Distance {
-			t.Distance, t.Via = distance, at.via
+			t.Distance, t.Via, t.Basis = distance, at.via, at.basis
 		}
 		tests[f.Path].weight += 1 / float64(distance*distance)
 	}

@@ -134,6 +134,9 @@ func (e *Evicted) evict(own string, now time.Time) {
 		if removeDatabase(s.path) != nil {
 			return false
 		}
+		if left, _ := os.ReadDir(filepath.Dir(s.path)); len(left) == 1 && filepath.Dir(s.path) != filepath.Dir(own) {
+			_ = os.Remove(filepath.Join(filepath.Dir(s.path), shelfName))
+		}
 		_ = os.Remove(filepath.Dir(s.path)) // only if it is empty
 		total, e.Bytes, e.Databases = total-s.size, e.Bytes+s.size, e.Databases+1
 		return true

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -20,8 +21,9 @@ type change struct {
 	byMark   map[mark][]*File
 }
 
-// With returns the snapshot as a change would leave it. Files that it does not touch are the same *File in both.
+// With returns the snapshot as a change would leave it, and not Compiled. Files that it does not touch are the same *File in both.
 func (s *Snapshot) With(edits *candidates.Change) *Snapshot {
+	s = cmp.Or(s.plain, s)
 	c := &change{base: s}
 	all, rest := make([]*File, 0, len(s.all)+len(edits.Files)), s.all
 	for _, f := range slices.SortedFunc(slices.Values(edits.Files), func(a, b candidates.File) int { return strings.Compare(a.Path, b.Path) }) {
@@ -30,16 +32,15 @@ func (s *Snapshot) With(edits *candidates.Change) *Snapshot {
 			rest = rest[1:]
 		}
 		if f.New != nil {
-			file := s.catalog.inMemory(f.Path, f.New.Mode, f.New.Content)
+			file := s.inMemory(f.Path, f.New.Mode, f.New.Content)
 			if all = append(all, file); file.Language != nil {
 				c.files = append(c.files, file)
 			}
 		}
 	}
-	after := *s
+	after := s.derive(append(all, rest...))
 	after.change = c
-	after.setFiles(append(all, rest...))
-	return &after
+	return after
 }
 
 // ChangedHolding is Holding among the files that With added or changed.

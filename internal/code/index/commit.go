@@ -64,6 +64,8 @@ func (x *Index) Opened(ctx context.Context, revision git.Revision, objects *git.
 
 func (c *commit) list(x *Index, revision git.Revision) {
 	s, store := &Snapshot{State: State{Root: x.root, Head: revision.Commit, Tree: revision.Tree}}, x.store()
+	s.store, s.idSize = store, len(revision.Commit)/2
+	s.shelf, _ = x.shelf()
 	settings, warnings := config.LoadFS(c)
 	s.configure(settings, warnings, nil)
 	var all []*File
@@ -77,6 +79,6 @@ func (c *commit) list(x *Index, revision git.Revision) {
 	}
 	s.setFiles(sortedByPath(all))
 	s.State.Cache, _ = store.state(generation(s.list))
-	store.dropUnused(s.list, 20*spareSummaries) // the work tree may be much larger
+	store.dropUnused(s.inUse(), 20*spareSummaries) // the work tree may be much larger
 	c.snapshot = s
 }

@@ -30,12 +30,15 @@ type File struct {
 	Path     string
 	Size     int64
 	Language *extract.Language // nil if it has none, or was skipped
+	// Shaken says of a file that IsCompiled that it leans, however indirectly, on one that has changed since.
+	Shaken bool
 
 	catalog *catalog // that gave the language
 	mode    fs.FileMode
 	skip    Skip
 	id      string // git's name for the bytes, if it was needed
 	key     key
+	setting uint64 // sums up which of the files that it was compiled with are as they were
 	store   *store // nil for a file that exists only in memory
 	origin  origin
 	held    atomic.Pointer[[]byte]      // the bytes, where the origin may not have them
@@ -63,6 +66,30 @@ func (f *File) Facts() *facts.File {
 		return known
 	}
 	return &facts.File{}
+}
+
+// Version differs between any two files with a language whose facts, or whose standing with a SCIP index, may differ.
+func (f *File) Version() uint64 { return uint64(f.key.row) ^ f.key.seal ^ f.setting }
+
+// Count is the size of the file's facts. It does not load them if the file was ever parsed.
+func (f *File) Count() Count {
+	if known := f.knownSummary(); known != nil {
+		return Count{1, int(known.symbols), int(known.imports), int(known.refs)}
+	}
+	return Count{1, len(f.Facts().Symbols), len(f.Facts().Imports), len(f.Facts().Refs)}
+}
+
+// unloaded returns a copy whose facts do not stay in memory with f, if they can be fetched again.
+func (f *File) unloaded() *File {
+	if f.Language == nil || !f.store.keeps() {
+		return f
+	}
+	copied := &File{
+		Path: f.Path, Size: f.Size, Language: f.Language, Shaken: f.Shaken,
+		mode: f.mode, id: f.id, key: f.key, setting: f.setting, store: f.store, origin: f.origin, offered: f.offered,
+	}
+	copied.summary.Store(f.summary.Load())
+	return copied
 }
 
 // Source returns the text that the facts describe, as textio.Source gives it, or ErrChanged.
@@ -153,11 +180,12 @@ func (c *catalog) identify(f *File, id string) {
 	}
 }
 
-func (c *catalog) inMemory(path string, mode fs.FileMode, content []byte) *File {
-	f := c.describe(path, mode, int64(len(content)))
+func (s *Snapshot) inMemory(path string, mode fs.FileMode, content []byte) *File {
+	f := s.catalog.describe(path, mode, int64(len(content)))
 	if f.held.Store(&content); f.Language != nil && textio.IsBinary(content) {
 		f.skipFor(Binary, "")
 	}
+	s.catalog.identify(f, blobID(s.idSize, content))
 	return f
 }
 

@@ -44,6 +44,8 @@ type Index struct {
 	last  *Snapshot
 	done  uint64 // the number of the scan that gave last
 
+	shelved atomic.Pointer[shelved]
+
 	commitMu sync.Mutex
 	commit   *commit // the one asked for last
 }
@@ -134,7 +136,7 @@ func (x *Index) look(ctx context.Context) (*Snapshot, error) {
 	}
 	if x.last == nil || !s.sameAs(x.last) {
 		x.last = s
-		x.store().dropUnused(s.list, spareSummaries)
+		x.store().dropUnused(s.inUse(), spareSummaries)
 	}
 	x.done = number
 	return x.last, nil
@@ -160,10 +162,11 @@ func (x *Index) rescan(ctx context.Context) (*Snapshot, error) {
 		store.saveCheckout(repo)
 	}
 
-	s := &Snapshot{ctx: context.Background()}
+	shelf, shelfTrouble := x.shelf()
+	s := &Snapshot{ctx: context.Background(), store: store, idSize: x.repo.idSize(), shelf: shelf}
 	settings, warnings := Settings(x.root)
 	s.configure(settings, warnings, x.last)
-	w := walk{root: x.root, maxFiles: x.maxFiles, catalog: s.catalog, store: store}
+	w := walk{root: x.root, maxFiles: x.maxFiles, catalog: s.catalog, store: store, wasCompiled: s.WasCompiled}
 	w.repo, w.rules = x.repo.rules()
 	err := w.run(ctx, x.top)
 	store.saveListing(x.top)
@@ -180,12 +183,12 @@ func (x *Index) rescan(ctx context.Context) (*Snapshot, error) {
 	s.State = State{Root: x.root, Head: w.repo.Commit, Tree: w.repo.Tree, Dirty: w.repo.dirty(entries)}
 	var trouble string
 	s.State.Cache, trouble = store.state(generation(s.list))
-	s.State.Notes = slices.DeleteFunc([]string{w.repo.trouble, trouble}, func(note string) bool { return note == "" })
+	s.State.Notes = slices.DeleteFunc([]string{w.repo.trouble, trouble, shelfTrouble}, func(note string) bool { return note == "" })
 	return s, nil
 }
 
 func (s *Snapshot) sameAs(other *Snapshot) bool {
-	return slices.Equal(s.all, other.all) && slices.Equal(s.Warnings, other.Warnings) &&
+	return slices.Equal(s.all, other.all) && s.shelf == other.shelf && slices.Equal(s.Warnings, other.Warnings) &&
 		reflect.DeepEqual(s.State, other.State) && reflect.DeepEqual(s.Config, other.Config)
 }
 

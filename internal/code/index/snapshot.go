@@ -2,13 +2,16 @@ package index
 
 import (
 	"context"
+	"crypto/sha1"
 	"io/fs"
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/patchwinnow/winnow/internal/code/config"
 	"github.com/patchwinnow/winnow/internal/code/extract"
+	"github.com/patchwinnow/winnow/internal/code/scip"
 	"github.com/patchwinnow/winnow/internal/sys/treefs"
 )
 
@@ -51,11 +54,17 @@ type Snapshot struct {
 	list    []*File         // the regular files
 	ctx     context.Context // bounds the parsing that a search sets off
 	change  *change         // nil unless it comes from With
+	store   *store          // nil for one that is only in memory
+	idSize  int             // of git's ids
+
+	shelf    *scip.Shelf
+	compiled *atomic.Pointer[Snapshot]
+	plain    *Snapshot // nil unless it comes from Compiled
 }
 
 // Of reads a tree into memory, with nothing stored.
 func Of(tree fs.FS) (*Snapshot, error) {
-	s := &Snapshot{State: State{Cache: noCache}, ctx: context.Background()}
+	s := &Snapshot{State: State{Cache: noCache}, ctx: context.Background(), idSize: sha1.Size}
 	settings, warnings := config.LoadFS(tree)
 	s.configure(settings, warnings, nil)
 	var all []*File
@@ -79,7 +88,7 @@ func Of(tree fs.FS) (*Snapshot, error) {
 		}
 		info, err := found.Info()
 		if err == nil {
-			all = append(all, s.catalog.inMemory(name, info.Mode(), content))
+			all = append(all, s.inMemory(name, info.Mode(), content))
 		}
 		return err
 	})
@@ -98,8 +107,30 @@ func (s *Snapshot) configure(settings config.Config, warnings []string, earlier 
 }
 
 func (s *Snapshot) setFiles(all []*File) {
-	s.all = all
+	s.all, s.compiled = all, new(atomic.Pointer[Snapshot])
 	s.list = slices.Clip(slices.DeleteFunc(slices.Clone(all), func(f *File) bool { return !f.mode.IsRegular() }))
+}
+
+// derive returns a snapshot like s with other files.
+func (s *Snapshot) derive(all []*File) *Snapshot {
+	derived := *s
+	derived.change = nil
+	derived.setFiles(all)
+	return &derived
+}
+
+// Unloaded returns the same files without the facts that are in memory, so that those which are read through it go with it.
+func (s *Snapshot) Unloaded() *Snapshot {
+	all := make([]*File, len(s.all))
+	for i, f := range s.all {
+		all[i] = f.unloaded()
+	}
+	return s.derive(all)
+}
+
+// inUse lists the files whose facts a query may want.
+func (s *Snapshot) inUse() []*File {
+	return append(slices.DeleteFunc(slices.Clone(s.Compiled().list), func(f *File) bool { return !f.IsCompiled() }), s.list...)
 }
 
 func (s *Snapshot) during(ctx context.Context) *Snapshot {

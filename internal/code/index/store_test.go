@@ -118,7 +118,7 @@ func TestBuildAndCheck(t *testing.T) {
 	root := testkit.Repo(t, map[string]string{"a.py": def("a"), "d/b.py": def("b") + def("c"), "notes": ""})
 	x := open(t, root)
 	r := must(x.Check(t.Context()))
-	equal(t, "before", fmt.Sprint(r.Unindexed, r.Bytes, r.Snapshot.State.Cache), "[a.py d/b.py] 0none")
+	equal(t, "before", fmt.Sprint(r.Unindexed, r.Bytes(), r.Snapshot.State.Cache), "[a.py d/b.py] 0none")
 	if _, err := os.Stat(filepath.Dir(r.Path)); err == nil {
 		t.Error("a check wrote")
 	}

@@ -62,6 +62,11 @@ func marksOf(f *facts.File) []mark {
 	for _, export := range f.Exports {
 		marks = append(marks, mentionMark(export.Name))
 	}
+	for i := 0; f.Compiled != nil && i < len(f.Compiled.Meanings); i++ {
+		for _, place := range f.Compiled.Meanings[i] {
+			marks = append(marks, mentionMark(place.Name))
+		}
+	}
 	for _, block := range f.Blocks {
 		marks = append(marks, blockMark(block.Key))
 	}

@@ -18,8 +18,7 @@ var ErrBusy = errors.New("another process is indexing this repository")
 // Report describes the stored index beside the files as they are now.
 type Report struct {
 	Snapshot   *Snapshot
-	Path       string // of the database; "" if there can be none
-	Bytes      int64
+	Path       string           // of the database; "" if there can be none
 	Languages  map[string]Count // of the files whose facts are stored, by language
 	Generation string           // names the paths and contents of the files
 	Parsed     int              // files that Build had to parse
@@ -32,11 +31,20 @@ type Report struct {
 // Count is an amount of facts.
 type Count struct{ Files, Symbols, Imports, Refs int }
 
+// Bytes is the size that the database has now.
+func (r *Report) Bytes() int64 {
+	if info, err := os.Stat(r.Path); err == nil {
+		return info.Size()
+	}
+	return 0
+}
+
 // Current reports whether the stored index was that of the files as they are.
 func (r *Report) Current() bool { return len(r.Unindexed)+len(r.Changed)+len(r.Deleted) == 0 }
 
-// Build brings the stored index up to date, from nothing if force is set. Unlike a Scan it fails if it cannot store it.
-func (x *Index) Build(ctx context.Context, force bool) (*Report, error) {
+// Build brings the stored index up to date, from nothing if force is set, and loads some SCIP files.
+// Unlike a Scan it fails if it cannot store it.
+func (x *Index) Build(ctx context.Context, force bool, scipFiles ...string) (*Report, error) {
 	store := x.store()
 	if _, err := cacheLimit(); err != nil {
 		return nil, err
@@ -57,6 +65,12 @@ func (x *Index) Build(ctx context.Context, force bool) (*Report, error) {
 	}
 	before := store.parsed.Load()
 	s, err := x.Scan(ctx)
+	parsed := store.parsed.Load() - before
+	if err == nil && (force || len(scipFiles) > 0) {
+		if err = x.shelve(ctx, s, scipFiles, force); err == nil {
+			s, err = x.Scan(ctx)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +78,7 @@ func (x *Index) Build(ctx context.Context, force bool) (*Report, error) {
 		return nil, errors.New(*trouble)
 	}
 	r := newReport(s, store, stored)
-	r.Parsed, r.Evicted = int(store.parsed.Load()-before), store.db.makeRoom()
+	r.Parsed, r.Evicted = int(parsed), store.db.makeRoom()
 	return r, s.Err()
 }
 
@@ -115,7 +129,7 @@ func (x *Index) Check(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	r := newReport(s, reader.store(), stored)
-	if r.Bytes == 0 {
+	if r.Bytes() == 0 {
 		s.State.Cache = noCache
 	} else if !r.Current() {
 		s.State.Cache = "g:" + r.Generation + " stale"
@@ -125,9 +139,6 @@ func (x *Index) Check(ctx context.Context) (*Report, error) {
 
 func newReport(s *Snapshot, store *store, stored map[string]string) *Report {
 	r := &Report{Snapshot: s, Path: store.db.path, Generation: generation(s.list), Languages: map[string]Count{}}
-	if info, err := os.Stat(r.Path); err == nil {
-		r.Bytes = info.Size()
-	}
 	for _, f := range s.list {
 		id, listed := stored[f.Path]
 		known := f.knownSummary()

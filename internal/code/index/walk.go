@@ -24,6 +24,8 @@ const maxHeld = 32 << 20
 // walk brings a tree of folders up to date with the disk. It takes stamps by path, which is quick,
 // but lists and reads only through an os.Root, which nothing can lead outside.
 type walk struct {
+	wasCompiled func(path string) bool // such a file needs an id, with or without a language
+
 	root     string
 	maxFiles int
 	catalog  *catalog
@@ -250,7 +252,7 @@ func (w *walk) examine(ctx context.Context, p place) {
 	if !unchanged {
 		p.stamp, p.settled, p.digest = now, now.settledBy(w.began), digest{}
 	}
-	judged := p.digest.id != "" || unchanged && p.judgedFor == w.repo || !w.repo.needsID(p.entry)
+	judged := p.digest.id != "" || (unchanged && p.judgedFor == w.repo || !w.repo.needsID(p.entry)) && !w.wasCompiled(p.path)
 	p.judgedFor = w.repo
 	if unchanged && judged && old != nil && old.catalog == w.catalog {
 		return

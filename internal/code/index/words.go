@@ -40,6 +40,15 @@ func (s *Snapshot) spelling(name string, m mark) (files []*File) {
 	return files
 }
 
+// MaySpell reports whether a file's text may have a word. Of one that was skipped, nothing is known.
+func (f *File) MaySpell(word string) bool {
+	if f.Language != nil && f.words.Load() == nil {
+		f.readWords()
+	}
+	words := f.words.Load()
+	return words == nil || !isSpelt(word) || words.mayHold(hashOf(word))
+}
+
 func (f *File) readWords() {
 	if content, err := f.read(true); err == nil {
 		f.words.Store(new(newWordFilter(textio.Source(content))))

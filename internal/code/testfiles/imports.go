@@ -2,6 +2,7 @@ package testfiles
 
 import (
 	"io/fs"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -21,12 +22,13 @@ func canImport(name string) bool {
 // findImported finds the would-be support files that code outside the tests
 // imports, directly or through each other.
 func (x *Index) findImported() map[string]bool {
-	byModule := map[string][]string{}
+	byModule, support := map[string][]string{}, map[string]bool{}
 	var queue []string
 	for _, name := range x.listing().files {
 		switch {
 		case !canImport(name) || x.Collected(name) || path.Base(name) == "conftest.py":
 		case x.mayBeSupport(name):
+			support[name] = true
 			for _, module := range x.moduleNames(name) {
 				byModule[module] = append(byModule[module], name)
 			}
@@ -38,8 +40,8 @@ func (x *Index) findImported() map[string]bool {
 	for len(queue) > 0 && len(byModule) > 0 {
 		name := queue[0]
 		queue = queue[1:]
-		for _, target := range x.supportImportedBy(name, byModule, imported[name]) {
-			if !imported[target] {
+		for target := range x.importedBy(name, byModule, imported[name]) {
+			if support[target] && !imported[target] {
 				imported[target], queue = true, append(queue, target)
 			}
 		}
@@ -47,18 +49,18 @@ func (x *Index) findImported() map[string]bool {
 	return imported
 }
 
-func (x *Index) supportImportedBy(name string, byModule map[string][]string, isSupport bool) (targets []string) {
+// importedBy yields at least the support files among those that a file imports.
+func (x *Index) importedBy(name string, byModule map[string][]string, isSupport bool) iter.Seq[string] {
 	if x.Imports != nil {
-		return slices.DeleteFunc(x.Imports(name), func(target string) bool { return !slices.Contains(byModule["/"+moduleOf(target)], target) })
+		return x.Imports(name)
 	}
-	source, err := fs.ReadFile(x.tree, name)
-	if err != nil {
-		return nil
+	var targets []string
+	if source, err := fs.ReadFile(x.tree, name); err == nil {
+		for _, module := range importsOf(name, source, isSupport) {
+			targets = append(targets, byModule[module]...)
+		}
 	}
-	for _, module := range importsOf(name, source, isSupport) {
-		targets = append(targets, byModule[module]...)
-	}
-	return targets
+	return slices.Values(targets)
 }
 
 func moduleOf(name string) string {

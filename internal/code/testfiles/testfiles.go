@@ -4,6 +4,7 @@ package testfiles
 
 import (
 	"io/fs"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -14,8 +15,8 @@ import (
 
 // Index classifies the paths of one tree, and paths that a patch would add to it. It is safe for concurrent use.
 type Index struct {
-	// Imports lists the files that a file imports, if the caller knows. It must be set before any other use.
-	Imports func(name string) []string
+	// Imports yields the files that a file imports, if the caller knows. It must be set before any other use.
+	Imports func(name string) iter.Seq[string]
 
 	tree     fs.FS
 	listing  func() listing

@@ -18,15 +18,20 @@ func NewReader(r io.Reader) io.Reader { return transform.NewReader(r, decoder())
 
 // Unpack is NewReader for a file that may be gzipped.
 func Unpack(r io.Reader) (io.Reader, error) {
+	in, err := Unzip(r)
+	return NewReader(in), err
+}
+
+// Unzip gives the bytes of a file that may be gzipped.
+func Unzip(r io.Reader) (io.Reader, error) {
 	in := bufio.NewReader(r)
 	switch magic, err := in.Peek(2); {
 	case err != nil && !errors.Is(err, io.EOF):
 		return nil, err
 	case string(magic) != "\x1f\x8b":
-		return NewReader(in), nil
+		return in, nil
 	}
-	unpacked, err := gzip.NewReader(in)
-	return NewReader(unpacked), err
+	return gzip.NewReader(in)
 }
 
 func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }

@@ -5,6 +5,7 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -78,6 +79,31 @@ func Int[T ~int8 | ~int32 | ~int64](c *Coder, value *T) {
 		*value = T(int64(folded>>1) ^ -int64(folded&1))
 	} else {
 		c.out = binary.AppendVarint(c.out, int64(*value))
+	}
+}
+
+// After codes a number by its distance from the last, which is shorter where numbers rise slowly.
+func After(c *Coder, value, last *int32) {
+	step := *value - *last
+	if Int(c, &step); c.reading {
+		*value = *last + step
+	}
+	*last = *value
+}
+
+// Suffix codes a string that is mostly the end of another, which has been coded before it.
+func (c *Coder) Suffix(value *string, whole string) {
+	var length uint32 // 0 if it is spelt out
+	if !c.reading && strings.HasSuffix(whole, *value) {
+		length = uint32(len(*value))
+	}
+	switch Uint(c, &length); {
+	case length == 0:
+		c.String(value)
+	case int(length) > len(whole):
+		c.Fail()
+	case c.reading:
+		*value = whole[len(whole)-int(length):]
 	}
 }
 

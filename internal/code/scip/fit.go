@@ -1,0 +1,201 @@
+package scip
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	pb "github.com/scip-code/scip/bindings/go/scip"
+
+	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
+)
+
+// A mention is an occurrence that has been found in today's text.
+type mention struct {
+	line, column int32 // as in facts.Ref
+	length       int32
+	symbol       *symbol
+	defines      bool
+	first, last  int32 // the lines of all that it defines, if the index says
+}
+
+// A fitting lays a document over a file's text. An index names no content, so the proof that
+// it was made from this text is that every name stands where it says.
+type fitting struct {
+	Source
+	lines    [][]byte
+	hasMark  bool
+	encoding pb.PositionEncoding
+	aliases  map[string]bool
+}
+
+// standIns are words that name something which is called otherwise.
+var standIns = []string{"self", "this", "super", "cls", "Self", "crate", "base", "new", "default", "constructor", "exports", "module", "var", "_"}
+
+func fit(doc *pb.Document, source Source, symbolOf func(string) *symbol) (mentions []mention, fits bool) {
+	text := textio.Source(source.Content)
+	if doc.GetText() != "" && !bytes.Equal(withoutCR(textio.Source([]byte(doc.GetText()))), withoutCR(text)) {
+		return nil, false
+	}
+	f := fitting{Source: source, lines: bytes.Split(text, []byte("\n")), hasMark: len(text) != len(source.Content), aliases: map[string]bool{}}
+	for _, word := range standIns {
+		f.aliases[word] = true
+	}
+	if source.Facts != nil {
+		for _, imported := range source.Facts.Imports {
+			f.aliases[imported.Alias], f.aliases[imported.Name] = true, true
+		}
+		for _, export := range source.Facts.Exports {
+			f.aliases[export.Name] = true
+		}
+	}
+	encodings := []pb.PositionEncoding{doc.GetPositionEncoding()}
+	if encodings[0] == pb.PositionEncoding_UnspecifiedPositionEncoding { // as the indexers that are written in TypeScript leave it
+		encodings = []pb.PositionEncoding{
+			pb.PositionEncoding_UTF16CodeUnitOffsetFromLineStart, pb.PositionEncoding_UTF8CodeUnitOffsetFromLineStart,
+			pb.PositionEncoding_UTF32CodeUnitOffsetFromLineStart,
+		}
+	}
+	for _, f.encoding = range encodings {
+		if mentions, fits = f.mentions(doc, symbolOf); fits {
+			return mentions, true
+		}
+	}
+	return nil, false
+}
+
+func withoutCR(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) }
+
+func (f *fitting) mentions(doc *pb.Document, symbolOf func(string) *symbol) (mentions []mention, fits bool) {
+	var strangers []mention
+	lastLine := int32(0)
+	for _, occurrence := range doc.GetOccurrences() {
+		at, hasRange := occurrence.SourceRange()
+		s := symbolOf(occurrence.GetSymbol())
+		lastLine = max(lastLine, at.End.Line+1)
+		// Indexers differ on whether a byte-order mark takes up columns.
+		if !hasRange || s == nil || at.Start.Line != at.End.Line || at.Start.Character >= at.End.Character || f.hasMark && at.Start.Line == 0 {
+			continue
+		}
+		m, isInside := f.locate(at)
+		if !isInside {
+			return nil, false
+		}
+		m.symbol, m.defines = s, occurrence.GetSymbolRoles()&int32(pb.SymbolRole_Definition) != 0
+		if whole, has := occurrence.EnclosingSourceRange(); has {
+			m.first, m.last = whole.Start.Line+1, whole.End.Line+1
+		}
+		switch m, isWord := f.narrow(m); {
+		case s.isModule || !isWord && !isName(s.name) && !s.isLocal: // a path, an operator or a quoted key
+		case isWord && f.spells(m):
+			mentions = append(mentions, m)
+		default:
+			strangers = append(strangers, m)
+		}
+	}
+	slices.SortStableFunc(mentions, byPosition)
+	for _, m := range strangers { // a macro's expansion, or a shorthand, shares its place with what is spelt there
+		if _, shares := slices.BinarySearchFunc(mentions, m, byPosition); !shares && !f.isQuoted(m) {
+			return nil, false
+		}
+	}
+	return mentions, f.localsAgree(mentions) && !f.declaresAfter(lastLine)
+}
+
+func byPosition(a, b mention) int {
+	return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.column, b.column))
+}
+
+func (f *fitting) locate(at pb.Range) (m mention, isInside bool) {
+	if at.Start.Line < 0 || int(at.Start.Line) >= len(f.lines) {
+		return m, false
+	}
+	start, end := f.offset(f.lines[at.Start.Line], at.Start.Character), f.offset(f.lines[at.Start.Line], at.End.Character)
+	return mention{line: at.Start.Line + 1, column: start, length: end - start}, start >= 0 && end >= 0
+}
+
+// offset turns a count of code units into one of bytes. It is -1 outside the line, and inside a character.
+func (f *fitting) offset(line []byte, units int32) int32 {
+	at := 0
+	for units > 0 && at < len(line) {
+		r, size := utf8.DecodeRune(line[at:])
+		switch at += size; f.encoding {
+		case pb.PositionEncoding_UTF8CodeUnitOffsetFromLineStart:
+			units -= int32(size)
+		case pb.PositionEncoding_UTF16CodeUnitOffsetFromLineStart:
+			units -= int32(utf16.RuneLen(r))
+		default:
+			units--
+		}
+	}
+	if units != 0 {
+		return -1
+	}
+	return int32(at)
+}
+
+func (f *fitting) text(m mention) string { return string(f.lines[m.line-1][m.column:][:m.length]) }
+
+// narrow finds the name in a range that holds more, as in `f as g` or `@f`, and reports whether the result is one whole word.
+func (f *fitting) narrow(m mention) (mention, bool) {
+	if text, name := f.text(m), m.symbol.name; !isName(text) && isName(name) {
+		if first := strings.FieldsFunc(text, func(r rune) bool { return !isNamePart(r) }); slices.Contains(first, name) {
+			at := strings.Index(text, name)
+			if first[0] != name {
+				at = strings.LastIndex(text, name)
+			}
+			m.column, m.length = m.column+int32(at), int32(len(name))
+		}
+	}
+	before, _ := utf8.DecodeLastRune(f.lines[m.line-1][:m.column])
+	after, _ := utf8.DecodeRune(f.lines[m.line-1][m.column+m.length:])
+	return m, isName(f.text(m)) && !isNamePart(before) && !isNamePart(after)
+}
+
+func (f *fitting) spells(m mention) bool {
+	text, name := f.text(m), m.symbol.name
+	counted, isPrefix := strings.CutPrefix(name, text) // the keys of object literals are numbered
+	return isPrefix && strings.Trim(counted, "0123456789") == "" || m.symbol.isLocal || !isName(name) || f.aliases[text] ||
+		!m.defines && f.Facts == nil // without a grammar, any word may be an alias
+}
+
+// isQuoted reports whether a range is one whole string, which may be a key or a type.
+func (f *fitting) isQuoted(m mention) bool {
+	text := f.text(m)
+	return len(text) > 1 && strings.ContainsRune("\"'`", rune(text[0])) && text[len(text)-1] == text[0]
+}
+
+// localsAgree stands in for spells, since the index gives no name for a local.
+func (f *fitting) localsAgree(mentions []mention) bool {
+	names := map[*symbol]string{}
+	for _, m := range mentions {
+		if m.symbol.isLocal && m.defines {
+			names[m.symbol] = f.text(m)
+		}
+	}
+	return !slices.ContainsFunc(mentions, func(m mention) bool {
+		name, isKnown := names[m.symbol]
+		return isKnown && name != f.text(m) && !f.aliases[f.text(m)] && !f.aliases[name]
+	})
+}
+
+// declaresAfter reports whether something was added below all that the index knows.
+func (f *fitting) declaresAfter(line int32) bool {
+	return f.Facts != nil && slices.ContainsFunc(f.Facts.Symbols, func(s facts.Symbol) bool {
+		return s.Line > line && s.Name != "_" && isName(s.Name) && !s.Traits.Has(facts.Conditional) && (s.Kind.IsFunction() || s.Kind.IsType())
+	})
+}
+
+func isNamePart(r rune) bool {
+	return r == '_' || r == '$' || r != utf8.RuneError && (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r))
+}
+
+func isName(text string) bool {
+	text = strings.TrimPrefix(text, "#") // a private member of JavaScript
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !isNamePart(r) })
+}
