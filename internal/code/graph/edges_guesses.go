@@ -3,6 +3,8 @@ package graph
 import (
 	"iter"
 	"slices"
+
+	"github.com/patchwinnow/winnow/internal/code/facts"
 )
 
 // Guesses is what the unbound references of one name and sort may mean.
@@ -43,6 +45,22 @@ func (e *Edges) guess() {
 			}
 		}
 	}
+	for _, sorts := range e.guesses {
+		for _, guesses := range sorts {
+			if len(guesses.nodes) > 0 {
+				guesses.uses = slices.DeleteFunc(guesses.uses, e.dropIfBroken)
+			}
+		}
+	}
+}
+
+// dropIfBroken takes the guesses from an import of a name that is known to be missing, which is not stored.
+func (e *Edges) dropIfBroken(u *unbound) bool {
+	isBroken := u.manner.role() == facts.Imports && e.g.Bind(e.Nodes[u.from].File, int(u.ref)).Status == Missing
+	if isBroken {
+		u.guesses = &Guesses{tier: Ambiguous}
+	}
+	return isBroken
 }
 
 func (e *Edges) mayMean(u *unbound, to int32) bool {

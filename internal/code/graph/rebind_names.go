@@ -34,6 +34,8 @@ func changesIn(old, now *record) (changes []change) {
 	everything := []change{{path: known.path, family: known.family}}
 	if old.header != now.header {
 		return everything
+	} else if known.family == "python" && old.path != now.path { // only an import leads to it, and followPaths has those
+		return nil
 	}
 	for was, is := range counterparts(old, now) {
 		// A type's bases decide what its members are, and their users need not spell the type.

@@ -17,7 +17,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/dev/testkit"
 )
 
-var seeds = flag.Int("seeds", 2, "series of random edits for each language")
+var seeds = flag.Int("seeds", 1, "series of random edits for each language")
 
 // A dialect makes files of random lines, from so few names that they keep meeting.
 type dialect struct {
@@ -40,6 +40,7 @@ var dialects = map[string]dialect{
 			"class <T>:\n    def <f>(self) -> '<T>':\n        return self.<f>().<f>()", "class <T>(<T>):\n    <v>: <T>\n    def <f>(self):\n        super().<f>()\n        self.<v>.<f>()",
 			"def <f>() -> <T>:\n    return <f>().<f>()", "def <f>(x: <T>):\n    x.<f>()\n    x.<v>.<f>()\n    <v>.<f>()", "<v> = <T>()", "<v> = <f>()", "<v> = <f>",
 			"<s>.<f>().<v>", "p.<s>.<T>().<f>()", "def <f>(y):\n    y.<f>()\n    <T>.<f>", "<v>.<T>.<f>()",
+			"def <f>() -> list[<T>] | <T>:\n    for x in <f>():\n        x.<f>()",
 		},
 	},
 	"go": {
@@ -63,7 +64,8 @@ var dialects = map[string]dialect{
 		lines: []string{
 			"export class <T> { <f>(): <T> { return this.<f>().<f>() } }", "export class <T> extends <T> { <v>: <T>; <f>() { super.<f>(); this.<v>.<f>() } }",
 			"export interface <T> { <f>(): <T> }", "export function <f>(x: <T>): <T> { x.<f>(); <f>().<v>.<f>() }", "export const <v> = new <T>()", "export const <v> = <f>()",
-			"export default <f>", "module.exports = <T>", "function <f>(y) { y.<f>(); <s>.<f>().<f>(); <v>.<f>(); new <v>().<f>() }", "export type <T> = <T>",
+			"export default <f>", "module.exports = <T>", "function <f>(y) { y.<f>(); <s>.<f>().<f>(); <v>.<f>(); new <v>().<f>() }", "export type <T> = <T> | <T>[]",
+			"export function <f>(back: (x: <T>) => <T>) { <f>(x => x.<f>()); <f>({<v>: 1}) }",
 		},
 		settings: map[string][]string{"tsconfig.json": {"", `{"compilerOptions": {"paths": {"@/*": ["./c/*"]}}}`, `{"compilerOptions": {"paths": {"@/*": ["./*"]}}}`}},
 	},

@@ -128,6 +128,9 @@ func (r *recorder) addUses() {
 			if checksArguments(r.f) {
 				key.args, key.keywords = ref.Args, ref.Keywords
 			}
+			if ref.Role == facts.Imports { // each is judged by itself
+				key.args = int32(i)
+			}
 			if at, seen := guessed[key]; !seen || r.unbound[at].count == math.MaxUint8 {
 				guessed[key], r.unbound = len(r.unbound), append(r.unbound, unbound{use: u, name: ref.Name, bare: isBare(r.f, ref), ref: int32(i)})
 			}

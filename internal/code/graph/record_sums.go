@@ -17,8 +17,11 @@ type summer struct {
 	text []byte
 }
 
-// followed bounds how many variables, results and aliases a sum looks through.
-const followed = 6
+// The bounds on how many variables, results and unnamed types a sum looks through, and on the bytes that it gathers.
+const (
+	followed   = 6
+	longestSum = 16 << 10
+)
 
 func (g *Graph) summer() *summer { return &summer{w: g.walk(), text: make([]byte, 0, 256)} }
 
@@ -42,13 +45,10 @@ func (m *summer) flags(flags ...bool) {
 
 // target does not tell Missing from Unknown, and no record does: proof of absence can lie in any file's text.
 func (m *summer) target(t Target, depth int) {
-	if !t.exists() {
-		m.number(int(Unknown))
-		return
+	if m.number(int(t.depth)); t.exists() {
+		m.number(int(t.Status))
 	}
-	m.number(int(t.Status))
-	m.number(int(t.depth))
-	if m.flags(t.Instance, t.super); t.Module != nil {
+	if m.flags(t.Instance, t.super, t.inferred && t.exists()); t.Module != nil {
 		if m.words(t.Module.Name); len(t.Module.Files) == 1 && path.Ext(t.Module.Files[0].Path) != ".go" { // a stub and its module share a name
 			m.words(t.Module.Files[0].Path)
 		}
@@ -58,10 +58,18 @@ func (m *summer) target(t Target, depth int) {
 			m.words(m.w.g.numberedNames(s.File)[s.Index])
 		}
 	}
-	if t.Status == Found && depth > 0 && (!t.main().Facts().Kind.IsType() || t.main().Facts().Kind == facts.TypeAlias) {
-		for _, s := range t.Symbols {
+	if depth == 0 || len(m.text) > longestSum {
+		return
+	}
+	for _, s := range t.Symbols {
+		if !s.Facts().Kind.IsType() { // a change to a type has every file bound again
 			m.declaration(s, depth-1)
-			depth = 1 // overloads of overloads would multiply
+		}
+	}
+	if t.unnamed != nil {
+		m.number(int(t.unnamed.form))
+		for i := range t.unnamed.count() {
+			m.target(m.w.part(t.unnamed, i), depth-1)
 		}
 	}
 }
@@ -71,6 +79,7 @@ func (m *summer) declaration(s Symbol, depth int) {
 	m.words(string(d.Kind), d.Qualified)
 	m.number(int(d.Traits))
 	m.target(m.w.value(s.File, d.Type), depth)
+	m.target(m.w.value(s.File, d.Call), depth)
 	m.target(m.w.value(s.File, d.Owner), 0)
 	if d.Kind.IsType() {
 		for _, base := range m.w.bases(s) {

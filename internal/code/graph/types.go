@@ -2,6 +2,7 @@ package graph
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 )
@@ -105,7 +106,7 @@ func (w *walk) lineage(typ Symbol) lineage {
 		return known.(lineage)
 	}
 	l := lineage{types: []Symbol{typ}, open: true}
-	key := lookup{"lineage", typ.File.Path, typ.Facts().Qualified}
+	key := lookup{"lineage", typ.File.Path, strconv.Itoa(int(typ.Index))}
 	if slices.Contains(w.active, key) {
 		w.cuts++
 		return l

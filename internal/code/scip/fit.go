@@ -30,22 +30,21 @@ type fitting struct {
 	Source
 	lines    [][]byte
 	hasMark  bool
+	isLater  bool // it was written after the index
 	encoding pb.PositionEncoding
 	aliases  map[string]bool
+	meant    map[string]string // what each alias stood for where it came first
 }
 
 // standIns are words that name something which is called otherwise.
 var standIns = []string{"self", "this", "super", "cls", "Self", "crate", "base", "new", "default", "constructor", "exports", "module", "var", "_"}
 
-func fit(doc *pb.Document, source Source, symbolOf func(string) *symbol) (mentions []mention, fits bool) {
+func fit(doc *pb.Document, source Source, isLater bool, symbolOf func(string) *symbol) (mentions []mention, fits bool) {
 	text := textio.Source(source.Content)
 	if doc.GetText() != "" && !bytes.Equal(withoutCR(textio.Source([]byte(doc.GetText()))), withoutCR(text)) {
 		return nil, false
 	}
-	f := fitting{Source: source, lines: bytes.Split(text, []byte("\n")), hasMark: len(text) != len(source.Content), aliases: map[string]bool{}}
-	for _, word := range standIns {
-		f.aliases[word] = true
-	}
+	f := fitting{Source: source, isLater: isLater, lines: bytes.Split(text, []byte("\n")), hasMark: len(text) != len(source.Content), aliases: map[string]bool{}}
 	if source.Facts != nil {
 		for _, imported := range source.Facts.Imports {
 			f.aliases[imported.Alias], f.aliases[imported.Name] = true, true
@@ -74,6 +73,7 @@ func withoutCR(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"
 func (f *fitting) mentions(doc *pb.Document, symbolOf func(string) *symbol) (mentions []mention, fits bool) {
 	var strangers []mention
 	lastLine := int32(0)
+	f.meant = map[string]string{}
 	for _, occurrence := range doc.GetOccurrences() {
 		at, hasRange := occurrence.SourceRange()
 		s := symbolOf(occurrence.GetSymbol())
@@ -90,20 +90,27 @@ func (f *fitting) mentions(doc *pb.Document, symbolOf func(string) *symbol) (men
 		if whole, has := occurrence.EnclosingSourceRange(); has {
 			m.first, m.last = whole.Start.Line+1, whole.End.Line+1
 		}
-		switch m, isWord := f.narrow(m); {
-		case s.isModule || !isWord && !isName(s.name) && !s.isLocal: // a path, an operator or a quoted key
-		case isWord && f.spells(m):
+		switch m = f.narrow(m); {
+		case s.isModule:
+		case f.cutsWord(m):
+			return nil, false
+		case isName(f.text(m)) && f.spells(m):
 			mentions = append(mentions, m)
-		default:
+		case f.wasReplaced(m):
 			strangers = append(strangers, m)
 		}
 	}
 	slices.SortStableFunc(mentions, byPosition)
-	for _, m := range strangers { // a macro's expansion, or a shorthand, shares its place with what is spelt there
-		if _, shares := slices.BinarySearchFunc(mentions, m, byPosition); !shares && !f.isQuoted(m) {
+	doubted := map[int32]bool{}
+	for _, m := range strangers {
+		if _, shares := slices.BinarySearchFunc(mentions, m, byPosition); shares { // with a macro or a shorthand that is spelt there
+			continue
+		} else if f.isLater || m.defines || !f.isMember(m) {
 			return nil, false
 		}
+		doubted[m.line] = true // the indexer may have erred by chance with a name of the same length
 	}
+	mentions = slices.DeleteFunc(mentions, func(m mention) bool { return doubted[m.line] && !m.defines && f.isMember(m) })
 	return mentions, f.localsAgree(mentions) && !f.declaresAfter(lastLine)
 }
 
@@ -141,8 +148,8 @@ func (f *fitting) offset(line []byte, units int32) int32 {
 
 func (f *fitting) text(m mention) string { return string(f.lines[m.line-1][m.column:][:m.length]) }
 
-// narrow finds the name in a range that holds more, as in `f as g` or `@f`, and reports whether the result is one whole word.
-func (f *fitting) narrow(m mention) (mention, bool) {
+// narrow finds the name in a range that holds more, as in `f as g` or `@f`.
+func (f *fitting) narrow(m mention) mention {
 	if text, name := f.text(m), m.symbol.name; !isName(text) && isName(name) {
 		if first := strings.FieldsFunc(text, func(r rune) bool { return !isNamePart(r) }); slices.Contains(first, name) {
 			at := strings.Index(text, name)
@@ -152,22 +159,39 @@ func (f *fitting) narrow(m mention) (mention, bool) {
 			m.column, m.length = m.column+int32(at), int32(len(name))
 		}
 	}
-	before, _ := utf8.DecodeLastRune(f.lines[m.line-1][:m.column])
-	after, _ := utf8.DecodeRune(f.lines[m.line-1][m.column+m.length:])
-	return m, isName(f.text(m)) && !isNamePart(before) && !isNamePart(after)
+	return m
+}
+
+func (f *fitting) isMember(m mention) bool {
+	return bytes.HasSuffix(f.lines[m.line-1][:m.column], []byte("."))
+}
+
+func (f *fitting) cutsWord(m mention) bool {
+	isInside := func(at int32) bool {
+		before, _ := utf8.DecodeLastRune(f.lines[m.line-1][:at])
+		after, _ := utf8.DecodeRune(f.lines[m.line-1][at:])
+		return isNamePart(before) && isNamePart(after) && before != '$' && after != '$'
+	}
+	return isInside(m.column) || isInside(m.column+m.length)
+}
+
+// wasReplaced reports whether a name seems to have stood where there is now other text. If it would not even
+// fit there, the indexer erred, as scip-python does in taking os.path.dirname for join, and is passed over.
+func (f *fitting) wasReplaced(m mention) bool {
+	return isName(m.symbol.name) && (int(m.length) == len(m.symbol.name) || m.defines && isName(f.text(m)))
 }
 
 func (f *fitting) spells(m mention) bool {
 	text, name := f.text(m), m.symbol.name
 	counted, isPrefix := strings.CutPrefix(name, text) // the keys of object literals are numbered
-	return isPrefix && strings.Trim(counted, "0123456789") == "" || m.symbol.isLocal || !isName(name) || f.aliases[text] ||
-		!m.defines && f.Facts == nil // without a grammar, any word may be an alias
-}
-
-// isQuoted reports whether a range is one whole string, which may be a key or a type.
-func (f *fitting) isQuoted(m mention) bool {
-	text := f.text(m)
-	return len(text) > 1 && strings.ContainsRune("\"'`", rune(text[0])) && text[len(text)-1] == text[0]
+	if m.symbol.isLocal || !isName(name) || slices.Contains(standIns, text) {
+		return true
+	}
+	isAlias := f.aliases[text] || !m.defines && f.Facts == nil // without a grammar, any word may be one
+	if isAlias && f.meant[text] == "" {
+		f.meant[text] = name
+	}
+	return isPrefix && strings.Trim(counted, "0123456789") == "" || isAlias && f.meant[text] == name
 }
 
 // localsAgree stands in for spells, since the index gives no name for a local.
@@ -178,9 +202,10 @@ func (f *fitting) localsAgree(mentions []mention) bool {
 			names[m.symbol] = f.text(m)
 		}
 	}
+	isAlias := func(word string) bool { return f.aliases[word] || slices.Contains(standIns, word) }
 	return !slices.ContainsFunc(mentions, func(m mention) bool {
 		name, isKnown := names[m.symbol]
-		return isKnown && name != f.text(m) && !f.aliases[f.text(m)] && !f.aliases[name]
+		return isKnown && name != f.text(m) && !isAlias(f.text(m)) && !isAlias(name)
 	})
 }
 

@@ -41,7 +41,7 @@ type Tree struct {
 type draft struct {
 	Document
 	mentions []mention
-	modified time.Time
+	isLater  bool      // its file was written after the index
 	defined  []*symbol // all that the document defines, whether or not it fits
 }
 
@@ -92,7 +92,7 @@ func (r *reader) read(ctx context.Context, name string) error {
 			return nil
 		}
 		listed++
-		if d := r.place(doc, relative, folders); d != nil {
+		if d := r.place(doc, relative, folders, info.ModTime()); d != nil {
 			drafts = append(drafts, d)
 		}
 		return nil
@@ -100,7 +100,7 @@ func (r *reader) read(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	dropLater(drafts, info.ModTime())
+	dropLater(drafts)
 	fitting := len(slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return len(d.mentions) == 0 }))
 	switch {
 	case listed == 0:
@@ -145,7 +145,7 @@ func (r *reader) foldersFor(madeFor, file string) (folders []string) {
 }
 
 // place finds the file that a document fits, or else the first that it may once have fitted.
-func (r *reader) place(doc *pb.Document, relative string, folders []string) (stale *draft) {
+func (r *reader) place(doc *pb.Document, relative string, folders []string, made time.Time) (stale *draft) {
 	locals := map[string]*symbol{}
 	symbolOf := func(text string) *symbol {
 		known := r.symbols
@@ -163,9 +163,9 @@ func (r *reader) place(doc *pb.Document, relative string, folders []string) (sta
 		if err != nil || !isThere {
 			continue
 		}
-		d := &draft{Document: Document{Content: Content{Path: name}, Language: strings.ToLower(doc.GetLanguage())}, modified: source.Modified}
+		d := &draft{Document: Document{Content: Content{Path: name}, Language: strings.ToLower(doc.GetLanguage())}, isLater: source.Modified.After(made)}
 		d.note(doc, symbolOf)
-		if mentions, fits := fit(doc, source, symbolOf); fits {
+		if mentions, fits := fit(doc, source, d.isLater, symbolOf); fits {
 			d.ID, d.mentions = source.ID, mentions
 			return d
 		} else if stale == nil {
@@ -207,13 +207,12 @@ func (d *draft) spoil() {
 
 // dropLater disbelieves the files that were written after the index, since an edit need not move any name.
 // If all were, they are a new checkout, and their times say nothing.
-func dropLater(drafts []*draft, made time.Time) {
-	isLater := func(d *draft) bool { return d.modified.After(made) }
-	if !slices.ContainsFunc(drafts, func(d *draft) bool { return !isLater(d) }) {
+func dropLater(drafts []*draft) {
+	if !slices.ContainsFunc(drafts, func(d *draft) bool { return !d.isLater }) {
 		return
 	}
 	for _, d := range drafts {
-		if isLater(d) {
+		if d.isLater {
 			d.ID, d.mentions = "", nil
 		}
 	}
