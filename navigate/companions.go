@@ -34,10 +34,10 @@ const (
 )
 
 func (v *view) companions(r *ranking, files []*index.File) (c Companions) {
-	users := make([][]graph.FileLink, len(v.Code()))
-	for _, link := range r.links {
+	users := make([][]int32, len(v.Code())) // indexes into the links
+	for i, link := range r.links {
 		if link.Bound {
-			users[link.To] = append(users[link.To], link)
+			users[link.To] = append(users[link.To], int32(i))
 		}
 	}
 	tests, isTest := map[int32]*Companion{}, map[int32]bool{}
@@ -49,7 +49,8 @@ func (v *view) companions(r *ranking, files []*index.File) (c Companions) {
 		for depth := 1; depth <= companionHops; depth++ {
 			var next []int32
 			for _, place := range frontier {
-				for _, link := range users[place] {
+				for _, at := range users[place] {
+					link := r.links[at]
 					user := v.Code()[link.From]
 					if _, known := isTest[link.From]; !known {
 						isTest[link.From] = v.Tests.Collected(user.Path) && !slices.Contains(files, user)

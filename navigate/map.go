@@ -132,17 +132,15 @@ func (v *view) bestSymbols(r *ranking, files []*index.File) ([]graph.Symbol, err
 		return nil, err
 	}
 	var symbols []graph.Symbol
-	scores := map[graph.Symbol]float64{}
+	scores, foreign := map[graph.Symbol]float64{}, edges.CountForeign()
 	for _, f := range files {
 		for _, s := range v.overview(f) {
 			if twins := v.Twins(s); s.Facts().Traits.Has(facts.Abstract) && s != twins[len(twins)-1] {
 				continue
 			}
-			users := 0
-			for use := range edges.In(s) {
-				if use.From.File != f {
-					users += use.Count
-				}
+			users := int32(0)
+			if number := edges.Number(s); number >= 0 {
+				users = foreign[number]
 			}
 			if symbols, scores[s] = append(symbols, s), r.of(v, f)*float64(1+users); s.Facts().Kind.IsData() {
 				scores[s] /= 2

@@ -4,18 +4,28 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
-// deferCollection puts off the first garbage collection until the heap is large. Nearly all that
-// a query allocates it needs to the end, so collecting as the heap doubles from 4 MB only costs time.
+// deferCollection collects garbage only when the heap is large, for as long as what is live leaves room. Nearly all that a
+// query allocates it needs to the end, so collecting as the heap doubles costs time while it is small, and memory later.
 func deferCollection() {
-	const firstCollection = 192 << 20
+	const heap, mostLive = 192 << 20, 160 << 20
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(firstCollection)
-	runtime.AddCleanup(new(*int), func(struct{}) {
-		debug.SetGCPercent(percent)
-		debug.SetMemoryLimit(limit)
-	}, struct{}{})
+	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(heap)
+	var watch func()
+	watch = func() {
+		runtime.AddCleanup(new(*int), func(struct{}) {
+			live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+			if metrics.Read(live); live[0].Value.Uint64() < mostLive {
+				watch()
+				return
+			}
+			debug.SetGCPercent(percent)
+			debug.SetMemoryLimit(limit)
+		}, struct{}{})
+	}
+	watch()
 }

@@ -230,6 +230,19 @@ func (e *Edges) In(s Symbol) iter.Seq[Use] {
 	}
 }
 
+// CountForeign counts, for each node, the bound and the unique references from other files.
+func (e *Edges) CountForeign() []int32 {
+	counts := make([]int32, len(e.Nodes))
+	for place, r := range e.records {
+		for u := range e.sure(r.uses, r.unbound) {
+			if u.to < e.first[place] || u.to >= e.first[place+1] {
+				counts[u.to] += int32(u.count)
+			}
+		}
+	}
+	return counts
+}
+
 // Importers yields a use by the top level of each file that imports f, by path.
 func (e *Edges) Importers(f *index.File) iter.Seq[Use] {
 	return func(yield func(Use) bool) {

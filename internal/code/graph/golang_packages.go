@@ -14,10 +14,11 @@ import (
 
 // goPackages reads a folder's Go files when something in it is first asked for.
 type goPackages struct {
-	g        *Graph
-	folders  memo[string, *goFolder]
-	places   memo[string, []goPlace] // by the path of a go.mod
-	together memo[[2]string, bool]   // by build constraints
+	g           *Graph
+	folders     memo[string, *goFolder]
+	places      memo[string, []goPlace] // by the path of a go.mod
+	together    memo[[2]string, bool]   // by build constraints
+	constraints memo[*index.File, string]
 }
 
 type goFolder struct {
@@ -115,7 +116,8 @@ func (p *goPackages) builtTogether(a, b *index.File) bool {
 	if a == b {
 		return true
 	}
-	both := [2]string{buildConstraint(a), buildConstraint(b)}
+	constraintOf := func(f *index.File) string { return p.constraints.get(f, func() string { return buildConstraint(f) }) }
+	both := [2]string{constraintOf(a), constraintOf(b)}
 	if both[0] == "" || both[1] == "" {
 		return true
 	}

@@ -25,7 +25,8 @@ type Graph struct {
 	nodes  map[*index.File]*node
 	rules  sync.Map // family to func() rules
 	byName atomic.Pointer[map[string][]Symbol]
-	sought atomic.Int32 // names that Named has searched the index for
+	family string // if set, Named is asked so often about this family alone that it reads all its files
+	naming sync.Once
 
 	binding   sync.Mutex // held while edges are made
 	edges     atomic.Pointer[Edges]
@@ -122,11 +123,12 @@ func (g *Graph) LoadAll(ctx context.Context) error {
 	if g.byName.Load() != nil {
 		return nil
 	}
-	if err := g.Load(ctx, g.code); err != nil {
+	files := slices.DeleteFunc(slices.Clone(g.code), func(f *index.File) bool { return g.family != "" && f.Language.Family != g.family })
+	if err := g.Load(ctx, files); err != nil {
 		return err
 	}
-	byName := make(map[string][]Symbol, 8*len(g.code))
-	for _, f := range g.code {
+	byName := make(map[string][]Symbol, 8*len(files))
+	for _, f := range files {
 		for i := range f.Facts().Symbols {
 			name := f.Facts().Symbols[i].Name
 			byName[name] = append(byName[name], Symbol{f, int32(i)})
@@ -136,19 +138,16 @@ func (g *Graph) LoadAll(ctx context.Context) error {
 	return nil
 }
 
-// mostSought is the number of names past which reading all facts is quicker than searching the index for each.
-const mostSought = 2000
-
 // Named lists the declarations of a name in code of any language, by path and line. The caller must not change the list.
 func (g *Graph) Named(name string) []Symbol {
+	if g.family != "" {
+		g.naming.Do(func() { _ = g.LoadAll(context.Background()) }) // it fails only when the context ends
+	}
 	if byName := g.byName.Load(); byName != nil {
 		return slices.Clip((*byName)[name])
 	}
 	type key struct{ name string }
 	return Memo(g, key{name}, func() []Symbol {
-		if g.sought.Add(1) == mostSought {
-			_ = g.LoadAll(context.Background()) // it fails only when the context ends
-		}
 		files := onlyCode(g.Declaring(name))
 		_ = g.Load(context.Background(), files) // it fails only when the context ends
 		return slices.Clip(symbolsNamed(name, files...))

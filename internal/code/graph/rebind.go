@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"maps"
@@ -77,22 +78,24 @@ func (r *rebinding) scheduleWhere(isAffected func(*record) bool) {
 }
 
 // mostRefsAtOnce bounds the facts that are in memory while many files are bound.
-const mostRefsAtOnce = 150_000
+const mostRefsAtOnce = 300_000
 
 func (r *rebinding) bind(ctx context.Context, places []int) error {
-	slices.Sort(places)
-	var apart *Graph
-	for len(places) > 0 {
+	family := func(place int) string { return r.g.code[place].Language.Family }
+	slices.SortFunc(places, func(a, b int) int { return cmp.Or(cmp.Compare(family(a), family(b)), a-b) })
+	total := 0
+	for _, place := range places {
+		total += r.g.code[place].Count().Refs
+	}
+	for g := r.g; len(places) > 0; {
 		n := 0
-		for refs := 0; n < len(places) && refs < mostRefsAtOnce; n++ {
+		for refs := 0; n < len(places) && refs < mostRefsAtOnce && family(places[n]) == family(places[0]); n++ {
 			refs += r.g.code[places[n]].Count().Refs
 		}
-		g := r.g
-		if n < len(places) || apart != nil {
-			if apart == nil || apart.byName.Load() == nil { // one that needed all facts would need them again
-				apart = New(r.g.Unloaded())
-			}
-			g = apart
+		// A graph that has needed all of a family's facts would need them again.
+		if total > mostRefsAtOnce && (g.family != family(places[0]) || g.byName.Load() == nil) {
+			g = New(r.g.Unloaded())
+			g.family = family(places[0])
 		}
 		files := make([]*index.File, n)
 		for i, place := range places[:n] {

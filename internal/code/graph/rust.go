@@ -302,7 +302,9 @@ func (r *rustRules) selected(w *walk, from *index.File, ref *facts.Ref) Target {
 func (*rustRules) isExtension(g *Graph, name string) bool {
 	type key struct{ name string }
 	return Memo(g, key{name}, func() bool {
-		return slices.ContainsFunc(g.Named(name), func(s Symbol) bool { return s.Parent().Facts().Kind == facts.Interface })
+		return slices.ContainsFunc(g.Named(name), func(s Symbol) bool {
+			return s.File.Language.Family == "rust" && s.Parent().Facts().Kind == facts.Interface
+		})
 	})
 }
 
