@@ -75,7 +75,7 @@ func (v *view) companions(r *ranking, files []*index.File) (c Companions) {
 	sorted, c.Limited = limited(sorted, companionsShown)
 	c.Rows = []Companion{}
 	for _, row := range sorted {
-		row.Start, row.End = v.firstUse(v.File(row.Path), row.Covers)
+		row.Start, row.End = firstUse(r.edges, v.File(row.Path), row.Covers)
 		c.Rows = append(c.Rows, *row)
 	}
 	return c
@@ -93,10 +93,12 @@ func (c *Companion) cover(f *index.File, priority, depth int, weight float64) {
 	}
 }
 
-func (v *view) firstUse(test *index.File, covered []string) (start, end int) {
-	for i, target := range v.Bindings(test) {
-		if holder := (graph.Symbol{File: test, Index: test.Facts().Refs[i].Within}); !holder.IsTop() && len(target.Symbols) > 0 && slices.Contains(covered, target.Symbols[0].File.Path) {
-			return linesOf(holder)[0], linesOf(holder)[1]
+func firstUse(edges *graph.Edges, test *index.File, covered []string) (start, end int) {
+	for holder := range graph.Symbols(test) {
+		for use := range edges.Out(holder) {
+			if use.Tier.IsBound() && slices.Contains(covered, use.To.File.Path) {
+				return linesOf(holder)[0], linesOf(holder)[1]
+			}
 		}
 	}
 	return 1, int(test.Facts().Lines)

@@ -92,6 +92,7 @@ func (v *view) filesWithRareWord(word string) (files []*index.File) {
 
 // ranking is the files of code, ranked from some foci. Its slices go by a file's place in Code.
 type ranking struct {
+	edges      *graph.Edges
 	links      []graph.FileLink
 	rank       []float64
 	order      []int // places, best first
@@ -102,11 +103,12 @@ type ranking struct {
 
 // rankFiles gives each focus one vote, split among its files.
 func (v *view) rankFiles(foci []string) (*ranking, error) {
-	links, err := v.FileLinks(v.ctx)
-	if err != nil {
+	edges, err := v.Edges(v.ctx)
+	links, linksErr := v.FileLinks(v.ctx)
+	if err = cmp.Or(err, linksErr); err != nil {
 		return nil, err
 	}
-	r, restart := &ranking{links: links, unresolved: []string{}}, make([]float64, len(v.Code()))
+	r, restart := &ranking{edges: edges, links: links, unresolved: []string{}}, make([]float64, len(v.Code()))
 	for _, words := range foci {
 		found := v.focus(words)
 		if r.symbols = append(r.symbols, found.symbols...); len(found.files) == 0 {

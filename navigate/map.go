@@ -126,20 +126,16 @@ func (r *ranking) of(v *view, f *index.File) float64 {
 }
 
 // bestSymbols orders the files' symbols: those of the focus, then by their file's rank and their users in other files.
-func (v *view) bestSymbols(r *ranking, files []*index.File) ([]graph.Symbol, error) {
-	edges, err := v.Edges(v.ctx)
-	if err != nil {
-		return nil, err
-	}
+func (v *view) bestSymbols(r *ranking, files []*index.File) []graph.Symbol {
 	var symbols []graph.Symbol
-	scores, foreign := map[graph.Symbol]float64{}, edges.CountForeign()
+	scores, foreign := map[graph.Symbol]float64{}, r.edges.CountForeign()
 	for _, f := range files {
 		for _, s := range v.overview(f) {
 			if twins := v.Twins(s); s.Facts().Traits.Has(facts.Abstract) && s != twins[len(twins)-1] {
 				continue
 			}
 			users := int32(0)
-			if number := edges.Number(s); number >= 0 {
+			if number := r.edges.Number(s); number >= 0 {
 				users = foreign[number]
 			}
 			if symbols, scores[s] = append(symbols, s), r.of(v, f)*float64(1+users); s.Facts().Kind.IsData() {
@@ -150,14 +146,11 @@ func (v *view) bestSymbols(r *ranking, files []*index.File) ([]graph.Symbol, err
 	slices.SortStableFunc(symbols, func(a, b graph.Symbol) int {
 		return cmp.Or(falseFirst(slices.Contains(r.symbols, b), slices.Contains(r.symbols, a)), cmp.Compare(scores[b], scores[a]))
 	})
-	return symbols, nil
+	return symbols
 }
 
-func (m *Map) pack(v *view, r *ranking, files []*index.File, budget int, granularity string) error {
-	symbols, err := v.bestSymbols(r, files)
-	if err != nil {
-		return err
-	}
+func (m *Map) pack(v *view, r *ranking, files []*index.File, budget int, granularity string) (err error) {
+	symbols := v.bestSymbols(r, files)
 	rows, full := map[graph.Symbol]MapSymbol{}, 0
 	for _, s := range symbols {
 		rows[s] = v.mapSymbol(s)

@@ -13,6 +13,7 @@ import (
 	"log"
 	"os"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/patchwinnow/winnow/bench/internal/race"
@@ -22,7 +23,8 @@ type bench struct {
 	ctx                    context.Context
 	dir, self              string
 	winnow, agentless, ast string
-	symbol                 string
+	earlier                string
+	symbol, declaration    string
 	coldRuns, warmRuns     int
 	copies                 int
 	limit                  time.Duration
@@ -32,6 +34,8 @@ func main() {
 	b := &bench{ctx: context.Background()}
 	flag.StringVar(&b.symbol, "symbol", "", "a function or class of the repository")
 	flag.StringVar(&b.winnow, "winnow", "", "the binary (default: built from this checkout)")
+	flag.StringVar(&b.earlier, "earlier", "", "another build of winnow, to compare the cold index and the queries about one symbol with")
+	flag.StringVar(&b.declaration, "declaration", "", "a line that declares a function with %d in its name, to add to the symbol's file")
 	flag.StringVar(&b.agentless, "agentless-mcp", "", "that peer's command, if it is to take part")
 	flag.StringVar(&b.ast, "ast-mcp", "", "that peer's command, if it is to take part; it has no queries on the command line")
 	flag.IntVar(&b.coldRuns, "cold-runs", 3, "runs of each cold index")
@@ -67,7 +71,7 @@ func (b *bench) run(dir, clone string) (err error) {
 	if err != nil || b.copies == 0 {
 		return err
 	}
-	b.agentless, b.ast, b.coldRuns, b.warmRuns = "", "", 1, (b.warmRuns+3)/4
+	b.agentless, b.ast, b.earlier, b.coldRuns, b.warmRuns = "", "", "", 1, (b.warmRuns+3)/4
 	_, err = b.measure(clone, b.copies, small)
 	return err
 }
@@ -83,25 +87,52 @@ func (b *bench) measure(clone string, copies int, oneCopy map[string]float64) (m
 
 	cold := []row{{name: "only parsing", args: []string{b.self, "-job", "parse"}}}
 	cold = append(cold, indexRow("winnow", b.winnow, s)...)
+	cold = append(cold, indexRow("earlier", b.earlier, s)...)
 	cold = append(cold, indexRow("agentless-mcp", b.agentless, s)...)
 	cold = append(cold, indexRow("ast-mcp", b.ast, s)...)
 	if err := t.race("Cold index", b.coldRuns, cold); err != nil {
 		return nil, err
 	}
 
-	id, path, err := s.locate(b.winnow, b.symbol)
+	symbol, err := s.locate(b.winnow, b.symbol)
 	if err != nil {
 		return nil, err
 	}
-	for _, round := range []struct {
+	edits := 0
+	alter := func() error { // the symbol's own text changes, and its meaning does not
+		return s.edit(symbol.Path, func(text string) string {
+			lines := strings.SplitAfter(text, "\n")
+			lines[symbol.Line-1] = strings.Replace(lines[symbol.Line-1], " ", "  ", 1)
+			return strings.Join(lines, "")
+		})
+	}
+	declare := func() error {
+		edits++
+		return s.edit(symbol.Path, func(text string) string { return text + fmt.Sprintf(b.declaration, edits) + "\n" })
+	}
+	type round struct {
 		title  string
 		before func() error
-	}{{"Warm queries", nil}, {"After one file changed", func() error { return s.edit(path) }}} {
+	}
+	rounds := []round{{"Warm queries", nil}, {"After the symbol changed", alter}}
+	if b.declaration != "" {
+		rounds = append(rounds, round{"After its file gained a declaration", declare})
+	}
+	if err := alter(); err != nil { // for affected-tests to have a change to follow
+		return nil, err
+	}
+	queries := [][]string{
+		{"find-symbol", b.symbol}, {"expand", symbol.ID}, {"refs", b.symbol}, {"map"}, {"blast-radius", symbol.ID}, {"affected-tests", "--since", "HEAD"},
+	}
+	for _, round := range rounds {
 		rows := []row{{name: "git grep -nw", args: []string{"git", "grep", "-nw", b.symbol}}}
-		for _, tool := range [][2]string{{"winnow", b.winnow}, {"agentless-mcp", b.agentless}} {
-			for _, query := range [][]string{{"find-symbol", b.symbol}, {"expand", id}, {"refs", b.symbol}, {"map"}} {
-				if tool[1] != "" {
-					rows = append(rows, row{tool[0] + " " + query[0], append([]string{tool[1]}, query...), round.before, tool[1] != b.winnow})
+		for _, tool := range []struct {
+			name, program string
+			queries       int
+		}{{"winnow", b.winnow, len(queries)}, {"earlier", b.earlier, 3}, {"agentless-mcp", b.agentless, 4}} {
+			for _, query := range queries[:tool.queries] {
+				if tool.program != "" {
+					rows = append(rows, row{tool.name + " " + query[0], append([]string{tool.program}, query...), round.before, tool.program == b.agentless})
 				}
 			}
 		}
@@ -118,23 +149,24 @@ func indexRow(name, program string, s *subject) []row {
 	if program == "" {
 		return nil
 	}
-	return []row{{name + " index", []string{program, "index"}, func() error { return s.forget(name) }, name != "winnow"}}
+	return []row{{name + " index", []string{program, "index"}, func() error { return s.forget(name, program) }, name != "winnow"}}
 }
 
-// locate returns the id and the file of the best match for a name.
-func (s *subject) locate(winnow, name string) (id, path string, err error) {
+type match struct {
+	ID   string `json:"stable_id"`
+	Path string `json:"path"`
+	Line int    `json:"start_line"`
+}
+
+// locate returns the best match for a name.
+func (s *subject) locate(winnow, name string) (match, error) {
 	out, _, err := s.run(winnow, "find-symbol", name, "--json")
 	if err != nil {
-		return "", "", err
+		return match{}, err
 	}
-	var found struct {
-		Matches []struct {
-			ID   string `json:"stable_id"`
-			Path string `json:"path"`
-		}
-	}
+	var found struct{ Matches []match }
 	if err := json.Unmarshal(out, &found); err != nil || len(found.Matches) == 0 {
-		return "", "", errors.Join(fmt.Errorf("no symbol is named %s", name), err)
+		return match{}, errors.Join(fmt.Errorf("no symbol is named %s", name), err)
 	}
-	return found.Matches[0].ID, found.Matches[0].Path, nil
+	return found.Matches[0], nil
 }

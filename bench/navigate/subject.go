@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -69,7 +70,7 @@ func (s *subject) run(args ...string) (out []byte, peak int64, err error) {
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay = s.root, &stderr, time.Second
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.cache, "XDG_CACHE_HOME=" + s.cache, "WINNOW_CACHE_DIR=" + filepath.Join(s.cache, "winnow"), "AGENTLESS_MCP_NO_DOWNLOAD=1"}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.cache, "XDG_CACHE_HOME=" + s.cache, "WINNOW_CACHE_DIR=" + s.indexOf(args[0]), "AGENTLESS_MCP_NO_DOWNLOAD=1"}
 	out, err = cmd.Output()
 	// An index exits 1 for a file that it could not parse, as any large repository has some.
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 && args[1] == "index" && len(out) > 0 {
@@ -81,19 +82,24 @@ func (s *subject) run(args ...string) (out []byte, peak int64, err error) {
 	return out, race.PeakBytes(cmd.ProcessState), nil
 }
 
+// indexOf keeps the indexes of two builds of winnow apart.
+func (s *subject) indexOf(program string) string {
+	return filepath.Join(s.cache, url.PathEscape(program))
+}
+
 // forget removes a tool's index.
-func (s *subject) forget(tool string) error {
+func (s *subject) forget(tool, program string) error {
 	if tool == "ast-mcp" {
 		return os.RemoveAll(filepath.Join(s.root, ".ast_mcp"))
 	}
-	return os.RemoveAll(filepath.Join(s.cache, tool))
+	return errors.Join(os.RemoveAll(filepath.Join(s.cache, tool)), os.RemoveAll(s.indexOf(program)))
 }
 
 // edit gives a file a content that it never had.
-func (s *subject) edit(path string) error {
+func (s *subject) edit(path string, change func(text string) string) error {
 	content, err := os.ReadFile(filepath.Join(s.root, path))
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(s.root, path), append(content, " \n"...), 0o644)
+	return os.WriteFile(filepath.Join(s.root, path), []byte(change(string(content))), 0o644)
 }

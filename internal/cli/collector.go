@@ -10,7 +10,7 @@ import (
 // deferCollection collects garbage only when the heap is large, for as long as what is live leaves room. Nearly all that a
 // query allocates it needs to the end, so collecting as the heap doubles costs time while it is small, and memory later.
 func deferCollection() {
-	const heap, mostLive = 192 << 20, 160 << 20
+	const heap, mostLive = 176 << 20, 150 << 20
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}

@@ -32,7 +32,7 @@ func (g *Graph) table(ctx context.Context, first []int32) (*table, error) {
 	if err == nil && g.Keeps() {
 		var encoded string
 		if encoded, err = t.encode(ctx); err == nil {
-			g.Remember(encoded)
+			g.Remember([]byte(encoded))
 		}
 	}
 	return t, err

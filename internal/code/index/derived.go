@@ -3,12 +3,16 @@ package index
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 )
 
 // derivedKept is enough for the files on disk and for the base of a change, each with and without a SCIP index.
 const derivedKept = 4
+
+// derivedPart is the size of a row. SQLite and its driver each copy a value whole.
+const derivedPart = 256 << 10
 
 // Keeps reports whether what is given to Remember can be expected back.
 func (s *Snapshot) Keeps() bool { return s.store.keeps() }
@@ -27,12 +31,21 @@ func (s *Snapshot) makeup() (sums []byte, id int64) {
 }
 
 // Remember stores what was derived from the snapshot's code and from the names of its other files.
-func (s *Snapshot) Remember(data string) {
+func (s *Snapshot) Remember(data []byte) {
 	sums, id := s.makeup()
-	s.store.db.write(
-		once("DELETE FROM derived WHERE id = ?", id),
-		once("DELETE FROM derived WHERE rowid NOT IN (SELECT rowid FROM derived ORDER BY rowid DESC LIMIT ?)", derivedKept-1),
-		once("INSERT INTO derived VALUES (?, ?, ?)", id, sums, []byte(data)))
+	insert, files := statement{sql: "INSERT INTO derived VALUES (?, ?, ?)"}, any(sums)
+	for part := range slices.Chunk(data, derivedPart) {
+		insert.runs, files = append(insert.runs, []any{id, files, part}), nil
+	}
+	s.store.db.write(once("DELETE FROM derived WHERE id = ?1 OR id NOT IN "+
+		"(SELECT id FROM derived WHERE files NOTNULL AND id != ?1 ORDER BY rowid DESC LIMIT ?2)", id, derivedKept-1), insert)
+}
+
+func (s *store) derived(id int64) string {
+	var data strings.Builder
+	s.db.read("SELECT count(*), '' FROM derived WHERE id = ?", func(parts int64, _ string) { data.Grow(int(parts) * derivedPart) }, id)
+	s.db.read("SELECT id, data FROM derived WHERE id = ? ORDER BY rowid", func(_ int64, part string) { data.WriteString(part) }, id)
+	return data.String()
 }
 
 // Recall returns what was remembered for the same files, or else for the most similar, or else nothing.
@@ -41,8 +54,7 @@ func (s *Snapshot) Recall() (data string, isSame bool) {
 		return "", false
 	}
 	sums, own := s.makeup()
-	keep := func(_ int64, found string) { data = found }
-	if s.store.db.read("SELECT id, data FROM derived WHERE id = ?", keep, own); data != "" {
+	if data = s.store.derived(own); data != "" {
 		return data, true
 	}
 	has := make(map[string]bool, len(s.list))
@@ -50,7 +62,7 @@ func (s *Snapshot) Recall() (data string, isSame bool) {
 		has[string(sum)] = true
 	}
 	nearest, most := int64(0), 0
-	s.store.db.read("SELECT id, files FROM derived ORDER BY rowid", func(id int64, files string) {
+	s.store.db.read("SELECT id, files FROM derived WHERE files NOTNULL ORDER BY rowid", func(id int64, files string) {
 		shared := 0
 		for at := 0; at+8 <= len(files); at += 8 {
 			if has[files[at:at+8]] {
@@ -61,6 +73,5 @@ func (s *Snapshot) Recall() (data string, isSame bool) {
 			nearest, most = id, shared
 		}
 	})
-	s.store.db.read("SELECT id, data FROM derived WHERE id = ?", keep, nearest)
-	return data, false
+	return s.store.derived(nearest), false
 }
