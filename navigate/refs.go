@@ -192,7 +192,7 @@ func unseenUses(s graph.Symbol) string {
 	holder := s.Parent().Facts().Kind
 	switch {
 	case s.File.Language.Family == "script" && (holder == facts.Interface || holder == facts.TypeAlias):
-		return "keys of object literals and JSX attributes"
+		return "keys of object literals whose type is not known, and JSX attributes,"
 	case s.File.Language.Family == "python" && holder == facts.Dataclass && s.Facts().Kind.IsData():
 		return "arguments that set this field"
 	case s.File.Language.Family == "python" && impact.IsFixture(s):

@@ -33,7 +33,6 @@ var layers = []string{
 var onlyImporter = map[string]string{
 	"github.com/smacker/go-tree-sitter": "internal/code/syntax",
 	"github.com/spf13/cobra":            "internal/cli",
-	"github.com/scip-code/scip":         "internal/code/scip",
 	"go.temporal.io":                    "internal/fleet",
 	"gocloud.dev":                       "internal/fleet",
 }

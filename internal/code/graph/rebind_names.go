@@ -80,7 +80,7 @@ func (r *record) sums(file *record) map[change]uint64 {
 func (r *rebinding) followNames(changes []change) {
 	wholly := map[string]bool{}
 	for _, c := range changes {
-		wholly[c.family] = wholly[c.family] || c.name == "" || !spellsWhatItUses(c.family) || len(changes) > mostNames
+		wholly[c.family] = wholly[c.family] || c.name == "" || slices.Contains(implicitNames, c.name) || !spellsWhatItUses(c.family) || len(changes) > mostNames
 	}
 	r.scheduleWhere(func(kept *record) bool { return wholly[kept.family] })
 	importers := map[string]map[*record]bool{}
@@ -120,6 +120,9 @@ func (r *rebinding) importersOf(name string) map[*record]bool {
 	}
 	return importers
 }
+
+// implicitNames are the members that give a value its type without being spelt where it is used.
+var implicitNames = []string{"constructor", "__enter__", "__aenter__"}
 
 // spellsWhatItUses reports whether a family's files can depend on another's declaration only by spelling its name,
 // or that of something whose sum covers it. In any other, a changed declaration has the whole family bound again.

@@ -40,7 +40,7 @@ var dialects = map[string]dialect{
 			"class <T>:\n    def <f>(self) -> '<T>':\n        return self.<f>().<f>()", "class <T>(<T>):\n    <v>: <T>\n    def <f>(self):\n        super().<f>()\n        self.<v>.<f>()",
 			"def <f>() -> <T>:\n    return <f>().<f>()", "def <f>(x: <T>):\n    x.<f>()\n    x.<v>.<f>()\n    <v>.<f>()", "<v> = <T>()", "<v> = <f>()", "<v> = <f>",
 			"<s>.<f>().<v>", "p.<s>.<T>().<f>()", "def <f>(y):\n    y.<f>()\n    <T>.<f>", "<v>.<T>.<f>()",
-			"def <f>() -> list[<T>] | <T>:\n    for x in <f>():\n        x.<f>()",
+			"def <f>() -> list[<T>] | <T>:\n    for x in <f>():\n        x.<f>()", "class <T>:\n    def __enter__(self) -> <T>: pass", "with <f>() as x:\n    x.<f>()",
 		},
 	},
 	"go": {
@@ -65,7 +65,7 @@ var dialects = map[string]dialect{
 			"export class <T> { <f>(): <T> { return this.<f>().<f>() } }", "export class <T> extends <T> { <v>: <T>; <f>() { super.<f>(); this.<v>.<f>() } }",
 			"export interface <T> { <f>(): <T> }", "export function <f>(x: <T>): <T> { x.<f>(); <f>().<v>.<f>() }", "export const <v> = new <T>()", "export const <v> = <f>()",
 			"export default <f>", "module.exports = <T>", "function <f>(y) { y.<f>(); <s>.<f>().<f>(); <v>.<f>(); new <v>().<f>() }", "export type <T> = <T> | <T>[]",
-			"export function <f>(back: (x: <T>) => <T>) { <f>(x => x.<f>()); <f>({<v>: 1}) }",
+			"export function <f>(back: (x: <T>) => <T>) { <f>(x => x.<f>()); <f>({<v>: 1}) }", "export class <T> { constructor(o: <T>) { new <T>({<v>: 1}) } }",
 		},
 		settings: map[string][]string{"tsconfig.json": {"", `{"compilerOptions": {"paths": {"@/*": ["./c/*"]}}}`, `{"compilerOptions": {"paths": {"@/*": ["./*"]}}}`}},
 	},
