@@ -78,7 +78,7 @@ func TestRefsListsEveryWayToASymbolOrSaysSo(t *testing.T) {
 		"Store.Load":    "2 references in 1 file\nstore.go  (same-file, 2)\n  use calls @10 @11\noverridden or implemented by: go:store.go::disk.Load\n",
 		"Sale.price":    "1 reference in 1 file\nshop/base.py  (same-file, 1)\n  Base.total calls @4 through Base.price\n",
 		"Base.__init__": "1 reference in 1 file\nshop/base.py  (same-file, 1)\n  make calls @9 through Base\n",
-		"Reply.code":    "// note: keys of object literals and JSX attributes are not listed\n1 reference in 1 file\ncalls.ts  (same-file, 1)\n  ok uses @7\n",
+		"Reply.code":    "// note: keys of object literals whose type is not known, and JSX attributes, are not listed\n1 reference in 1 file\ncalls.ts  (same-file, 1)\n  ok uses @7\n",
 		"basket":        "// note: tests that take this fixture (see importers) are not listed\n0 references in 0 files\n",
 		"sum":           "1 reference in 1 file\ntwice.c  (resolved-via-import, 1)\n  twice calls @2\n",
 		"sum.c::sum":    "1 reference in 1 file\ntwice.c  (resolved-via-import, 1)\n  twice calls @2\n",
