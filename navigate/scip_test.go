@@ -212,3 +212,30 @@ func TestABadIndexIsRefusedAndChangesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatPassesANameOnCountsToo(t *testing.T) {
+	twin := "import {run} from \"./index\"\nrun()\n"
+	repo, dir := open(t, `
+-- tsconfig.json --
+{}
+-- package.json --
+{"name": "twins", "version": "1.0.0"}
+-- a/run.ts --
+export function run() {}
+-- b/run.ts --
+export function run() {}
+-- a/index.ts --
+export {run} from "./run"
+-- b/index.ts --
+export {run} from "./run"
+-- a/main.ts --
+`+twin+"-- b/main.ts --\n"+twin)
+	load(t, repo, testkit.IndexTypeScript(t, dir))
+	wantSites(t, repo, "with equal bytes elsewhere", "b/run.ts::run", "b/index.ts:1 compiler, b/main.ts:1 compiler, b/main.ts:2 compiler")
+	replaceIn(t, dir, "b/index.ts", `"./run"`, `"../a/run"`+"\nexport function added() {}")
+	wantSites(t, repo, "after the edit", "b/run.ts::run", "")
+	testkit.Git(t, dir, "commit", "-qam", "turn")
+	if got := must(repo.AffectedTests(t.Context(), navigate.AffectedTestsRequest{Change: navigate.Change{Since: "HEAD~1..HEAD"}}))(t); got.Complete {
+		t.Errorf("a change between commits that no test reaches gives %+v", got)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/patchwinnow/winnow/internal/code/graph"
 )
@@ -51,7 +52,7 @@ func agree(ctx context.Context, o options, g *graph.Graph, truth *oracle, out io
 		return err
 	}
 	symbols, undeclared := sample(g, truth, o.sample, o.seed)
-	equal, equalBound, sites := 0, 0, 0
+	equal, whole, sites := 0, 0, 0
 	for _, s := range symbols {
 		id := g.ID(declarations(g, s)[0])
 		printed, err := winnow("refs", "--json", "--limit", "100000", id)
@@ -67,10 +68,13 @@ func agree(ctx context.Context, o options, g *graph.Graph, truth *oracle, out io
 		for _, difference := range slices.Concat(bound, guessed) {
 			fmt.Fprintf(out, "%s: %s\n", id, difference)
 		}
-		equal, equalBound, sites = equal+count(len(bound)+len(guessed) == 0), equalBound+count(len(bound) == 0), sites+len(want)
+		isWrong := func(difference string) bool {
+			return strings.HasPrefix(difference, "lacks") || strings.HasSuffix(difference, "(compiler)")
+		}
+		equal, whole, sites = equal+count(len(bound)+len(guessed) == 0), whole+count(!slices.ContainsFunc(bound, isWrong)), sites+len(want)
 	}
-	fmt.Fprintf(out, "refs equals the index on %d of %d symbols, which have %d lines of uses; without guesses, on %d\n",
-		equal, len(symbols), sites, equalBound)
+	fmt.Fprintf(out, "of %d symbols with %d lines of uses, refs has all those lines and no other from the index on %d, and adds none of its own on %d\n",
+		len(symbols), sites, whole, equal)
 	fmt.Fprintf(out, "%d more were drawn and passed over, as winnow's readers make no symbol of them\n", undeclared)
 	return nil
 }

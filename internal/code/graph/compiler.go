@@ -31,26 +31,32 @@ func (g *Graph) compiled(f *index.File, i int, own Target) (symbols []Symbol, is
 		return append(symbols, without(own.Symbols, func(s Symbol) bool { return !isUnknownToIndex(s) })...), true // for other platforms
 	}
 	// A binding of ours gives way only to a definition here, and only if no edit or new file can explain the difference.
-	return symbols, len(symbols) > 0 && !f.Shaken && !isUnknownToIndex(own.Symbols[0])
+	if len(symbols) == 0 || f.Shaken || isUnknownToIndex(own.Symbols[0]) {
+		return nil, false
+	}
+	g.consult(own.Symbols[0].File.Path)
+	return symbols, own.Symbols[0].File.IsCompiled()
 }
 
 // stillHolds reports whether all that gave a value its type is as it was indexed, as far as one file shows.
 func (g *Graph) stillHolds(f *index.File, value facts.Value) bool {
-	known := f.Facts().Compiled
-	for range maxDepth {
-		switch value.Form {
-		case facts.OfRef, facts.ResultOf, facts.InstanceOf:
-			if meaning := known.Refs[value.Index]; meaning > 0 {
-				if _, holds := g.placed(known.Meanings[meaning-1]); !holds {
+	file, seen := f.Facts(), map[facts.Value]bool{}
+	for values := []facts.Value{value}; len(values) > 0; values = values[1:] {
+		switch value = values[0]; {
+		case seen[value]:
+		case value.Form == facts.OfRef, value.Form == facts.ResultOf, value.Form == facts.InstanceOf:
+			if meaning := file.Compiled.Refs[value.Index]; meaning > 0 {
+				if _, holds := g.placed(file.Compiled.Meanings[meaning-1]); !holds {
 					return false
 				}
 			}
-			value = f.Facts().Refs[value.Index].From
-		case facts.OfSymbol:
-			value = f.Facts().Symbols[value.Index].Type
-		default:
-			return true
+			values = append(values, file.Refs[value.Index].From)
+		case value.Form == facts.OfSymbol:
+			values = append(values, file.Symbols[value.Index].Type)
+		case value.Form.IsCompound():
+			values = append(values, file.Compounds[value.Index]...)
 		}
+		seen[value] = true
 	}
 	return true
 }

@@ -89,6 +89,11 @@ func (g *Graph) UsesOf(ctx context.Context, symbols ...Symbol) ([]Edge, error) {
 		if !isMember {
 			continue
 		}
+		if s.File.Language.Family == "go" && s.Facts().Kind == facts.Method { // so that StandsFor ends with ctx
+			if _, err := g.Edges(ctx); err != nil {
+				return nil, err
+			}
+		}
 		through := []Symbol{owner}
 		if !s.Constructs(owner) {
 			through = g.StandsFor(s)

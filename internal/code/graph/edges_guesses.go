@@ -65,7 +65,7 @@ func (e *Edges) dropIfBroken(u *unbound) bool {
 
 func (e *Edges) mayMean(u *unbound, to int32) bool {
 	f := e.Nodes[u.from].File
-	return !checksArguments(f) || MayMean(f, &f.Facts().Refs[u.ref], e.Nodes[to])
+	return !checksArguments(f) || isAllowed(f, &f.Facts().Refs[u.ref], e.Nodes[to])
 }
 
 // Guessers yields the ambiguous references that may mean s, by path.

@@ -38,7 +38,7 @@ func (g *Graph) rebind(ctx context.Context, earlier *table, first []int32) (*tab
 	}
 	for _, old := range earlier.records {
 		if f := g.File(old.path); f == nil || g.Place(f) < 0 {
-			changes = append(changes, changesIn(old, &record{header: old.header})...)
+			changes = append(changes, changesIn(old, &record{})...)
 		}
 	}
 	r.followPaths(earlier)
@@ -47,14 +47,14 @@ func (g *Graph) rebind(ctx context.Context, earlier *table, first []int32) (*tab
 		r.queue = nil
 		if err := r.bind(ctx, batch); err != nil {
 			return nil, err
-		} else if len(r.due) == len(g.code) && len(r.queue) == 0 {
+		} else if len(r.due) == len(g.code) {
 			break
 		}
 		if round == 0 {
 			r.renumber(earlier.records)
 		}
 		for _, place := range batch {
-			changes = append(changes, r.changesAt(place)...)
+			changes = append(changes, changesIn(cmp.Or(r.earlier[g.code[place].Path], &record{}), r.records[place])...)
 		}
 		r.followNames(changes)
 		changes = nil

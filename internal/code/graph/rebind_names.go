@@ -14,27 +14,16 @@ type change struct {
 	isMember           bool
 }
 
-func (r *rebinding) changesAt(place int) []change {
-	f, now := r.g.code[place], r.records[place]
-	old := r.earlier[f.Path]
-	if old == nil {
-		old = &record{header: now.header}
-		if len(f.Facts().GarbledLines()) > 0 {
-			old.header++
-		}
-	}
-	return changesIn(old, now)
-}
-
+// changesIn compares two records of a file. One that is not there has an empty record.
 func changesIn(old, now *record) (changes []change) {
-	known := now
+	known, stays := now, old.path == now.path
 	if now.path == "" {
 		known = old
 	}
 	everything := []change{{path: known.path, family: known.family}}
-	if old.header != now.header {
+	if stays && old.header != now.header || (old.isGarbled || now.isGarbled) && old.version != now.version {
 		return everything
-	} else if known.family == "python" && old.path != now.path { // only an import leads to it, and followPaths has those
+	} else if known.family == "python" && !stays { // only an import leads to it, and followPaths has those
 		return nil
 	}
 	for was, is := range counterparts(old, now) {

@@ -251,6 +251,27 @@ func lacking(lines, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
 }
 
+func TestEditsThatActFromAfar(t *testing.T) {
+	chain := "class A:\n  def run(self): pass\nclass B:\n  def run(self): pass\nv0 = %s()\n"
+	for i := range 9 {
+		chain += fmt.Sprintf("v%d = v%d\n", i+1, i)
+	}
+	dir, cache := t.TempDir(), t.TempDir()
+	testkit.WriteFiles(t, dir, map[string]string{
+		"chain.py": fmt.Sprintf(chain, "A"), "user.py": "from chain import v9\nv9.run()\n", "go.mod": "module m\n",
+		"p/use.go": "package p\ntype In struct{}\nfunc (In) Close() {}\ntype Out struct{ In }\nfunc f(o Out) { o.Close() }\n", "p/broken.go": "package p\n)) Close {{\n",
+	})
+	edgesOf(t, dir, index.Options{CacheDir: cache})
+	testkit.WriteFiles(t, dir, map[string]string{"chain.py": fmt.Sprintf(chain, "B")})
+	if err := os.Remove(filepath.Join(dir, "p/broken.go")); err != nil {
+		t.Fatal(err)
+	}
+	got, want := everything(edgesOf(t, dir, index.Options{CacheDir: cache})), everything(edgesOf(t, dir, index.Options{NoCache: true}))
+	if !slices.Equal(got, want) {
+		t.Errorf("only stored: %q\nonly fresh: %q", lacking(got, want), lacking(want, got))
+	}
+}
+
 func TestAnEditRebindsOnlyWhatItCanChange(t *testing.T) {
 	dir, cache := t.TempDir(), t.TempDir()
 	for _, step := range []struct {

@@ -15,6 +15,7 @@ type record struct {
 	path, family string
 	version      uint64
 	header       uint32 // sums up what can change the meaning of any name in other files
+	isGarbled    bool   // it may declare any name
 	words        string // those of its imports, each between spaces
 
 	outlines []Outline // its top level, then its symbols
@@ -177,6 +178,7 @@ func (r *record) code(c *wire.Coder) {
 	c.String(&r.words)
 	wire.Uint(c, &r.version)
 	wire.Uint(c, &r.header)
+	c.Bool(&r.isGarbled)
 	for i := range wire.Slice(c, &r.outlines) {
 		r.outlines[i].code(c)
 	}

@@ -24,7 +24,7 @@ func (g *Graph) newRecord(f *index.File, first []int32) *record {
 	for s := range Symbols(f) {
 		r.addOutline(s)
 	}
-	r.header, r.offers = g.headerSum(f), g.offersOf(f)
+	r.header, r.offers, r.isGarbled = g.headerSum(f), g.offersOf(f), len(f.Facts().GarbledLines()) > 0
 	r.addUses()
 	for i, imported := range f.Facts().Imports {
 		var tops []Symbol

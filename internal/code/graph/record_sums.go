@@ -58,7 +58,11 @@ func (m *summer) target(t Target, depth int) {
 			m.words(m.w.g.numberedNames(s.File)[s.Index])
 		}
 	}
-	if depth == 0 || len(m.text) > longestSum {
+	if depth == 0 && t.Status == Found { // however long the chain is, this is where it ends
+		m.target(m.w.held(t), -1)
+		m.target(m.w.result(t), -1)
+	}
+	if depth <= 0 || len(m.text) > longestSum {
 		return
 	}
 	for _, s := range t.Symbols {
@@ -116,9 +120,6 @@ func (g *Graph) headerSum(f *index.File) uint32 {
 	m, file := g.summer(), f.Facts()
 	m.words(f.Language.Name, file.Package, file.Constraint)
 	m.number(int(file.Traits))
-	if len(file.GarbledLines()) > 0 {
-		m.number(int(f.Version()))
-	}
 	m.flags(len(file.Exports) > 0, f.Language.Family == "script" && isScriptModule(f))
 	for _, export := range file.Exports {
 		if export.Name == "*" {
@@ -151,6 +152,9 @@ func (g *Graph) offersOf(f *index.File) (offers []offer) {
 		m.flags(imported.Within == facts.Top)
 		m.target(m.w.imported(f, int32(i)), followed)
 		offers = append(offers, offer{imported.Alias, m.sum()})
+	}
+	for _, word := range file.UnreadWords {
+		offers = append(offers, offer{name: word})
 	}
 	for _, export := range file.Exports {
 		m := g.summer()

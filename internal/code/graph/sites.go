@@ -58,7 +58,7 @@ func (g *Graph) Meanings(f *index.File, i int) ([]Symbol, Tier) {
 		return symbols, tier
 	}
 	guess := g.guess(guessKey{f.Language.Family, ref.Name, isBare(f, ref)})
-	return without(guess.symbols, func(s Symbol) bool { return !MayMean(f, ref, s) }), guess.tier
+	return without(guess.symbols, func(s Symbol) bool { return !isAllowed(f, ref, s) }), guess.tier
 }
 
 func isBare(f *index.File, ref *facts.Ref) bool {
@@ -70,8 +70,8 @@ func checksArguments(f *index.File) bool {
 	return f.Language.Name == "java" || f.Language.Name == "csharp"
 }
 
-// MayMean reports whether a compiler could let a reference mean its namesake s.
-func MayMean(f *index.File, ref *facts.Ref, s Symbol) bool {
+// isAllowed reports whether a compiler could let a reference mean its namesake s.
+func isAllowed(f *index.File, ref *facts.Ref, s Symbol) bool {
 	d, language := s.Facts(), s.File.Language.Name
 	if !checksArguments(f) || f.Language.Name != language {
 		return true

@@ -59,7 +59,7 @@ func (t *table) paths() map[string]bool {
 	return paths
 }
 
-// consult notes that bindings depend on a file that is not code, or on its absence.
+// consult notes that bindings depend on all of a file, or on its absence.
 func (g *Graph) consult(name string) { g.consulted.Store(name, true) }
 
 func (g *Graph) consultedSums() iter.Seq2[string, uint64] {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sys/unix"
 
 	"github.com/patchwinnow/winnow/internal/code/extract"
@@ -125,14 +126,14 @@ func (s *Snapshot) compile() *Snapshot {
 		if d == nil || !holds(d.Content) {
 			continue
 		}
-		made := &File{Path: f.Path, Size: f.Size, Language: f.Language, Shaken: shaken[f.Path], mode: f.mode, id: f.id, store: f.store, origin: sameBytes{f}}
+		made := &File{Path: f.Path, Size: f.Size, Language: f.Language, Shaken: shaken[f.Path], isCompiled: true, mode: f.mode, id: f.id, store: f.store, origin: sameBytes{f}}
 		if extension := strings.TrimPrefix(path.Ext(f.Path), "."); f.Language == nil {
 			name := cmp.Or(d.Language, extension, "unknown")
 			languages[name] = cmp.Or(languages[name], extract.WithoutGrammar(name))
 			made.Language = languages[name]
 		}
 		s.catalog.identify(made, f.id)
-		made.key.row ^= int64(s.shelf.Edition)
+		made.key.row ^= int64(s.shelf.Edition ^ xxhash.Sum64String(f.Path)) // equal bytes can mean different things
 		made.offered = func() (*facts.File, error) { return readCompiled(made, d, f.Language != nil) }
 		for _, needed := range d.Needs {
 			made.setting = mix(made.setting, holds(needed))
@@ -182,7 +183,7 @@ func (s *Snapshot) shaken(holds func(scip.Content) bool) map[string]bool {
 	return shaken
 }
 
-// sameBytes is the origin of a file that differs from another only in its facts.
+// sameBytes is the origin of a file that stands in for another, which then hears of a failure too.
 type sameBytes struct{ plain *File }
 
 func (b sameBytes) read(_ *File, once bool) ([]byte, error) { return b.plain.read(once) }
@@ -196,10 +197,7 @@ func (s *Snapshot) WasCompiled(name string) bool {
 }
 
 // IsCompiled reports whether a file of a Compiled snapshot has the content that a SCIP index was made from.
-func (f *File) IsCompiled() bool {
-	_, is := f.origin.(sameBytes)
-	return is
-}
+func (f *File) IsCompiled() bool { return f.isCompiled }
 
 // Has reports whether a file is the one that a compiler found a definition in.
 func (f *File) Has(place facts.Place) bool { return f != nil && f.IsCompiled() && f.id == place.ID }

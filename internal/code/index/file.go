@@ -31,7 +31,8 @@ type File struct {
 	Size     int64
 	Language *extract.Language // nil if it has none, or was skipped
 	// Shaken says of a file that IsCompiled that it leans, however indirectly, on one that has changed since.
-	Shaken bool
+	Shaken     bool
+	isCompiled bool
 
 	catalog *catalog // that gave the language
 	mode    fs.FileMode
@@ -85,8 +86,8 @@ func (f *File) unloaded() *File {
 		return f
 	}
 	copied := &File{
-		Path: f.Path, Size: f.Size, Language: f.Language, Shaken: f.Shaken,
-		mode: f.mode, id: f.id, key: f.key, setting: f.setting, store: f.store, origin: f.origin, offered: f.offered,
+		Path: f.Path, Size: f.Size, Language: f.Language, Shaken: f.Shaken, isCompiled: f.isCompiled,
+		mode: f.mode, id: f.id, key: f.key, setting: f.setting, store: f.store, origin: sameBytes{f}, offered: f.offered,
 	}
 	copied.summary.Store(f.summary.Load())
 	return copied

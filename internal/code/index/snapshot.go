@@ -135,7 +135,7 @@ func (s *Snapshot) inUse() []*File {
 
 func (s *Snapshot) during(ctx context.Context) *Snapshot {
 	bounded := *s
-	bounded.ctx = ctx
+	bounded.ctx, bounded.compiled = ctx, new(atomic.Pointer[Snapshot])
 	return &bounded
 }
 

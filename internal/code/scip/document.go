@@ -15,7 +15,7 @@ type Content struct{ Path, ID string }
 type Document struct {
 	Content
 	Language string
-	// Needs lists the contents that hold the definitions which it refers to.
+	// Needs lists the contents that hold the definitions and the modules which it refers to.
 	Needs []Content
 
 	body func() (string, error)
@@ -72,6 +72,11 @@ func (r *reader) documents() (documents []Document) {
 		if d.ID == "" {
 			d.spoil()
 		}
+		for _, s := range d.defined {
+			if s.isModule {
+				s.homes = append(s.homes, d.Content)
+			}
+		}
 		for _, m := range d.mentions {
 			if m.defines {
 				m.symbol.places = append(m.symbol.places, facts.Place{Path: name, ID: d.ID, Name: m.symbol.name, Line: m.line, Column: m.column})
@@ -90,6 +95,16 @@ var lost = facts.Place{}
 func (d *draft) finish() Document {
 	var b body
 	needs, numbers := map[Content]bool{}, map[*symbol]int32{}
+	need := func(content Content) {
+		if !needs[content] && content != d.Content {
+			needs[content], d.Needs = true, append(d.Needs, content)
+		}
+	}
+	for _, module := range d.modules { // it may only pass names on
+		for _, home := range module.homes {
+			need(home)
+		}
+	}
 	meaningOf := func(symbols ...*symbol) int32 {
 		if len(symbols) == 1 && numbers[symbols[0]] > 0 {
 			return numbers[symbols[0]]
@@ -101,9 +116,7 @@ func (d *draft) finish() Document {
 			}
 		}
 		for _, p := range places {
-			if content := (Content{p.Path, p.ID}); !needs[content] && content != d.Content {
-				needs[content], d.Needs = true, append(d.Needs, content)
-			}
+			need(Content{p.Path, p.ID})
 		}
 		if b.meanings = append(b.meanings, places); len(symbols) == 1 {
 			numbers[symbols[0]] = int32(len(b.meanings))

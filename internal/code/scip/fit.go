@@ -29,6 +29,7 @@ type mention struct {
 type fitting struct {
 	Source
 	lines    [][]byte
+	offsets  [][]int32 // by line, once needed
 	hasMark  bool
 	isLater  bool // it was written after the index
 	encoding pb.PositionEncoding
@@ -73,7 +74,7 @@ func withoutCR(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"
 func (f *fitting) mentions(doc *pb.Document, symbolOf func(string) *symbol) (mentions []mention, fits bool) {
 	var strangers []mention
 	lastLine := int32(0)
-	f.meant = map[string]string{}
+	f.meant, f.offsets = map[string]string{}, make([][]int32, len(f.lines))
 	for _, occurrence := range doc.GetOccurrences() {
 		at, hasRange := occurrence.SourceRange()
 		s := symbolOf(occurrence.GetSymbol())
@@ -122,28 +123,33 @@ func (f *fitting) locate(at pb.Range) (m mention, isInside bool) {
 	if at.Start.Line < 0 || int(at.Start.Line) >= len(f.lines) {
 		return m, false
 	}
-	start, end := f.offset(f.lines[at.Start.Line], at.Start.Character), f.offset(f.lines[at.Start.Line], at.End.Character)
+	if f.offsets[at.Start.Line] == nil {
+		f.offsets[at.Start.Line] = offsetsIn(f.lines[at.Start.Line], f.encoding)
+	}
+	offsets := f.offsets[at.Start.Line]
+	if at.Start.Character < 0 || int(at.End.Character) >= len(offsets) {
+		return m, false
+	}
+	start, end := offsets[at.Start.Character], offsets[at.End.Character]
 	return mention{line: at.Start.Line + 1, column: start, length: end - start}, start >= 0 && end >= 0
 }
 
-// offset turns a count of code units into one of bytes. It is -1 outside the line, and inside a character.
-func (f *fitting) offset(line []byte, units int32) int32 {
-	at := 0
-	for units > 0 && at < len(line) {
+// offsetsIn has the bytes before each code unit of a line, and before its end. It has -1 inside a character.
+func offsetsIn(line []byte, encoding pb.PositionEncoding) []int32 {
+	offsets := make([]int32, 0, len(line)+1)
+	for at := 0; at < len(line); {
 		r, size := utf8.DecodeRune(line[at:])
-		switch at += size; f.encoding {
-		case pb.PositionEncoding_UTF8CodeUnitOffsetFromLineStart:
-			units -= int32(size)
-		case pb.PositionEncoding_UTF16CodeUnitOffsetFromLineStart:
-			units -= int32(utf16.RuneLen(r))
-		default:
-			units--
+		units := 1
+		if encoding == pb.PositionEncoding_UTF8CodeUnitOffsetFromLineStart {
+			units = size
+		} else if encoding == pb.PositionEncoding_UTF16CodeUnitOffsetFromLineStart {
+			units = utf16.RuneLen(r)
+		}
+		for offsets, at = append(offsets, int32(at)), at+size; units > 1; units-- {
+			offsets = append(offsets, -1)
 		}
 	}
-	if units != 0 {
-		return -1
-	}
-	return int32(at)
+	return append(offsets, int32(len(line)))
 }
 
 func (f *fitting) text(m mention) string { return string(f.lines[m.line-1][m.column:][:m.length]) }

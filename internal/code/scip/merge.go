@@ -75,7 +75,7 @@ func (m *merging) addUses(unclaimed map[nameOnLine][]int32) {
 	for _, imported := range m.Imports {
 		importLines[imported.Line] = true
 	}
-	holders := m.holders()
+	holderAt := m.holders()
 	for _, u := range m.uses {
 		refs := own[[2]int32{u.line, u.column}]
 		for _, i := range refs {
@@ -84,8 +84,8 @@ func (m *merging) addUses(unclaimed map[nameOnLine][]int32) {
 		// Some indexers take a second definition of a name for a reference to the first.
 		if key := (nameOnLine{m.text(u), u.line}); len(unclaimed[key]) > 0 {
 			unclaimed[key] = unclaimed[key][1:]
-		} else if len(refs) == 0 && len(m.meanings[u.meaning-1]) > 0 && (!u.isMinor || m.isElsewhere(u)) {
-			ref := facts.Ref{Name: key.name, Line: u.line, Column: u.column, Within: holders[m.offset(u)] - 1, Traits: facts.Member | facts.Spread}
+		} else if len(refs) == 0 && len(m.meanings[u.meaning-1]) > 0 && (!u.isMinor || m.isSelected(u)) {
+			ref := facts.Ref{Name: key.name, Line: u.line, Column: u.column, Within: holderAt(m.offset(u)), Traits: facts.Member | facts.Spread}
 			if importLines[u.line] {
 				ref.Role = facts.Imports
 			} else if bytes.HasPrefix(m.source[m.offset(u)+u.length:], []byte("(")) {
@@ -96,21 +96,29 @@ func (m *merging) addUses(unclaimed map[nameOnLine][]int32) {
 	}
 }
 
-// isElsewhere reports whether a use of something minor may yet mean a symbol, as a parameter that declares a field does.
-func (m *merging) isElsewhere(u use) bool {
+// isSelected reports whether a use follows a dot, as that of a parameter which also declares a field does.
+func (m *merging) isSelected(u use) bool {
 	return m.offset(u) > 0 && m.source[m.offset(u)-1] == '.'
 }
 
-// holders has, for each byte, one more than the index of the innermost symbol that holds it.
-func (m *merging) holders() []int32 {
-	holders := make([]int32, len(m.source))
-	for i, s := range m.Symbols {
-		for at := s.Span.Start; at < s.Span.End && !s.Traits.Has(facts.Assigned); at++ {
-			holders[at] = int32(i) + 1
+// holders returns a function that gives the innermost symbol around an offset. The offsets must not fall.
+func (m *merging) holders() func(offset int32) int32 {
+	next, holder := int32(0), int32(facts.Top)
+	return func(offset int32) int32 {
+		for ; int(next) < len(m.Symbols) && m.Symbols[next].Span.Start <= offset; next++ {
+			if !m.Symbols[next].Traits.Has(facts.Assigned) {
+				holder = next
+			}
 		}
+		for holder != facts.Top && m.Symbols[holder].Span.End <= offset {
+			holder = m.Symbols[holder].Parent
+		}
+		return holder
 	}
-	return holders
 }
+
+// longestSignature keeps a file of one line from being copied for each of its symbols.
+const longestSignature = 300
 
 // declare makes symbols of the definitions. One whose extent the index does not give ends where the next outside it begins.
 func (m *merging) declare() {
@@ -130,10 +138,11 @@ func (m *merging) declare() {
 			}
 		}
 		last = min(max(last, d.line), m.Lines)
+		line := m.source[m.starts[d.line-1]:m.starts[d.line]]
 		m.Symbols = append(m.Symbols, facts.Symbol{
 			Name: m.text(d.use), Qualified: d.qualified, Kind: d.kind, Traits: facts.Exported, Parent: parent,
 			Span: facts.Span{Start: m.starts[first-1], End: m.starts[last]}, StartLine: first, Line: d.line, EndLine: last,
-			Signature: string(bytes.TrimSpace(m.source[m.starts[d.line-1]:m.starts[d.line]])),
+			Signature: strings.ToValidUTF8(string(bytes.TrimSpace(line[:min(len(line), longestSignature)])), ""),
 		})
 		parent = int32(i)
 	}

@@ -43,6 +43,7 @@ type draft struct {
 	mentions []mention
 	isLater  bool      // its file was written after the index
 	defined  []*symbol // all that the document defines, whether or not it fits
+	modules  []*symbol // that it names
 }
 
 type reader struct {
@@ -183,10 +184,12 @@ func (r *reader) place(doc *pb.Document, relative string, folders []string, made
 // note takes in what a document says of its symbols.
 func (d *draft) note(doc *pb.Document, symbolOf func(string) *symbol) {
 	for _, occurrence := range doc.GetOccurrences() {
-		if occurrence.GetSymbolRoles()&int32(pb.SymbolRole_Definition) == 0 {
-			continue
-		} else if s := symbolOf(occurrence.GetSymbol()); s != nil && !s.isLocal {
+		switch s := symbolOf(occurrence.GetSymbol()); {
+		case s == nil || s.isLocal:
+		case occurrence.GetSymbolRoles()&int32(pb.SymbolRole_Definition) != 0:
 			d.defined = append(d.defined, s)
+		case s.isModule && !slices.Contains(d.modules, s):
+			d.modules = append(d.modules, s)
 		}
 	}
 	for _, info := range doc.GetSymbols() {

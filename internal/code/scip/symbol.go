@@ -16,7 +16,8 @@ type symbol struct {
 	isMinor           bool // a local, a parameter or the like, which no other code can use by name
 
 	places     []facts.Place
-	isStale    bool // one of its definitions is in a file that has changed
+	homes      []Content // of a module, which has no place
+	isStale    bool      // one of its definitions is in a file that has changed
 	implements []*symbol
 }
 
