@@ -153,5 +153,8 @@ func (a attempt) runCommand(ctx context.Context, p *probe, t tree, command sandb
 			o.Missing = script
 		}
 	}
+	if err == nil && watch != nil && len(a.only) > 0 && !watch.SawAdditions() {
+		return runner.ErrCannotNarrow
+	}
 	return err
 }

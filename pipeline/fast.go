@@ -186,7 +186,7 @@ func (e *express) runWarm(ctx context.Context, lab *lab, c *change) (*judge.Obse
 	limit := min(lab.scaled(e.base.suite.atBase), 3*e.base.suite.atBase+5*time.Second)
 	o, err := lab.observe(ctx, e.base.suite, attempt{files: t.files, watch: t.watched, only: e.selected[c], timeout: limit})
 	if err != nil {
-		return nil, err
+		return nil, ignoring(err, runner.ErrCannotNarrow)
 	}
 	comparison, plain := e.base.compareSelected(o, e.selected[c])
 	if !plain {

@@ -172,6 +172,52 @@ class T(unittest.TestCase):
 	})
 }
 
+func TestFastHearsWhatANewNameDoesDuringAnImport(t *testing.T) {
+	t.Parallel()
+	add := func(id, file, line, added string) candidates.Entry { return edit(id, file, line, line+"\n"+added) }
+	file := mustValidate(t, fastRequest(t, warmPytest(t), map[string]string{
+		"lib.py": `"Has a docstring."
+from __future__ import annotations
+import sys
+class Base:
+    def title(self): return "base"
+    def store(self, value):
+        self.stored = value
+    size = property(None, store)
+class Page(Base):
+    def show(self): pass
+TITLE = Page().title()
+STRICT = getattr(sys.modules[__name__], "strict", False)
+def idle():
+    return 0
+`,
+		"speedups.py": "def speed(): return 2\n", "backend.py": "try: from speedups import speed\nexcept Exception: speed = int\n",
+		"test_lib.py": `import lib
+def test_first(): pass
+def test_size():
+    page = lib.Page()
+    page.size = 1
+    assert getattr(page, "stored", 1) == 1
+def test_strict(): assert not lib.STRICT
+def test_title(): assert lib.TITLE == "base"
+`,
+		"test_speed.py": "import backend\ndef test_other(): pass\ndef test_speed(): assert backend.speed() == 2\n",
+		"test_zoo.py":   "import zoo\ndef test_zoo(): zoo.feed()\n", "zoo.py": "def feed():\n    return 1\n",
+	}, edit("winner", "lib.py", "    return 0", "    return 1"),
+		add("unused", "lib.py", "    return 0", "def spare(): pass"),
+		add("overrides", "lib.py", "    def show(self): pass", "    def title(self): return 'own'"),
+		add("asked for", "lib.py", "import sys", "strict = True"),
+		add("hides a setter", "lib.py", "    def show(self): pass", "    size = 0"),
+		edit("setter", "lib.py", "        self.stored = value", "        self.stored = 2"),
+		add("raises", "speedups.py", "def speed(): return 2", "def more(x: Missing): pass"),
+		candidates.NewEntry("raises elsewhere", "zoo.py\n<<<<<<< SEARCH\n    return 1\n=======\n    return 2\n>>>>>>> REPLACE\n"+
+			"speedups.py\n<<<<<<< SEARCH\ndef speed(): return 2\n=======\nMORE = missing\ndef speed(): return 2\n>>>>>>> REPLACE\n")))
+	expectGrounds(t, file, map[string]string{
+		"unused": "passed warm test_first", "setter": "failed warm test_size", "overrides": "failed warm", "asked for": "failed warm",
+		"raises": "failed whole", "raises elsewhere": "failed whole",
+	})
+}
+
 func TestNoStatePassesBetweenWarmRuns(t *testing.T) {
 	const litter = `(open(%s, "x").close(), "l")[1]`
 	inTemp := fmt.Sprintf(litter, `__import__("tempfile").gettempdir() + "/litter"`)

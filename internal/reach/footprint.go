@@ -1,6 +1,10 @@
 package reach
 
-import "sync"
+import (
+	"slices"
+	"strings"
+	"sync"
+)
 
 // A Footprint is what a test must touch to notice a change: for each file, some places. A file without any counts as
 // a whole. A place is one of:
@@ -52,6 +56,12 @@ func (s *Surveyor) Footprint(files []File) Footprint {
 		return nil
 	}
 	return footprint
+}
+
+// addsNames reports whether a file's footprint has places that the base lacks.
+func (f File) addsNames() bool {
+	places := new(Surveyor).Footprint([]File{f})[f.Path]
+	return slices.ContainsFunc(places, func(place string) bool { return strings.Contains(place, ":") })
 }
 
 type function struct {

@@ -54,7 +54,7 @@ func (o *pythonOutline) addBlock(block syntax.Node, class string) {
 			o.addBlock(n.Child("body"), header.binds)
 		default:
 			s := o.add(n, class, syntax.Node{})
-			s.binds, s.quiet = definedBy(n)
+			s.binds, s.quiet = definedBy(n, class != "")
 			if first && isDocstring(n) {
 				s.text += "(docstring)" // which it is no more with something before it
 			}
@@ -180,22 +180,23 @@ func mayMean(spelled []string, name string) bool {
 }
 
 // definedBy gives the name of a function or variable, and reports whether defining it calls nothing.
-func definedBy(n syntax.Node) (name string, quiet bool) {
+func definedBy(n syntax.Node, inClass bool) (name string, quiet bool) {
 	switch n.Kind() {
 	case "expression_statement":
 		if only := n.FirstChild(); !only.NextSibling().Exists() {
-			return definedBy(only)
+			return definedBy(only, inClass)
 		}
 	case "assignment":
-		// An annotation can make it a field.
+		// An annotation can make it a field. In a class a named value may be a descriptor, which acts without being asked for.
 		if left, right := n.Child("left"), n.Child("right"); left.Kind() == "identifier" {
-			return string(left.Text()), right.Exists() && !n.Child("type").Exists() && callsNothing(right)
+			quiet = right.Exists() && !n.Child("type").Exists() && callsNothing(right)
+			return string(left.Text()), quiet && (!inClass || len(namesIn(right)) == 0)
 		}
 	case "function_definition":
 		returns := n.Child("return_type")
 		return string(n.Child("name").Text()), callsNothing(n.Child("parameters")) && (!returns.Exists() || callsNothing(returns))
 	case "decorated_definition":
-		name, quiet = definedBy(n.Child("definition"))
+		name, quiet = definedBy(n.Child("definition"), inClass)
 		for part := range n.Children() {
 			text := string(bytes.TrimSpace(part.Text()))
 			quiet = quiet && (part.Kind() != "decorator" || text == "@staticmethod" || text == "@classmethod")
@@ -209,9 +210,29 @@ func callsNothing(root syntax.Node) bool {
 		switch n.Kind() {
 		case "call", "for_in_clause", "named_expression", "assignment":
 			return false
+		case "identifier":
+			if isOperand(n, root) {
+				return false
+			}
 		}
 	}
 	return true
+}
+
+// holders are the kinds of syntax that keep a value without calling any of its methods.
+var holders = strings.Fields(`tuple list expression_list parenthesized_expression
+	parameters default_parameter typed_parameter typed_default_parameter list_splat_pattern dictionary_splat_pattern`)
+
+// isOperand reports whether something within root, such as a subscript or an operator, acts on a name.
+// Annotations are taken to do no more than raise.
+func isOperand(n, root syntax.Node) (acted bool) {
+	for ; n != root; n = n.Parent() {
+		acted = acted || !slices.Contains(holders, n.Parent().Kind())
+		if n.Parent().Kind() == "type" {
+			return false
+		}
+	}
+	return acted
 }
 
 func isDocstring(statement syntax.Node) bool {

@@ -100,6 +100,7 @@ type watched struct {
 	index    int
 	language *language // or nil
 	lines    []int
+	imported bool // a Python process had it among its modules at the end
 	// When the file was opened: before any runner started, while they ran, or after their last word.
 	read struct{ before, during, after bool }
 }
@@ -213,6 +214,7 @@ func (w *Watch) Finish() (_ *verdict.Reach, exit string) {
 	heard := readEvents(filepath.Join(w.dir, "events"))
 	reach := &verdict.Reach{}
 	for _, f := range w.files {
+		f.imported = heard.has("imported", f.index)
 		file := verdict.FileReach{Path: f.Path, Code: f.Code}
 		file.Status, file.Reason = w.statusOf(f, heard)
 		if file.LoadedFrom = w.copyOf(f, heard); file.LoadedFrom != "" {
@@ -225,4 +227,10 @@ func (w *Watch) Finish() (_ *verdict.Reach, exit string) {
 		reach.Files = append(reach.Files, verdict.FileReach{Path: rest[0].Path, Code: rest[0].Code, Status: verdict.ReachUnknown, Reason: reason})
 	}
 	return Merge(reach), w.earlyExit(heard)
+}
+
+// SawAdditions comes after Finish. It reports whether each module to which the change adds names was imported to its end.
+// A new definition may raise, and an importer that catches that changes course for tests which never ask for the name.
+func (w *Watch) SawAdditions() bool {
+	return !slices.ContainsFunc(w.files, func(f *watched) bool { return f.language == &python && !f.imported && f.addsNames() })
 }

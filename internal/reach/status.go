@@ -18,6 +18,7 @@ import (
 //
 //	python, node      a hook is listening
 //	loaded, executed  the file was, or a changed statement of it
+//	imported          it was among a Python process's modules at the end
 //	copy              another version of the file was loaded, from the path in the detail
 //	generated         a script was loaded that the command had written, without a source map
 //	library           a compiled library was loaded; the detail is its time in milliseconds and its path

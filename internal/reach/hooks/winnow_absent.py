@@ -15,7 +15,7 @@ WANTED: "dict[str, dict[str, Note]]" = {}  # by module and name
 
 
 def listen(scope: "dict[str, Any]", place: str, note: "Note") -> bool:
-    """Has note called at each use of a place in a loaded module. Reports False if any test may notice the addition."""
+    """Has note called at each use of a place. Reports False if any test may notice the addition. It can be repeated."""
     kind, *parts = place.split(":")
     if kind == "import":
         return is_loaded(scope, *parts)
@@ -59,7 +59,10 @@ Heard = type("module", (Module,), {"__getattr__": missing, "__dir__": listing, "
 
 def listen_to_module(scope: "dict[str, Any]", name: str, note: "Note") -> bool:
     module = sys.modules.get(scope["__name__"])
-    if type(module) not in (Module, Heard) or vars(module) is not scope or name in scope or "__getattr__" in scope:
+    if type(module) not in (Module, Heard) or vars(module) is not scope or name in scope:
+        return False
+    if "__getattr__" in scope:
+        module.__class__ = Module  # or that would be called twice
         return False
     WANTED.setdefault(scope["__name__"], {})[name] = note
     module.__class__ = Heard
@@ -89,7 +92,12 @@ def listen_to_class(scope: "dict[str, Any]", class_name: str, name: str, note: "
         return False
     if owner.__module__ != scope["__name__"] or issubclass(owner, tuple) or hasattr(type(owner), name):
         return False
-    if name in vars(owner) or name in getattr(owner, "__abstractmethods__", ()):
+    if name in vars(owner):
+        return type(vars(owner)[name]) is Member and vars(owner)[name].owner is owner
+    # A stand-in would keep an inherited setter from running, and so hide from other changes who reaches it.
+    if any(hasattr(type(vars(base).get(name)), "__set__") for base in owner.__mro__):
+        return False
+    if name in getattr(owner, "__abstractmethods__", ()):
         return False
     setattr(owner, name, Member(owner, name, note))
     return True

@@ -120,7 +120,7 @@ class Marking:
         marked: list[Any] = []
         for node, start, end in zip(body, starts, starts[1:] + [sys.maxsize]):
             own = [line for line in lines if start <= line < max(end, start + 1)]
-            if self.must_lead(node) and not marked or type(node).__name__ == "ImportFrom" and node.module == "__future__":
+            if self.must_lead(node) and not marked or self.is_future(node):
                 marked.append(node)
                 continue
             if (own and self.inside(node, own)) or entered:
@@ -139,6 +139,10 @@ class Marking:
     def must_lead(node: "Any") -> bool:
         """A docstring has to stay first."""
         return type(node).__name__ == "Expr" and type(node.value).__name__ in ("Str", "Constant")
+
+    @staticmethod
+    def is_future(node: "Any") -> bool:
+        return type(node).__name__ == "ImportFrom" and node.module == "__future__"
 
     def inside(self, node: "Any", lines: "list[int]") -> bool:
         """Marks the blocks of a statement, and reports whether its own first part holds one of the lines."""
@@ -231,7 +235,8 @@ def finish() -> None:
         try:
             path = object.__getattribute__(module, "__dict__")["__file__"]  # which wakes no lazy module
             for file in BY_NAME.get(os.path.basename(path), ()):
-                file.is_loaded_as(name, path)
+                if file.is_loaded_as(name, path):
+                    emit("imported", file.index)  # Python forgets a module that raised
         except Exception:  # noqa: BLE001, S112
             continue
     if NATIVE and os.path.exists("/proc/self/maps"):

@@ -46,8 +46,8 @@ class Uses(dict):  # type: ignore[type-arg]
         self[place] = None
         emit("load" if importing(callers()) else "ran", *place)
 
-    def loaded(self, index: int, places: "list[str]") -> None:
-        """Ends a module to which some change adds names."""
+    def listen(self, index: int, places: "list[str]") -> None:
+        """Is called by a module to which some change adds names."""
         scope = sys._getframe(1).f_globals
         for place in places:
             # If a test loads the module, an addition that raises would fail the later ones that do too.
@@ -83,7 +83,23 @@ def mark(file: reach.Changed, tree: "Any") -> None:
         body = max((f for f in outermost if f.lineno <= line), key=lambda f: f.lineno).body
         body.insert(marking.must_lead(body[0]), marking.statement(f"{reach.MARKER}[{file.index}, {line}]", body[0]))
     if file.absent:
-        tree.body.append(marking.statement(f"{reach.MARKER}.loaded({file.index}, {file.absent})", tree.body[-1]))
+        mark_absent(file, tree.body)
+
+
+def mark_absent(file: reach.Changed, body: "list[Any]") -> None:
+    """Listens from when a name could first be asked for, and again at the end, when all that the module binds is known."""
+    marking = reach.Marking(file)
+
+    def insert(at: int, prefix: str) -> None:
+        places = [place for place in file.absent if place.startswith(prefix)]
+        if places:
+            body.insert(at, marking.statement(f"{reach.MARKER}.listen({file.index}, {places})", body[max(at - 1, 0)]))
+
+    insert(len(body), "")
+    for at, node in reversed(list(enumerate(body))):
+        if type(node).__name__ == "ClassDef":
+            insert(at + 1, f"member:{node.name}:")
+    insert(marking.must_lead(body[0]) + sum(map(marking.is_future, body)), "name:")
 
 
 def compiled(file: reach.Changed, path: str) -> "Any":
