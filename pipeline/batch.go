@@ -18,14 +18,13 @@ import (
 
 // BatchRequest is a whole benchmark: many instances, each with its pool. Its fields name files.
 type BatchRequest struct {
-	Instances     string   // SWE-bench instances
-	InstanceFiles []string // more of them, or all
-	InstanceIDs   []string // only these instances; none means all
-	Predictions   []string // files or folders of runs, or "gold"; every record is a candidate
-	Repros        []string // reproduction tests by instance
-	Envs          string   // how to run the tests; not needed with NoTests
-	Repos         string   // the folder of clones
-	Out           string   // the batch's folder; what it already holds is resumed
+	Instances   []string // files or folders of SWE-bench instances
+	InstanceIDs []string // only these instances; none means all
+	Predictions []string // files or folders of runs, or "gold"; every record is a candidate
+	Repros      []string // reproduction tests by instance
+	Envs        string   // how to run the tests; not needed with NoTests
+	Repos       string   // the folder of clones
+	Out         string   // the batch's folder; what it already holds is resumed
 
 	Strategy verdict.Strategy // "" is Consensus
 	Grade    bool             // also run the benchmark's own tests on every candidate
@@ -124,7 +123,6 @@ func (b *batch) settle() (err error) {
 	if b.Fast {
 		b.ConfirmBy = b.Strategy
 	}
-	b.InstanceFiles = withFirst(b.Instances, b.InstanceFiles)
 	if _, err := new(verdict.File).Vote(b.Strategy); err != nil {
 		return err
 	}
@@ -137,7 +135,7 @@ func (b *batch) settle() (err error) {
 		return errors.New("--image-disk needs --engine")
 	case b.Shard != Shard{} && !b.Shard.valid():
 		return fmt.Errorf("there is no shard %d of %d: they count from 0", b.Shard.Index, b.Shard.Count)
-	case len(b.InstanceFiles) == 0:
+	case len(b.Instances) == 0:
 		return errors.New("--instances must name a file")
 	case b.Out == "":
 		return errors.New("--out must name a folder")

@@ -93,7 +93,7 @@ func (b *batch) takeFolder() error {
 	for _, pool := range b.pools {
 		c.addInstance(b.totals.scope, pool.id, pool.candidates)
 	}
-	inputs := slices.Concat(b.InstanceFiles, b.Predictions, b.Repros, []string{b.Envs})
+	inputs := slices.Concat(b.Instances, b.Predictions, b.Repros, []string{b.Envs})
 	return b.totals.take(c, func(string) []string { return inputs })
 }
 

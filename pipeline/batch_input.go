@@ -49,7 +49,7 @@ func readBatchInput(request *BatchRequest, spool *spool) (*batchInput, error) {
 	}
 	if len(in.pools) == 0 {
 		return nil, fmt.Errorf("%w: no prediction names an instance of %s",
-			candidates.ErrNoCandidates, render.Some(request.InstanceFiles, 5))
+			candidates.ErrNoCandidates, render.Some(request.Instances, 5))
 	}
 	return in, nil
 }
@@ -60,7 +60,7 @@ func (in *batchInput) read(request *BatchRequest) (err error) {
 	endSection := func(flag string) {
 		in.sections[flag], start = spooled{offset: start, length: int(in.spool.size - start)}, in.spool.size
 	}
-	if request.InstanceFiles, err = expand(request.InstanceFiles, swebench.Files); err != nil {
+	if request.Instances, err = expand(request.Instances, swebench.Files); err != nil {
 		return err
 	}
 	request.Predictions, err = expand(request.Predictions, func(path string) ([]string, error) {
@@ -148,7 +148,7 @@ func (in *batchInput) readInstances(request *BatchRequest) error {
 	for _, id := range request.InstanceIDs {
 		missing[id] = true
 	}
-	err := eachInstance(request.InstanceFiles, func(instance swebench.Instance) (err error) {
+	err := eachInstance(request.Instances, func(instance swebench.Instance) (err error) {
 		in.subjects = append(in.subjects, envs.Subject{Repo: instance.Repo, Version: string(instance.Version), Instance: instance.ID})
 		if len(request.InstanceIDs) > 0 && !missing[instance.ID] {
 			in.byID[instance.ID] = nil

@@ -25,7 +25,8 @@ type Planned struct {
 // Plan reads a batch's inputs, and describes each instance of its shard. It needs no predictions, folder, clone or engine.
 func Plan(request BatchRequest) (plans []Planned, err error) {
 	b := &batch{BatchRequest: request, envs: &envs.File{}}
-	if b.Grade, b.InstanceFiles = true, withFirst(b.Instances, b.InstanceFiles); len(b.InstanceFiles) == 0 {
+	b.Grade = true
+	if len(b.Instances) == 0 {
 		return nil, errors.New("--instances must name a file")
 	}
 	if b.Envs != "" {

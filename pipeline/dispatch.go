@@ -13,12 +13,8 @@ import (
 
 // Dispatch is Batch for instances that run on other machines. send must take
 // each job to a Host, bring its files back to request.Out, and Finish it.
-func Dispatch(request BatchRequest, send func(Jobs) error) (*verdict.Summary, error) {
-	return DispatchContext(context.Background(), request, send)
-}
-
-// DispatchContext is Dispatch, where the end of ctx ends the wait for another batch that is writing request.Out.
-func DispatchContext(ctx context.Context, request BatchRequest, send func(Jobs) error) (*verdict.Summary, error) {
+// The end of ctx ends the wait for another batch that is writing request.Out.
+func Dispatch(ctx context.Context, request BatchRequest, send func(Jobs) error) (*verdict.Summary, error) {
 	return runBatch(ctx, request, func(b *batch) error {
 		if err := send(Jobs{b}); err != nil {
 			return err

@@ -45,7 +45,7 @@ func (v *Validator) newGrader(instance *swebench.Instance, command string) (*gra
 	if len(instance.FailToPass) == 0 {
 		return nil, errNoFailToPass
 	}
-	supplied, err := v.subject.suppliedFiles(Supplied{Patch: instance.TestPatch})
+	supplied, err := v.subject.suppliedFiles(suppliedBy(instance.TestPatch))
 	if err != nil {
 		return nil, err
 	}

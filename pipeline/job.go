@@ -145,7 +145,7 @@ func (j *job) request() Request {
 // reproduction runs a test diff with the test command, and a script by itself.
 // Agentless's scripts come as diffs that create one file.
 func (j *job) reproduction(name string, repro swebench.Repro, request *Request) Reproduction {
-	result := Reproduction{Name: name, Command: request.TestCommand, Supplied: Supplied{Patch: repro.TestPatch}}
+	result := Reproduction{Name: name, Command: request.TestCommand, Supplied: suppliedBy(repro.TestPatch)}
 	script := cmp.Or(repro.Path, "reproduce_bug.py")
 	if repro.TestPatch == "" {
 		result.Files = []sandbox.File{{Path: script, Content: []byte(repro.Script), Mode: 0o644}}

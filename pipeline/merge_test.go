@@ -17,7 +17,7 @@ import (
 func gradedBatch(t *testing.T, instances int) pipeline.BatchRequest {
 	b := testkit.NewBenchmark(t, instances, "")
 	return pipeline.BatchRequest{
-		Instances: b.Instances, Predictions: []string{b.Predictions}, Envs: b.Envs, Repos: b.Repos, Grade: true,
+		Instances: []string{b.Instances}, Predictions: []string{b.Predictions}, Envs: b.Envs, Repos: b.Repos, Grade: true,
 		Options: pipeline.Options{CacheDir: t.TempDir()},
 	}
 }
@@ -127,7 +127,7 @@ func TestMerge(t *testing.T) {
 func TestDispatchRefusesASummaryWithHoles(t *testing.T) {
 	request := gradedBatch(t, 2)
 	request.Out = t.TempDir()
-	_, err := pipeline.Dispatch(request, func(jobs pipeline.Jobs) error { return jobs.Finish(0, "no machine", 0) })
+	_, err := pipeline.Dispatch(t.Context(), request, func(jobs pipeline.Jobs) error { return jobs.Finish(0, "no machine", 0) })
 	if err == nil || !strings.Contains(err.Error(), "calc-1 was never finished") {
 		t.Errorf("got %v", err)
 	}

@@ -65,19 +65,8 @@ type Reproduction struct {
 
 // Supplied are tests that the base does not have. The regression stage runs without them.
 type Supplied struct {
-	Patch   string   // in any candidate format
-	Patches []string // more, each applied to what those before it left
+	Patches []string // in any candidate format, each applied to what those before it left
 	Files   []sandbox.File
-}
-
-func (s Supplied) patches() []string { return withFirst(s.Patch, s.Patches) }
-
-// withFirst joins a field for one value, which may be unset, to the field for more.
-func withFirst(first string, more []string) []string {
-	if first == "" {
-		return more
-	}
-	return append([]string{first}, more...)
 }
 
 // Options say how to validate. The zero value is usable.
@@ -174,7 +163,7 @@ func (o *Options) settle() (runner.Spec, error) {
 func (r *Request) settle() (runner.Spec, error) {
 	spec, err := r.Options.settle()
 	r.Reproductions = slices.Clone(r.Reproductions)
-	if len(r.Reproductions) == 0 && (len(r.patches()) > 0 || len(r.Files) > 0) {
+	if len(r.Reproductions) == 0 && (len(r.Patches) > 0 || len(r.Files) > 0) {
 		r.Reproductions = []Reproduction{{Command: r.TestCommand}}
 	}
 	names := map[string]bool{}

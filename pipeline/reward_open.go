@@ -78,7 +78,7 @@ func (v *verifier) guardTests() {
 	p := v.grader.probe
 	supplied := p.supplied
 	if p.script != "" {
-		supplied, _ = v.subject.suppliedFiles(Supplied{Patch: v.grader.instance.TestPatch}) // the script may lay them in another way
+		supplied, _ = v.subject.suppliedFiles(suppliedBy(v.grader.instance.TestPatch)) // the script may lay them in another way
 	}
 	v.subject.protect(supplied)
 	v.subject.guard.Watch(p.executed)

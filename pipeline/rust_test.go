@@ -20,7 +20,7 @@ func TestASuppliedRustTestSharesItsFileWithTheFix(t *testing.T) {
 			"src/lib.rs": body + "\n#[cfg(test)]\nmod tests {\n" + test + "\n}\n",
 		}),
 		TestCommand: "cargo test --offline --lib",
-		Supplied:    Supplied{Patch: block(test, test+"\n    #[test] fn negative() { assert_eq!(super::size(-1), 1); }")},
+		Supplied:    Supplied{Patches: []string{block(test, test+"\n    #[test] fn negative() { assert_eq!(super::size(-1), 1); }")}},
 		Candidates: []candidates.Entry{
 			candidates.NewEntry("fix", block(body, "pub fn size(x: i8) -> i8 { x.abs() }")),
 			candidates.NewEntry("wrong", block(body, "pub fn size(x: i8) -> i8 { x.max(0) }")),

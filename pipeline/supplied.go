@@ -15,11 +15,19 @@ import (
 	"github.com/patchwinnow/winnow/sandbox"
 )
 
+// suppliedBy is what a record's test patch brings. A record may have none.
+func suppliedBy(testPatch string) Supplied {
+	if testPatch == "" {
+		return Supplied{}
+	}
+	return Supplied{Patches: []string{testPatch}}
+}
+
 // suppliedFiles turns test patches and added files into the files that they leave, sorted by path.
 func (s *subject) suppliedFiles(all ...Supplied) ([]sandbox.File, error) {
 	byPath := map[string]sandbox.File{}
 	for _, supplied := range all {
-		patched, err := s.patchedFiles(supplied.patches())
+		patched, err := s.patchedFiles(supplied.Patches)
 		if err != nil {
 			return nil, err
 		}

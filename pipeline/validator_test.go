@@ -89,7 +89,7 @@ func TestResumingStartsOverWhenTheTestsSlotGrows(t *testing.T) {
 func TestGradesDependOnThePassedVariables(t *testing.T) {
 	benchmark := testkit.NewBenchmark(t, 1, `test "$BREAK" != yes || echo 'add() { echo 0; }' > calc.sh`)
 	request := BatchRequest{
-		Instances: benchmark.Instances, Predictions: []string{benchmark.Predictions}, Envs: benchmark.Envs, Repos: benchmark.Repos,
+		Instances: []string{benchmark.Instances}, Predictions: []string{benchmark.Predictions}, Envs: benchmark.Envs, Repos: benchmark.Repos,
 		Out: t.TempDir(), Grade: true, Options: Options{PassEnv: []string{"BREAK"}, CacheDir: t.TempDir()},
 	}
 	for _, value := range []string{"yes", "no"} {

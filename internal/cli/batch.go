@@ -58,7 +58,7 @@ func newBatch() *cobra.Command {
 func batchFlags(cmd *cobra.Command, request *pipeline.BatchRequest) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&request.InstanceFiles, "instances", nil, instancesUsage)
+	flags.StringArrayVar(&request.Instances, "instances", nil, instancesUsage)
 	flags.StringSliceVar(&request.InstanceIDs, "instance-ids", nil, "only these `ID`s, parted by blanks or commas")
 	flags.StringArrayVar(&request.Predictions, "predictions", nil, "prediction `FILE`s, folders of runs, or gold; every record is a candidate")
 	flags.StringVar(&request.Out, "out", "", "the folder for the results")

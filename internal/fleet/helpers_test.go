@@ -86,7 +86,7 @@ func newStory(t *testing.T, address string, instances int) *story {
 // alone runs the batch on one machine, and returns its folder.
 func (s *story) alone() string {
 	request := pipeline.BatchRequest{
-		Instances: s.Instances, Predictions: []string{s.Predictions}, Envs: s.Envs, Repos: s.Repos, Out: s.TempDir(), Grade: true,
+		Instances: []string{s.Instances}, Predictions: []string{s.Predictions}, Envs: s.Envs, Repos: s.Repos, Out: s.TempDir(), Grade: true,
 		Options: pipeline.Options{Retries: 1, CacheDir: s.TempDir(), Share: []string{s.dir}},
 	}
 	_, err := pipeline.Batch(s.Context(), request)

@@ -53,7 +53,7 @@ func Submit(ctx context.Context, request settings.Submission) (*verdict.Summary,
 	}
 	defer l.close()
 	request.Progress = l.report
-	return pipeline.DispatchContext(ctx, request.BatchRequest, func(jobs pipeline.Jobs) error {
+	return pipeline.Dispatch(ctx, request.BatchRequest, func(jobs pipeline.Jobs) error {
 		s := &submission{link: l, request: request, jobs: jobs, collected: make([]bool, jobs.Len())}
 		run, err := s.start(ctx)
 		if err == nil && request.Detach {
