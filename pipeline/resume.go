@@ -38,20 +38,23 @@ func (l *ledger) describe(b *baseline) error {
 	case j.earlier.Run.Settings == nil:
 		return fmt.Errorf("cannot resume %s: winnow did not write it", j.path)
 	}
-	before := j.earlier.Run.Settings
+	before, tested := j.earlier.Run.Settings, j.usableBaseline() != nil
 	for _, name := range slices.Backward(now.differences(before)) {
 		otherTests := (name == settingSuite || name == settingRepros) && before[settingUnfilled] == now[settingUnfilled]
 		switch {
-		case name == settingTimeout || name == settingUnfilled:
-		case otherTests || name == settingIDs || l.settings.startOver:
+		case name == settingTimeout || name == settingUnfilled || name == settingIDs:
+		case otherTests || l.settings.startOver:
 			j.earlier = nil // every candidate must face the same tests
 		default:
 			return fmt.Errorf("cannot resume %s: it was made with another %s (%q, now %q); "+
 				"use another file, or leave out --resume to overwrite it", j.path, name, before[name], now[name])
 		}
 	}
-	if before[settingIDs] == "" {
+	if before[settingIDs] != now[settingIDs] {
 		j.earlier = nil
+		if tested {
+			l.say(Progress{Message: j.path + " is from another release, which named tests differently: every candidate is tested again", Warning: true})
+		}
 	}
 	return nil
 }

@@ -93,6 +93,7 @@ type tally struct {
 	stages       stages
 	winningVotes int
 	withCaveats  int
+	repicked     []string // the instances whose winner is not the one that the batch recorded
 	seconds      map[string]float64
 }
 
@@ -126,6 +127,9 @@ func (t *tally) read(recorded verdict.Instance, instance *Instance) error {
 	ranking, err := file.Pick(t.strategy)
 	if err != nil {
 		return err
+	}
+	if was, now := recorded.Winner, ranking.Winner; (was == nil) != (now == nil) || was != nil && *was != *now {
+		t.repicked = append(t.repicked, recorded.ID)
 	}
 	b := newBuilder(file, ranking, t.limits)
 	run := b.run()
@@ -250,6 +254,9 @@ func (t *tally) judge(summary *verdict.Summary) {
 	}
 	if t.strategy != summary.Strategy {
 		t.Caveats = append(t.Caveats, Note{"The winners here may differ from the batch's, which were picked by", Text(summary.Strategy)})
+	} else if len(t.repicked) > 0 {
+		label := fmt.Sprintf("Instances in which the batch picked another winner, as an earlier release may have (%d)", len(t.repicked))
+		t.Caveats = append(t.Caveats, Note{label, Text(render.Some(t.repicked, namedInBatch))})
 	}
 	for _, list := range []struct {
 		label string
