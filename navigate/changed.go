@@ -140,7 +140,7 @@ func (r *Repo) Changed(ctx context.Context, q ChangedRequest) (*Changed, error) 
 }
 
 func (c *changeView) symbol(t impact.Touch) ChangedSymbol {
-	if t.After.File == nil {
+	if t.After.File == nil || t.After == t.Before {
 		return ChangedSymbol{c.before.card(t.Before), t.Status()}
 	}
 	return ChangedSymbol{c.after.card(t.After), t.Status()}

@@ -21,7 +21,7 @@ type Coverage struct {
 func (c Coverage) String() string {
 	text := fmt.Sprintf("the compiler's in %d of %s", c.Compiled, render.Count(c.Files, "file"))
 	if c.Stale > 0 {
-		text += fmt.Sprintf("; %d changed since the SCIP index was made", c.Stale)
+		text += fmt.Sprintf("; %d not as indexed", c.Stale)
 	}
 	return text
 }
@@ -30,7 +30,8 @@ func (c Coverage) String() string {
 type LanguageCoverage struct {
 	Language string `json:"language"`
 	Coverage
-	Indexer string `json:"indexer,omitempty"` // a command that writes index.scip, if one is known
+	StaleFiles []string `json:"stale_files,omitempty"`
+	Indexer    string   `json:"indexer,omitempty"` // a command that writes index.scip, if one is known
 }
 
 // indexers has a command by language, or by extension for those that we have no grammar for.
@@ -67,6 +68,7 @@ func coverageOf(s *index.Snapshot) []LanguageCoverage {
 			counts[name].Compiled++
 		} else if s.WasCompiled(f.Path) {
 			counts[name].Stale++
+			counts[name].StaleFiles = append(counts[name].StaleFiles, f.Path)
 		}
 	}
 	languages := []LanguageCoverage{}

@@ -133,6 +133,11 @@ func (s *Stored) page() *page {
 	for _, count := range s.Languages {
 		p.line("  %s: %s, %s", count.Language, render.Count(count.Files, "file"), render.Count(count.Symbols, "symbol"))
 	}
+	for _, c := range s.References {
+		if c.Stale > 0 {
+			p.line("not as the SCIP index has them: %s", render.Some(c.StaleFiles, 10))
+		}
+	}
 	return p
 }
 

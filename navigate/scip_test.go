@@ -115,6 +115,7 @@ func TestAnIndexFromBeforeTheLastEditIsNoticed(t *testing.T) {
 		age       time.Duration // of the index: a downloaded one is newer than any edit
 	}{
 		{"import", "\nimport", -time.Hour}, {"new Cat", "new Dog", -time.Hour}, {"é", "éééé", -time.Hour},
+		{"./first", "./other", -time.Hour}, {"function run", "function fly", -time.Hour},
 		{"Dog()\n", "Dog()\nexport function more() {}\n", -time.Hour}, {"é", "e", 0},
 	} {
 		made := time.Now().Add(-edit.age)
@@ -184,6 +185,10 @@ func TestALanguageWithoutAGrammarInEachEncoding(t *testing.T) {
 		}
 		replaceIn(t, dir, "lib/main.ml", "s#", "t#")
 		wantSites(t, repo, "after an edit", "shape.area", "")
+		changed := must(repo.Changed(t.Context(), navigate.ChangedRequest{Change: navigate.Change{Since: "HEAD"}}))(t).Files[0].Symbols
+		if len(changed) != 1 || changed[0].Name != "total" || changed[0].Status != "modified" {
+			t.Errorf("the edit touches %+v", changed)
+		}
 	}
 }
 
@@ -214,7 +219,7 @@ func TestABadIndexIsRefusedAndChangesNothing(t *testing.T) {
 }
 
 func TestWhatPassesANameOnCountsToo(t *testing.T) {
-	twin := "import {run} from \"./index\"\nrun()\n"
+	twin := "\ufeffimport {run} from \"./index\"\nrun()\n"
 	repo, dir := open(t, `
 -- tsconfig.json --
 {}

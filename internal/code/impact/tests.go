@@ -47,7 +47,11 @@ func (a *Analysis) AffectedTests(ctx context.Context, edits []Edit) (*Selection,
 	w := a.newWave()
 	var sources, others []string
 	for _, edit := range edits {
-		switch f := cmp.Or(edit.After, edit.Before); {
+		f := cmp.Or(edit.After, edit.Before)
+		if edit.losesFacts() {
+			f = edit.Before
+		}
+		switch {
 		case isCode(f) && !isTestData(edit.Path):
 			w.startAt(edit)
 			if !a.g.Tests.Collected(edit.Path) {

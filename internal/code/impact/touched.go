@@ -46,10 +46,34 @@ func Edits(before, after *index.Snapshot, change *candidates.Change) []Edit {
 	edits := make([]Edit, len(change.Files))
 	for i, f := range change.Files {
 		edit := Edit{Path: f.Path, Status: status(f.Old != nil, f.New != nil), Before: before.File(f.Path), After: after.File(f.Path)}
-		edit.Symbols = pair(ownTexts(edit.Before), ownTexts(edit.After))
+		if edit.losesFacts() {
+			edit.Symbols = altered(edit.Before, edit.After)
+		} else {
+			edit.Symbols = pair(ownTexts(edit.Before), ownTexts(edit.After))
+		}
 		edits[i] = edit
 	}
 	return edits
+}
+
+// losesFacts reports whether only a SCIP index told of the file, and so only of its old text.
+func (e Edit) losesFacts() bool {
+	return e.Before != nil && e.Before.IsCompiled() && e.After != nil && e.After.Language == nil
+}
+
+// altered takes the symbols whose text is no longer in a file for modified, or else its top level.
+func altered(before, after *index.File) (touches []Touch) {
+	now, _ := after.Source() // the snapshot's Err reports a failure
+	was, err := before.Source()
+	for s := range graph.Symbols(before) {
+		if err == nil && !bytes.Contains(now, s.Facts().Span.In(was)) {
+			touches = append(touches, Touch{s, s})
+		}
+	}
+	if len(touches) == 0 {
+		return []Touch{{graph.Top(before), graph.Top(before)}}
+	}
+	return touches
 }
 
 type ownText struct {

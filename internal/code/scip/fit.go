@@ -3,6 +3,7 @@ package scip
 import (
 	"bytes"
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,12 +11,13 @@ import (
 	"unicode/utf8"
 
 	pb "github.com/scip-code/scip/bindings/go/scip"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
-// A mention is an occurrence that has been found in today's text.
+// A mention is an occurrence that has been found in today's text. A module has one only where its path seems to be another's.
 type mention struct {
 	line, column int32 // as in facts.Ref
 	length       int32
@@ -30,8 +32,8 @@ type fitting struct {
 	Source
 	lines    [][]byte
 	offsets  [][]int32 // by line, once needed
-	hasMark  bool
-	isLater  bool // it was written after the index
+	mark     int32     // the columns that the indexer gave a byte-order mark
+	isLater  bool      // it was written after the index
 	encoding pb.PositionEncoding
 	aliases  map[string]bool
 	meant    map[string]string // what each alias stood for where it came first
@@ -45,13 +47,13 @@ func fit(doc *pb.Document, source Source, isLater bool, symbolOf func(string) *s
 	if doc.GetText() != "" && !bytes.Equal(withoutCR(textio.Source([]byte(doc.GetText()))), withoutCR(text)) {
 		return nil, false
 	}
-	f := fitting{Source: source, isLater: isLater, lines: bytes.Split(text, []byte("\n")), hasMark: len(text) != len(source.Content), aliases: map[string]bool{}}
+	f := fitting{Source: source, isLater: isLater, lines: bytes.Split(text, []byte("\n")), aliases: map[string]bool{}}
 	if source.Facts != nil {
 		for _, imported := range source.Facts.Imports {
 			f.aliases[imported.Alias], f.aliases[imported.Name] = true, true
 		}
 		for _, export := range source.Facts.Exports {
-			f.aliases[export.Name] = true
+			f.aliases[export.Name] = f.aliases[export.Name] || export.Value.Form != facts.OfSymbol || source.Facts.Symbols[export.Value.Index].Name != export.Name
 		}
 	}
 	encodings := []pb.PositionEncoding{doc.GetPositionEncoding()}
@@ -62,8 +64,14 @@ func fit(doc *pb.Document, source Source, isLater bool, symbolOf func(string) *s
 		}
 	}
 	for _, f.encoding = range encodings {
-		if mentions, fits = f.mentions(doc, symbolOf); fits {
-			return mentions, true
+		marks := []int32{0}
+		if len(text) != len(source.Content) { // indexers differ on whether it counts
+			marks = append(marks, int32(len(offsetsIn([]byte("\ufeff"), f.encoding))-1))
+		}
+		for _, f.mark = range marks {
+			if mentions, fits = f.mentions(doc, symbolOf); fits {
+				return mentions, true
+			}
 		}
 	}
 	return nil, false
@@ -79,9 +87,10 @@ func (f *fitting) mentions(doc *pb.Document, symbolOf func(string) *symbol) (men
 		at, hasRange := occurrence.SourceRange()
 		s := symbolOf(occurrence.GetSymbol())
 		lastLine = max(lastLine, at.End.Line+1)
-		// Indexers differ on whether a byte-order mark takes up columns.
-		if !hasRange || s == nil || at.Start.Line != at.End.Line || at.Start.Character >= at.End.Character || f.hasMark && at.Start.Line == 0 {
+		if !hasRange || s == nil || at.Start.Line != at.End.Line || at.Start.Character >= at.End.Character {
 			continue
+		} else if at.Start.Line == 0 {
+			at.Start.Character, at.End.Character = at.Start.Character-f.mark, at.End.Character-f.mark
 		}
 		m, isInside := f.locate(at)
 		if !isInside {
@@ -92,9 +101,12 @@ func (f *fitting) mentions(doc *pb.Document, symbolOf func(string) *symbol) (men
 			m.first, m.last = whole.Start.Line+1, whole.End.Line+1
 		}
 		switch m = f.narrow(m); {
-		case s.isModule:
 		case f.cutsWord(m):
 			return nil, false
+		case s.isModule:
+			if !mayLeadTo(f.text(m), s) {
+				mentions = append(mentions, m)
+			}
 		case isName(f.text(m)) && f.spells(m):
 			mentions = append(mentions, m)
 		case f.wasReplaced(m):
@@ -156,7 +168,7 @@ func (f *fitting) text(m mention) string { return string(f.lines[m.line-1][m.col
 
 // narrow finds the name in a range that holds more, as in `f as g` or `@f`.
 func (f *fitting) narrow(m mention) mention {
-	if text, name := f.text(m), m.symbol.name; !isName(text) && isName(name) {
+	if text, name := f.text(m), m.symbol.name; !isName(text) && isName(name) && !m.symbol.isModule {
 		if first := strings.FieldsFunc(text, func(r rune) bool { return !isNamePart(r) }); slices.Contains(first, name) {
 			at := strings.Index(text, name)
 			if first[0] != name {
@@ -188,16 +200,29 @@ func (f *fitting) wasReplaced(m mention) bool {
 }
 
 func (f *fitting) spells(m mention) bool {
-	text, name := f.text(m), m.symbol.name
-	counted, isPrefix := strings.CutPrefix(name, text) // the keys of object literals are numbered
+	text, name := norm.NFKC.String(f.text(m)), norm.NFKC.String(m.symbol.name) // as Python compares names
+	counted, isPrefix := strings.CutPrefix(name, text)                         // the keys of object literals are numbered
 	if m.symbol.isLocal || !isName(name) || slices.Contains(standIns, text) {
 		return true
 	}
-	isAlias := f.aliases[text] || !m.defines && f.Facts == nil // without a grammar, any word may be one
+	isAlias := !m.defines && (f.aliases[text] || f.Facts == nil) // without a grammar, any word may be one
 	if isAlias && f.meant[text] == "" {
 		f.meant[text] = name
 	}
 	return isPrefix && strings.Trim(counted, "0123456789") == "" || isAlias && f.meant[text] == name
+}
+
+// mayLeadTo reports whether the text of an import can name a module. Only settings tell what a quoted absolute path means.
+func mayLeadTo(text string, module *symbol) bool {
+	isSeparator := func(r rune) bool { return r == '/' || r == '.' }
+	if unquoted := strings.Trim(text, "\"'`"); unquoted != text && strings.HasPrefix(unquoted, ".") {
+		text, _, _ = strings.Cut(path.Base(unquoted), ".")
+	} else if unquoted != text || !strings.ContainsFunc(text, isSeparator) || strings.Contains(text, " ") {
+		return true
+	}
+	words := strings.FieldsFunc(text, isSeparator)
+	startsWithIt := strings.HasPrefix(text, strings.TrimSuffix(module.qualified, "__init__")) // scip-python may mark all of a.b.c for a
+	return len(words) == 0 || startsWithIt || slices.Contains(strings.FieldsFunc(module.qualified, isSeparator), words[len(words)-1])
 }
 
 // localsAgree stands in for spells, since the index gives no name for a local.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -77,7 +78,9 @@ func (r *reader) read(ctx context.Context, name string) error {
 		return err
 	}
 	in, err := textio.Unzip(file)
-	if err != nil {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return explain(err, true)
+	} else if err != nil {
 		return err
 	}
 	var drafts []*draft
@@ -102,6 +105,7 @@ func (r *reader) read(ctx context.Context, name string) error {
 		return err
 	}
 	dropLater(drafts)
+	dropRerouted(drafts)
 	fitting := len(slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return len(d.mentions) == 0 }))
 	switch {
 	case listed == 0:
@@ -218,5 +222,22 @@ func dropLater(drafts []*draft) {
 		if d.isLater {
 			d.ID, d.mentions = "", nil
 		}
+	}
+}
+
+// dropRerouted disbelieves the files with an import that no longer spells the module that it led to.
+// A library's module may go by other names, as os.path does, and has no definitions here.
+func dropRerouted(drafts []*draft) {
+	defined := map[*symbol]bool{}
+	for _, d := range drafts {
+		for _, s := range d.defined {
+			defined[s] = true
+		}
+	}
+	for _, d := range drafts {
+		if slices.ContainsFunc(d.mentions, func(m mention) bool { return m.symbol.isModule && defined[m.symbol] }) {
+			d.ID, d.mentions = "", nil
+		}
+		d.mentions = slices.DeleteFunc(d.mentions, func(m mention) bool { return m.symbol.isModule })
 	}
 }

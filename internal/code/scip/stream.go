@@ -36,6 +36,8 @@ func stream(ctx context.Context, r io.Reader, visit func(*pb.Metadata, *pb.Docum
 			return errors.New("it is empty")
 		} else if errors.Is(err, io.EOF) {
 			return nil
+		} else if errors.Is(err, io.ErrUnexpectedEOF) {
+			return explain(err, true)
 		} else if err != nil {
 			return err
 		}

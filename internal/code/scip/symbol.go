@@ -31,10 +31,10 @@ func parseSymbol(text string) *symbol {
 		return nil
 	}
 	s, inType := &symbol{}, false
-	var names []string
+	var names, all []string
 	for _, d := range parsed.GetDescriptors() {
 		s.name, s.isModule, s.isMinor, s.kind = d.GetName(), false, false, facts.Variable
-		switch d.GetSuffix() {
+		switch all = append(all, s.name); d.GetSuffix() {
 		case pb.Descriptor_Namespace:
 			s.isModule, names = true, nil
 			continue
@@ -56,6 +56,9 @@ func parseSymbol(text string) *symbol {
 			s.isMinor = true
 		}
 		names, inType = append(names, s.name), s.kind == facts.Class
+	}
+	if s.isModule {
+		names = all
 	}
 	s.qualified = strings.Join(names, ".")
 	return s
