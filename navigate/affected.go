@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/patchwinnow/winnow/internal/code/impact"
 	"github.com/patchwinnow/winnow/internal/output/render"
@@ -48,6 +49,9 @@ func (r *Repo) AffectedTests(ctx context.Context, q AffectedTestsRequest) (*Affe
 		return nil, err
 	}
 	return askAboutChange(ctx, r, q.Change, func(_ *view, c *changeView) (*AffectedTests, error) {
+		var listing sync.WaitGroup
+		defer listing.Wait()
+		listing.Go(func() { c.before.Tests.Tests() }) // it reads every test file, which the other core can do meanwhile
 		a, err := impact.Of(ctx, c.before.Graph)
 		if err != nil {
 			return nil, err

@@ -30,7 +30,9 @@ func (a *Analysis) findFixtures() *fixtures {
 	found := &fixtures{declared: map[graph.Symbol]fixture{}, askers: map[string][]graph.Symbol{}}
 	var byString []graph.Symbol
 	names := map[string]bool{}
-	files := slices.DeleteFunc(slices.Clone(a.g.Code()), func(f *index.File) bool { return f.Language.Family != "python" })
+	files := slices.Concat(a.g.Mentioning("fixture"), a.g.Mentioning("yield_fixture"), a.g.Mentioning("usefixtures"), a.g.Mentioning("getfixturevalue"))
+	slices.SortFunc(files, func(x, y *index.File) int { return strings.Compare(x.Path, y.Path) })
+	files = slices.DeleteFunc(slices.Compact(files), func(f *index.File) bool { return f.Language.Family != "python" })
 	_ = a.g.Load(context.Background(), files) // it fails only when the context ends
 	for _, f := range files {
 		refs := f.Facts().Refs
@@ -50,7 +52,9 @@ func (a *Analysis) findFixtures() *fixtures {
 		return found
 	}
 	for _, s := range a.edges.Nodes {
-		if _, isFixture := found.declared[s]; !s.IsTop() && s.File.Language.Family == "python" && (isFixture || strings.HasPrefix(s.Facts().Name, "test")) {
+		if s.IsTop() || s.File.Language.Family != "python" {
+			continue
+		} else if _, isFixture := found.declared[s]; isFixture || strings.HasPrefix(a.edges.Outline(s).Name, "test") {
 			for _, parameter := range s.Facts().Params {
 				found.askers[parameter.Name] = append(found.askers[parameter.Name], s)
 			}

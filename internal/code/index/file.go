@@ -186,7 +186,10 @@ func (s *Snapshot) inMemory(path string, mode fs.FileMode, content []byte) *File
 	if f.held.Store(&content); f.Language != nil && textio.IsBinary(content) {
 		f.skipFor(Binary, "")
 	}
-	s.catalog.identify(f, blobID(s.idSize, content))
+	// Facts that are stored need no parsing. New ones are not added, as most changes are never seen again.
+	if s.catalog.identify(f, blobID(s.idSize, content)); f.Language != nil && s.store.summaryOf(f.key) != nil {
+		f.store = s.store
+	}
 	return f
 }
 
