@@ -3,6 +3,8 @@ package graph
 import (
 	"context"
 	"iter"
+	"maps"
+	"slices"
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
@@ -30,9 +32,9 @@ func (g *Graph) table(ctx context.Context, first []int32) (*table, error) {
 	}
 	t, err := g.rebind(ctx, earlier, first)
 	if err == nil && g.Keeps() {
-		var encoded string
-		if encoded, err = t.encode(ctx); err == nil {
-			g.Remember([]byte(encoded))
+		var parts [][]byte
+		if parts, err = t.encode(ctx); err == nil {
+			g.Remember(parts)
 		}
 	}
 	return t, err
@@ -84,51 +86,58 @@ func (g *Graph) hasRead(sums map[string]uint64) bool {
 	return true
 }
 
-// stored is a table whose records are encoded each by itself, so that all cores can work on them.
-type stored struct {
-	records, others, read []string
-	sums                  []uint64
+// recordsPerPart keeps the stored parts small, as SQLite and its driver each copy one whole, and lets all cores work on them.
+const recordsPerPart = 32
+
+// codeHead codes all of a table but the contents of its records.
+func (t *table) codeHead(c *wire.Coder) {
+	count, names := int32(len(t.records)), slices.Collect(maps.Keys(t.read))
+	if wire.Int(c, &count); c.Reading() {
+		t.records = make([]*record, count)
+	}
+	for i := range wire.Slice(c, &t.others) {
+		c.String(&t.others[i])
+	}
+	for i := range wire.Slice(c, &names) {
+		c.String(&names[i])
+		sum := t.read[names[i]]
+		wire.Uint(c, &sum)
+		t.read[names[i]] = sum
+	}
 }
 
-func (s *stored) code(c *wire.Coder) {
-	for _, texts := range []*[]string{&s.records, &s.others, &s.read} {
-		for i := range wire.Slice(c, texts) {
-			c.String(&(*texts)[i])
+func codeRecords(records []*record) func(*wire.Coder) {
+	return func(c *wire.Coder) {
+		for i := range records {
+			if c.Reading() {
+				records[i] = new(record)
+			}
+			records[i].code(c)
 		}
 	}
-	for i := range wire.Slice(c, &s.sums) {
-		wire.Uint(c, &s.sums[i])
-	}
 }
 
-func (t *table) encode(ctx context.Context) (string, error) {
-	s := stored{records: make([]string, len(t.records)), others: t.others}
-	for name, sum := range t.read {
-		s.read, s.sums = append(s.read, name), append(s.sums, sum)
-	}
-	err := inParallel(ctx, len(t.records), func(i int) { s.records[i] = wire.Encode(0, t.records[i].code) })
-	return wire.Encode(0, s.code), err
+// encode returns the head, and then the records. Each part is sealed with its place.
+func (t *table) encode(ctx context.Context) ([][]byte, error) {
+	runs := slices.Collect(slices.Chunk(t.records, recordsPerPart))
+	parts := make([][]byte, 1+len(runs))
+	parts[0] = []byte(wire.Encode(0, t.codeHead))
+	return parts, inParallel(ctx, len(runs), func(i int) { parts[1+i] = []byte(wire.Encode(uint64(1+i), codeRecords(runs[i]))) })
 }
 
-// decodeTable gives an empty table for data that is absent or damaged. It fails only when ctx ends.
-func decodeTable(ctx context.Context, data string) (*table, error) {
-	var s stored
-	empty := &table{read: map[string]uint64{}}
-	if wire.Decode(data, 0, s.code) != nil {
-		return empty, nil //nolint:nilerr // it is only a cache
-	}
-	t := &table{records: make([]*record, len(s.records)), others: s.others, read: map[string]uint64{}}
-	for i, name := range s.read {
-		t.read[name] = s.sums[i]
-	}
+// decodeTable gives an empty table for parts that are absent or damaged. It fails only when ctx ends.
+func decodeTable(ctx context.Context, parts []string) (*table, error) {
+	t := &table{read: map[string]uint64{}}
 	var damaged atomic.Bool
-	err := inParallel(ctx, len(s.records), func(i int) {
-		if t.records[i] = new(record); wire.Decode(s.records[i], 0, t.records[i].code) != nil {
+	damaged.Store(len(parts) == 0 || wire.Decode(parts[0], 0, t.codeHead) != nil)
+	runs := slices.Collect(slices.Chunk(t.records, recordsPerPart))
+	err := inParallel(ctx, len(runs), func(i int) {
+		if len(parts) != 1+len(runs) || wire.Decode(parts[1+i], uint64(1+i), codeRecords(runs[i])) != nil {
 			damaged.Store(true)
 		}
 	})
 	if damaged.Load() {
-		return empty, err
+		return &table{read: map[string]uint64{}}, err
 	}
 	return t, err
 }

@@ -3,16 +3,12 @@ package index
 import (
 	"encoding/binary"
 	"slices"
-	"strings"
 
 	"github.com/cespare/xxhash/v2"
 )
 
 // derivedKept is enough for the files on disk and for the base of a change, each with and without a SCIP index.
 const derivedKept = 4
-
-// derivedPart is the size of a row. SQLite and its driver each copy a value whole.
-const derivedPart = 256 << 10
 
 // Keeps reports whether what is given to Remember can be expected back.
 func (s *Snapshot) Keeps() bool { return s.store.keeps() }
@@ -31,31 +27,29 @@ func (s *Snapshot) makeup() (sums []byte, id int64) {
 }
 
 // Remember stores what was derived from the snapshot's code and from the names of its other files.
-func (s *Snapshot) Remember(data []byte) {
+func (s *Snapshot) Remember(parts [][]byte) {
 	sums, id := s.makeup()
 	insert, files := statement{sql: "INSERT INTO derived VALUES (?, ?, ?)"}, any(sums)
-	for part := range slices.Chunk(data, derivedPart) {
+	for _, part := range parts {
 		insert.runs, files = append(insert.runs, []any{id, files, part}), nil
 	}
 	s.store.db.write(once("DELETE FROM derived WHERE id = ?1 OR id NOT IN "+
 		"(SELECT id FROM derived WHERE files NOTNULL AND id != ?1 ORDER BY rowid DESC LIMIT ?2)", id, derivedKept-1), insert)
 }
 
-func (s *store) derived(id int64) string {
-	var data strings.Builder
-	s.db.read("SELECT count(*), '' FROM derived WHERE id = ?", func(parts int64, _ string) { data.Grow(int(parts) * derivedPart) }, id)
-	s.db.read("SELECT id, data FROM derived WHERE id = ? ORDER BY rowid", func(_ int64, part string) { data.WriteString(part) }, id)
-	return data.String()
+func (s *store) derived(id int64) (parts []string) {
+	s.db.read("SELECT id, data FROM derived WHERE id = ? ORDER BY rowid", func(_ int64, part string) { parts = append(parts, part) }, id)
+	return parts
 }
 
 // Recall returns what was remembered for the same files, or else for the most similar, or else nothing.
-func (s *Snapshot) Recall() (data string, isSame bool) {
+func (s *Snapshot) Recall() (parts []string, isSame bool) {
 	if s.store == nil {
-		return "", false
+		return nil, false
 	}
 	sums, own := s.makeup()
-	if data = s.store.derived(own); data != "" {
-		return data, true
+	if parts = s.store.derived(own); parts != nil {
+		return parts, true
 	}
 	has := make(map[string]bool, len(s.list))
 	for sum := range slices.Chunk(sums, 8) {
