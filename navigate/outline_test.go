@@ -20,7 +20,7 @@ func TestLanguagesPageIsTrue(t *testing.T) {
 	table.WriteString("| References are bound | Languages |\n|---|---|\n")
 	names := map[string][]string{}
 	for _, l := range must(repo.Languages(t.Context(), ""))(t).Languages {
-		names[string(l.References)] = append(names[string(l.References)], l.Name)
+		names[l.References] = append(names[l.References], l.Name)
 	}
 	fmt.Fprintf(&table, "| By scopes and imports | %s |\n| Within a file and through imports; otherwise guessed | %s |\n| Not at all | %s |\n",
 		strings.Join(names["scopes"], ", "), strings.Join(names["names"], ", "), strings.Join(names["none"], ", "))

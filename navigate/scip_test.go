@@ -140,7 +140,9 @@ func writeIndex(t *testing.T, root string, documents ...*pb.Document) string {
 }
 
 func at(line, column int32, descriptors string, length int32, roles pb.SymbolRole) *pb.Occurrence {
-	return &pb.Occurrence{Range: []int32{line, column, column + length}, Symbol: "x . . . " + descriptors, SymbolRoles: int32(roles)}
+	occurrence := &pb.Occurrence{Symbol: "x . . . " + descriptors, SymbolRoles: int32(roles)}
+	occurrence.SetSourceRange(pb.NewRangeUnchecked([]int32{line, column, column + length}))
+	return occurrence
 }
 
 const shapes = `

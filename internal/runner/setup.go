@@ -190,12 +190,12 @@ func (s *Setup) noteStreams() {
 // uses reports whether the command can come to read a file of the hooks' folder. Each run has its own copies,
 // and making them is much of what a quick one costs.
 func (s *Setup) uses(name string) bool {
-	switch top, _, _ := strings.Cut(name, "/"); {
-	case top == "shim.sh" || top == "settings.sh" || top == "tools":
+	switch top, _, _ := strings.Cut(name, "/"); top {
+	case "shim.sh", "settings.sh", "tools":
 		return s.shimmed
-	case top == "python":
+	case "python":
 		return s.opaque && (path.Base(name) != "warm.py" || len(s.ForkBefore) > 0) && (path.Base(name) != "meddling.py" || s.Wary)
-	case top == "node":
+	case "node":
 		return s.opaque
 	}
 	return true

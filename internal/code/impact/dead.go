@@ -249,11 +249,11 @@ func (f *flood) pass(number int32) {
 
 func (f *flood) follow(s graph.Symbol) {
 	for use := range f.edges.Out(s) {
-		if use.Role == facts.Imports {
-			continue
-		} else if use.Tier.IsBound() {
+		switch {
+		case use.Role == facts.Imports:
+		case use.Tier.IsBound():
 			f.revive(use.Node)
-		} else {
+		default:
 			f.want(use.Node)
 		}
 	}

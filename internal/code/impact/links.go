@@ -137,9 +137,10 @@ func (a *Analysis) guessers(s graph.Symbol, visit func(link)) {
 type Basis uint8
 
 func (b Basis) then(l link) Basis {
-	if l.kind == byHolding {
+	switch l.kind {
+	case byHolding:
 		return b
-	} else if l.kind == byFixture {
+	case byFixture:
 		l.tier = graph.ViaImport
 	}
 	return max(b, Basis(l.tier)+1)

@@ -152,9 +152,10 @@ func offsetsIn(line []byte, encoding pb.PositionEncoding) []int32 {
 	for at := 0; at < len(line); {
 		r, size := utf8.DecodeRune(line[at:])
 		units := 1
-		if encoding == pb.PositionEncoding_UTF8CodeUnitOffsetFromLineStart {
+		switch encoding {
+		case pb.PositionEncoding_UTF8CodeUnitOffsetFromLineStart:
 			units = size
-		} else if encoding == pb.PositionEncoding_UTF16CodeUnitOffsetFromLineStart {
+		case pb.PositionEncoding_UTF16CodeUnitOffsetFromLineStart:
 			units = utf16.RuneLen(r)
 		}
 		for offsets, at = append(offsets, int32(at)), at+size; units > 1; units-- {

@@ -22,7 +22,7 @@ type merging struct {
 // Without a grammar the facts are empty, and get their symbols too. A damaged document adds nothing.
 func (d *Document) AddTo(file *facts.File, source []byte, hasGrammar bool) {
 	m := merging{File: file, source: source, starts: []int32{0}}
-	if data, err := d.body(); err != nil || wire.Decode(data, 0, m.body.code) != nil {
+	if data, err := d.body(); err != nil || wire.Decode(data, 0, m.code) != nil {
 		return
 	}
 	for line := range bytes.Lines(source) {

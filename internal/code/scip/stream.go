@@ -32,13 +32,14 @@ func stream(ctx context.Context, r io.Reader, visit func(*pb.Metadata, *pb.Docum
 	var metadata *pb.Metadata
 	for ctx.Err() == nil {
 		tag, err := in.ReadByte()
-		if errors.Is(err, io.EOF) && metadata == nil {
+		switch {
+		case errors.Is(err, io.EOF) && metadata == nil:
 			return errors.New("it is empty")
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if errors.Is(err, io.ErrUnexpectedEOF) {
+		case errors.Is(err, io.ErrUnexpectedEOF):
 			return explain(err, true)
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		field, kind := protowire.DecodeTag(uint64(tag))
