@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/patchwinnow/winnow/internal/code/index"
 	"github.com/patchwinnow/winnow/internal/output/render"
@@ -55,7 +56,7 @@ var indexers = map[string]string{
 func coverageOf(s *index.Snapshot) []LanguageCoverage {
 	counts := map[string]*LanguageCoverage{}
 	for _, f := range s.Files() {
-		name := path.Ext(f.Path)[min(1, len(path.Ext(f.Path))):]
+		name := strings.TrimPrefix(path.Ext(f.Path), ".")
 		if f.Language != nil && f.Language.IsCode() {
 			name = f.Language.Name
 		} else if f.Language != nil || !s.WasCompiled(f.Path) && indexers[name] == "" {

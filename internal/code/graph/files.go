@@ -13,6 +13,14 @@ import (
 // Place is the position of a file in Code, or -1.
 func (g *Graph) Place(f *index.File) int { return g.nodes[f].place }
 
+// placeOf is Place for a path, which need not be there.
+func (g *Graph) placeOf(name string) int {
+	if f := g.File(name); f != nil {
+		return g.Place(f)
+	}
+	return -1
+}
+
 // FileLink sums up how much one file depends on another. Its ends are places in Code.
 type FileLink struct {
 	Link

@@ -37,7 +37,7 @@ func (g *Graph) rebind(ctx context.Context, earlier *table, first []int32) (*tab
 		}
 	}
 	for _, old := range earlier.records {
-		if f := g.File(old.path); f == nil || g.Place(f) < 0 {
+		if g.placeOf(old.path) < 0 {
 			changes = append(changes, changesIn(old, &record{})...)
 		}
 	}
@@ -116,10 +116,7 @@ func (r *rebinding) bind(ctx context.Context, places []int) error {
 func (r *rebinding) renumber(earlier []*record) {
 	var numbers []int32
 	for _, old := range earlier {
-		place, start := -1, len(numbers)
-		if f := r.g.File(old.path); f != nil {
-			place = r.g.Place(f)
-		}
+		place, start := r.g.placeOf(old.path), len(numbers)
 		numbers = append(numbers, slices.Repeat([]int32{-1}, len(old.outlines))...)
 		if place < 0 {
 			continue

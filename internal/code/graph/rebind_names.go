@@ -96,12 +96,11 @@ func (r *rebinding) followNames(changes []change) {
 
 // importersOf finds the kept records that load a file.
 func (r *rebinding) importersOf(name string) map[*record]bool {
-	importers := map[*record]bool{}
-	f := r.g.File(name)
-	if f == nil || r.g.Place(f) < 0 { // theirs could not be renumbered
+	importers, imported := map[*record]bool{}, r.g.placeOf(name)
+	if imported < 0 { // theirs could not be renumbered
 		return importers
 	}
-	top := r.first[r.g.Place(f)]
+	top := r.first[imported]
 	for place, kept := range r.records {
 		if !r.due[place] && slices.ContainsFunc(kept.loads, func(l load) bool { return slices.Contains(kept.run(l.files), top) }) {
 			importers[kept] = true

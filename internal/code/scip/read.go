@@ -162,14 +162,16 @@ func (r *reader) place(doc *pb.Document, relative string, folders []string, made
 		}
 		return known[text]
 	}
+	noted := draft{Document: Document{Language: strings.ToLower(doc.GetLanguage())}}
+	noted.note(doc, symbolOf)
 	for _, folder := range folders {
 		name, err := filepath.Rel(r.Root, filepath.Join(r.Root, folder, relative))
 		source, isThere := r.Source(name)
 		if err != nil || !isThere {
 			continue
 		}
-		d := &draft{Document: Document{Content: Content{Path: name}, Language: strings.ToLower(doc.GetLanguage())}, isLater: source.Modified.After(made)}
-		d.note(doc, symbolOf)
+		d := new(noted)
+		d.Path, d.isLater = name, source.Modified.After(made)
 		if mentions, fits := fit(doc, source, d.isLater, symbolOf); fits {
 			d.ID, d.mentions = source.ID, mentions
 			return d
@@ -178,9 +180,7 @@ func (r *reader) place(doc *pb.Document, relative string, folders []string, made
 		}
 	}
 	if stale == nil { // the file is gone, and with it what it defined
-		var gone draft
-		gone.note(doc, symbolOf)
-		gone.spoil()
+		noted.spoil()
 	}
 	return stale
 }
