@@ -19,7 +19,7 @@ type sample struct {
 
 // samples are logs of tiny projects, with the statuses that swebench 5.0.2 finds in them.
 // Those in recorded/ come from the real runners; those in written/ were typed after their formats.
-func samples(t *testing.T) (all []sample) {
+func samples(t testing.TB) (all []sample) {
 	lines, err := os.ReadFile("testdata/statuses.jsonl")
 	if err != nil {
 		t.Fatal(err)
@@ -54,19 +54,22 @@ func TestReadersAgreeWithTheHarness(t *testing.T) {
 	}
 }
 
-func TestDamagedLogsNeverResolveATestThatTheyDoNotName(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	all := samples(t)
-	for _, s := range all {
-		for range 20 {
+func FuzzLogs(f *testing.F) {
+	random, all := rand.New(rand.NewPCG(1, 2)), samples(f)
+	for i, s := range all {
+		f.Add(uint8(i), s.Log)
+		for range 5 {
 			other := all[random.IntN(len(all))].Log
-			log := s.Log[:random.IntN(len(s.Log))] + other[random.IntN(len(other)):] + s.Log[random.IntN(len(s.Log)):]
-			report := Grade(Spec{LogParser: s.Parser, FailToPass: []string{"no such test"}}, marked(log))
-			if report.Resolved() || report.Result == nil && report.Reason == "" {
-				t.Fatalf("%s: %+v for %q", s.Parser, report.Outcome, log)
-			}
+			f.Add(uint8(i), s.Log[:random.IntN(len(s.Log))]+other[random.IntN(len(other)):]+s.Log[random.IntN(len(s.Log)):])
 		}
 	}
+	f.Fuzz(func(t *testing.T, sample uint8, log string) {
+		parser := all[int(sample)%len(all)].Parser
+		report := Grade(Spec{LogParser: parser, FailToPass: []string{"no such test"}}, marked(log))
+		if report.Resolved() || report.Result == nil && report.Reason == "" {
+			t.Errorf("%s resolves a test that the log does not name, or gives no cause: %+v", parser, report.Outcome)
+		}
+	})
 }
 
 func TestTheLastOfANameCounts(t *testing.T) {
