@@ -8,6 +8,7 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
 	"github.com/patchwinnow/winnow/internal/code/index"
+	"github.com/patchwinnow/winnow/internal/sys/parallel"
 )
 
 // Place is the position of a file in Code, or -1.
@@ -51,7 +52,7 @@ func (g *Graph) FileLinks(ctx context.Context) ([]FileLink, error) {
 		}
 		weights, byFile := edges.nameWeights(), make([][]FileLink, len(g.code))
 		rows := sync.Pool{New: func() any { return &linkRow{at: make([]int32, len(g.code))} }}
-		err = inParallel(ctx, len(g.code), func(place int) {
+		err = parallel.Each(ctx, len(g.code), func(place int) {
 			row := rows.Get().(*linkRow)
 			defer rows.Put(row)
 			byFile[place] = edges.linksOf(int32(place), weights, row)

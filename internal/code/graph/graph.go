@@ -4,15 +4,13 @@ package graph
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/patchwinnow/winnow/internal/code/index"
 	"github.com/patchwinnow/winnow/internal/code/testfiles"
+	"github.com/patchwinnow/winnow/internal/sys/parallel"
 )
 
 // Graph is safe for concurrent use.
@@ -91,31 +89,7 @@ func (g *Graph) Each(ctx context.Context, files []*index.File, visit func(i int,
 	if err := g.Load(ctx, files); err != nil {
 		return err
 	}
-	return inParallel(ctx, len(files), func(i int) { visit(i, files[i]) })
-}
-
-func inParallel(ctx context.Context, count int, visit func(i int)) error {
-	var group errgroup.Group
-	var next atomic.Int64
-	var panicked atomic.Pointer[any]
-	for range min(runtime.GOMAXPROCS(0), count) {
-		group.Go(func() error {
-			defer func() {
-				if cause := recover(); cause != nil {
-					panicked.Store(&cause)
-				}
-			}()
-			for i := int(next.Add(1)) - 1; i < count && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				visit(i)
-			}
-			return context.Cause(ctx)
-		})
-	}
-	err := group.Wait()
-	if cause := panicked.Load(); cause != nil {
-		panic(*cause) // where the caller can recover it
-	}
-	return err
+	return parallel.Each(ctx, len(files), func(i int) { visit(i, files[i]) })
 }
 
 // LoadAll prepares for work on the whole repository: it makes Named quick.

@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/patchwinnow/winnow/internal/code/facts/wire"
+	"github.com/patchwinnow/winnow/internal/sys/parallel"
 )
 
 // A table is the records of all code in a snapshot, and what else they were made from.
@@ -122,7 +123,7 @@ func (t *table) encode(ctx context.Context) ([][]byte, error) {
 	runs := slices.Collect(slices.Chunk(t.records, recordsPerPart))
 	parts := make([][]byte, 1+len(runs))
 	parts[0] = []byte(wire.Encode(0, t.codeHead))
-	return parts, inParallel(ctx, len(runs), func(i int) { parts[1+i] = []byte(wire.Encode(uint64(1+i), codeRecords(runs[i]))) })
+	return parts, parallel.Each(ctx, len(runs), func(i int) { parts[1+i] = []byte(wire.Encode(uint64(1+i), codeRecords(runs[i]))) })
 }
 
 // decodeTable gives an empty table for parts that are absent or damaged. It fails only when ctx ends.
@@ -131,7 +132,7 @@ func decodeTable(ctx context.Context, parts []string) (*table, error) {
 	var damaged atomic.Bool
 	damaged.Store(len(parts) == 0 || wire.Decode(parts[0], 0, t.codeHead) != nil)
 	runs := slices.Collect(slices.Chunk(t.records, recordsPerPart))
-	err := inParallel(ctx, len(runs), func(i int) {
+	err := parallel.Each(ctx, len(runs), func(i int) {
 		if len(parts) != 1+len(runs) || wire.Decode(parts[1+i], uint64(1+i), codeRecords(runs[i])) != nil {
 			damaged.Store(true)
 		}

@@ -5,37 +5,16 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/patchwinnow/winnow/internal/code/facts"
+	"github.com/patchwinnow/winnow/internal/sys/parallel"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // parsingRoom bounds the bytes being parsed at once, as a syntax tree is many times the size of its text.
 var parsingRoom = sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(maxDataSize) })
-
-// inParallel hands out items in runs of a given length, on all cores, until none is left or ctx ends.
-func inParallel[T any](ctx context.Context, items []T, length int, work func(run []T)) error {
-	var next atomic.Int64
-	worker := func() {
-		for ctx.Err() == nil {
-			start := int(next.Add(int64(length))) - length
-			if start >= len(items) {
-				return
-			}
-			work(items[start:min(start+length, len(items))])
-		}
-	}
-	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0)-1, (len(items)-1)/length) {
-		others.Go(worker)
-	}
-	worker()
-	others.Wait()
-	return context.Cause(ctx)
-}
 
 // load takes the facts of files from the store, and parses those that it lacks.
 // Unless keep is set, only their summaries stay in memory.
@@ -48,7 +27,7 @@ func load(ctx context.Context, files []*File, keep bool) error {
 	}
 	defer shared.flush()
 	const longestRun = 48
-	return inParallel(ctx, files, min(longestRun, 1+len(files)/(4*runtime.GOMAXPROCS(0))), func(run []*File) {
+	return parallel.Runs(ctx, files, min(longestRun, 1+len(files)/(4*runtime.GOMAXPROCS(0))), func(run []*File) {
 		stored := shared.fetch(run)
 		for _, f := range run {
 			if ctx.Err() == nil {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/patchwinnow/winnow/internal/code/index/ignore"
+	"github.com/patchwinnow/winnow/internal/sys/parallel"
 	"github.com/patchwinnow/winnow/internal/sys/treefs"
 )
 
@@ -70,7 +71,7 @@ func (w *walk) run(ctx context.Context, top *folder) (err error) {
 	root := &entry{folder: top}
 	for level := []place{{entry: root, rules: w.rules}}; len(level) > 0; {
 		var next []place
-		err := inParallel(ctx, level, run, func(folders []place) {
+		err := parallel.Runs(ctx, level, run, func(folders []place) {
 			found := findings{make([]place, 0, 2*run), make([]place, 0, 3*run)}
 			for _, p := range folders {
 				w.visit(p, &found)
@@ -93,7 +94,7 @@ func (w *walk) run(ctx context.Context, top *folder) (err error) {
 	if root.file != nil {
 		return fmt.Errorf("cannot list %s: %s", w.root, root.file.skip.Detail)
 	}
-	return inParallel(ctx, files, 1, func(one [][]place) {
+	return parallel.Runs(ctx, files, 1, func(one [][]place) {
 		for _, p := range one[0] {
 			if ctx.Err() == nil {
 				w.examine(ctx, p)

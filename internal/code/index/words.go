@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/patchwinnow/winnow/internal/sys/parallel"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
@@ -24,7 +25,7 @@ func (s *Snapshot) spelling(name string, m mark) (files []*File) {
 			unread = append(unread, f)
 		}
 	}
-	_ = inParallel(s.ctx, unread, 1, func(run []*File) { run[0].readWords() }) // what it does not get to is listed
+	_ = parallel.Runs(s.ctx, unread, 1, func(run []*File) { run[0].readWords() }) // what it does not get to is listed
 	word := hashOf(name)
 	for _, f := range s.list {
 		may := f.Language != nil
