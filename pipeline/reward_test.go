@@ -255,6 +255,14 @@ func TestEqualPatchesRunOnceAndFewTasksStayWarm(t *testing.T) {
 	}
 }
 
+func TestAFixIsNotBlamedForAnOldTestThatFailsOnce(t *testing.T) {
+	t.Parallel()
+	e, options, _ := shellExercise(t)
+	r, task := e.rewarder(options), e.task(nil)
+	e.expect(r, task, fileSet{"lib.sh": `fixed=yes; [ $(wc -l <"$1/runs") != 1 ] || broken=yes` + "\n"}, RewardPassed, "")
+	e.expect(r, task, fileSet{"lib.sh": "fixed=yes broken=yes\n"}, RewardFailed, "old")
+}
+
 func TestCheckNamesFlakyAndUnknownTests(t *testing.T) {
 	t.Parallel()
 	e, options, _ := shellExercise(t)

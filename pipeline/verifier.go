@@ -147,6 +147,11 @@ func (v *verifier) judge(ctx context.Context, change *candidates.Change) (Reward
 	if err != nil {
 		return Reward{}, err
 	}
+	if run.breaksOnlyOldTests() { // one of which may be flaky; as in validate, only a clean whole run pardons it
+		if run, err = v.runInTime(ctx, change); err != nil {
+			return Reward{}, err
+		}
+	}
 	leaps, fault := v.unexcused(run, change), ""
 	if run.Resolved() && len(leaps) == 0 {
 		v.controls.notePass(run)

@@ -66,6 +66,10 @@ func (g *graded) ranListed() bool {
 	return false
 }
 
+func (g *graded) breaksOnlyOldTests() bool {
+	return g.ranListed() && !g.Resolved() && len(g.Result.TestsStatus.FailToPass.Failure) == 0
+}
+
 var errorName = lazy.Regexp(`\b\w+(?:Error|Exception)\b|\bE[A-Z]{4,}\b|[Cc]onnection refused`)
 
 // kind is the same for failures that look alike, and "" for one that any busy or broken machine could cause.
