@@ -25,7 +25,8 @@ func newVote() *cobra.Command {
 		Use:   "vote --verdicts FILE",
 		Short: "Rank validated candidates and name the winner",
 		Long: "Rank the candidates of a verdict file. Exits 0 when there is a winner, even one that failed\n" +
-			"its tests (tier applied); use --require to exit 1 then.",
+			"its tests (tier applied); use --require to exit 1 then. --patch prints such a winner only\n" +
+			"with --require applied.",
 		Example: "  winnow vote --verdicts verdicts.jsonl --require regression --patch | git apply",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
@@ -65,6 +66,8 @@ func (f *voteFlags) run(cmd *cobra.Command) error {
 	if f.patch {
 		if shortfall != nil {
 			return shortfall
+		} else if f.required == "" && ranking.Tier == verdict.TierApplied && !ranking.Good {
+			return no("%s; --require applied prints it all the same", ranking.TierDetail)
 		}
 		return printWinner(cmd, file.Find(*ranking.Winner), ranking)
 	}
