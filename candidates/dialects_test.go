@@ -32,8 +32,17 @@ func TestDraftsAreLeftOutInEveryFormat(t *testing.T) {
 	}
 }
 
+func TestAnswerTagsMayTouchThePatch(t *testing.T) {
+	for _, before := range []string{"", "Here it is.\n", "<think>Hm.</think>"} {
+		for _, write := range formats {
+			patch := before + "<answer>" + strings.TrimSpace(write(at(2, "-b", "+c"))) + "</answer>"
+			wantTree(t, treeOf(map[string]string{"d/f.py": "a\nb\n"}), patch, treeOf(map[string]string{"d/f.py": "a\nc\n"}))
+		}
+	}
+}
+
 func TestAnyTextSurvivesAsContent(t *testing.T) {
-	pieces := []string{"<think>", "</think>", "[THINK]", "<|end|>", "</answer>", "No.", " ", "x", `"edits":`, "<write_to_file>"}
+	pieces := []string{"<think>", "</think>", "[THINK]", "<|end|>", "<answer>", "</answer>", "No.", " ", "x", `"edits":`, "<write_to_file>"}
 	property := func(picks [][]uint8) bool {
 		lines, text := []string{" a"}, "a\n"
 		for _, pick := range picks {

@@ -33,7 +33,7 @@ var thoughts = []thoughtMarks{
 }
 
 var (
-	answerStart = lazy.Regexp(`^\s*(?:(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>|<answer>|<\|\w+_(?i:solution|response)\|>)? *`)
+	answerStart = lazy.Regexp(`^\s*(?:(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>|<\|\w+_(?i:solution|response)\|>)? *`)
 	answerEnd   = lazy.Regexp(`(?:</answer>|<\|(?:return|end|\w+_(?i:solution|response))\|>)\s*$`)
 )
 
@@ -44,7 +44,7 @@ func (c *Candidate) withoutReasoning(lines []string) []string {
 	}
 	var answer, dropped []string
 	var inside *thoughtMarks
-	content := contentLines(lines)
+	content, tagged, tried := contentLines(lines), false, false
 	for i, line := range lines {
 		for !content[i] && line != "" {
 			if inside == nil {
@@ -63,6 +63,11 @@ func (c *Candidate) withoutReasoning(lines []string) []string {
 			dropped, inside = append(dropped, line[:end]), nil
 			line = line[end+len(answerStart().FindString(line[end:])):]
 		}
+		if rest, opens := strings.CutPrefix(strings.TrimLeft(line, " "), "<answer>"); opens && inside == nil && !tried {
+			if tried, tagged = true, !holdsEdit(answer); tagged { // after an edit has begun it may be a file's text
+				line = strings.TrimLeft(rest, " ")
+			}
+		}
 		if inside != nil {
 			dropped = append(dropped, line)
 		} else if line != "" {
@@ -70,7 +75,7 @@ func (c *Candidate) withoutReasoning(lines []string) []string {
 		}
 	}
 	switch {
-	case dropped == nil:
+	case dropped == nil && (!tagged || answer == nil):
 		return lines
 	case inside != nil:
 		c.problem(0, "", Truncated, "the candidate ends inside its reasoning, before %s", inside.end)
@@ -80,7 +85,7 @@ func (c *Candidate) withoutReasoning(lines []string) []string {
 	default:
 		c.problem(0, "", Malformed, "the only edits are drafts inside the reasoning")
 	}
-	if last := len(answer) - 1; last >= 0 && answerEnd().MatchString(answer[last]) && !content[len(lines)-1] {
+	if last := len(answer) - 1; last >= 0 && answerEnd().MatchString(answer[last]) && (tagged || !content[len(lines)-1]) {
 		answer[last] = answerEnd().ReplaceAllString(answer[last], "\n")
 	}
 	return answer
