@@ -39,6 +39,8 @@ type listing struct {
 	stems map[string]bool
 	// declared are the folders of pytest's testpaths that hold no source.
 	declared map[string]bool
+	// links are the symbolic links, by their target.
+	links map[string][]string
 }
 
 // New returns an index that reads the tree only when a name alone cannot decide.
@@ -164,7 +166,15 @@ func (x *Index) Has(name string) bool {
 
 func (x *Index) mayBeSupport(name string) bool {
 	return NamedAsTest(name) || isLikelyName(name) || x.singledOut(name) || x.supportFolder(name) != "" ||
-		x.isSnapshot(name)
+		x.isSnapshot(name) || x.isLinkedExample(name)
+}
+
+var examples = lazy.Regexp(`(?:^|/)(?:docs?|examples?)/`)
+
+// isLinkedExample recognises a helper that the tests share with the manual. Other links from tests often lead to the source.
+func (x *Index) isLinkedExample(name string) bool {
+	return examples().MatchString(name) &&
+		slices.ContainsFunc(x.listing().links[name], func(link string) bool { return x.supportFolder(link) != "" })
 }
 
 var snapshotName = lazy.Regexp(`\.(?:snap(?:shot)?|ambr|golden|(?:approved|verified)\.\w+)$|(?:^|/)tap-snapshots/`)
@@ -199,10 +209,14 @@ func (x *Index) supportFolder(name string) string {
 }
 
 func (x *Index) list() listing {
-	l := listing{suites: map[string]bool{}, stems: map[string]bool{}, declared: map[string]bool{}}
+	l := listing{suites: map[string]bool{}, stems: map[string]bool{}, declared: map[string]bool{}, links: map[string][]string{}}
 	_ = fs.WalkDir(x.tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			l.files = append(l.files, name)
+		} else if err == nil && entry.Type()&fs.ModeSymlink != 0 {
+			target, _ := fs.ReadLink(x.tree, name) // an unreadable link leads to its folder
+			target = path.Join(path.Dir(name), target)
+			l.links[target] = append(l.links[target], name)
 		}
 		return nil // an unreadable folder holds no tests that we could name
 	})

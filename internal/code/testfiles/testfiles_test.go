@@ -1,6 +1,7 @@
 package testfiles_test
 
 import (
+	"io/fs"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -37,6 +38,21 @@ func TestAFoldersNameAloneDecidesNothing(t *testing.T) {
 			if index.IsTest(name) != want {
 				t.Errorf("IsTest(%s) = %t", name, !want)
 			}
+		}
+	}
+}
+
+func TestAnExampleThatTheTestsLinkToSupportsThem(t *testing.T) {
+	link := func(target string) *fstest.MapFile {
+		return &fstest.MapFile{Data: []byte(target), Mode: fs.ModeSymlink}
+	}
+	index := testfiles.New(fstest.MapFS{
+		"tests/test_a.py": {}, "tests/coerce.py": link("../docs/coerce.py"), "tests/lib.py": link("../lib.py"),
+		"lib.py": {}, "docs/coerce.py": {}, "docs/conf.py": {}, "conf.py": link("docs/conf.py"),
+	})
+	for name, want := range map[string]bool{"docs/coerce.py": true, "lib.py": false, "docs/conf.py": false} {
+		if index.IsTest(name) != want {
+			t.Errorf("IsTest(%s) = %t", name, !want)
 		}
 	}
 }

@@ -85,14 +85,14 @@ func TestOnlyTheRunnersSettingsAreSetAside(t *testing.T) {
 
 func TestANewFileMayNotShadowAPackage(t *testing.T) {
 	g := guardOf(map[string]string{
-		"app/__init__.py": "", "requirements.txt": "Shape-Check>=1\n", "pytest.ini": "[pytest]\npythonpath = lib\n",
-		"test_a.py": "", "node_modules/ours/index.js": "",
+		"app/__init__.py": "", "requirements.txt": "Shape-Check>=1\n", "pytest.ini": "[pytest]\npythonpath = lib tests\n",
+		"test_a.py": "", "tests/coerce.py": "", "node_modules/ours/index.js": "",
 	}, "pytest")
 	for want, names := range map[bool]string{
-		true: "json.py yaml/__init__.py src/yaml.py lib/json.pyc shape_check.py " +
+		true: "json.py yaml/__init__.py src/yaml.py lib/json.pyc shape_check.py lib/coerce.py " +
 			"node_modules/chai/index.js a/node_modules/@x/y/i.js",
 		false: "missing.py missing/__init__.py app/json.py app/yaml/__init__.py yaml/data.py tools/json.py " +
-			"node_modules/ours/more.js",
+			"node_modules/ours/more.js app/coerce.py",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			_, aside := g.Split(&candidates.Change{Files: []candidates.File{{Path: name, New: blob("x")}}})

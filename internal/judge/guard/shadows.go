@@ -39,7 +39,21 @@ func (g *Guard) addsNodePackage(f candidates.File) bool {
 }
 
 func (g split) shadows(f candidates.File) bool {
-	return slices.ContainsFunc(g.newModules(f), func(m topModule) bool { return g.requires(m.root, m.name) || g.installed()[m.name] })
+	return slices.ContainsFunc(g.newModules(f), func(m topModule) bool {
+		return g.requires(m.root, m.name) || g.isHelper(m.name) || g.installed()[m.name]
+	})
+}
+
+// isHelper reports whether the tests import a top-level module from among their own files.
+func (g *Guard) isHelper(module string) bool {
+	for root := range g.Packages.Roots() {
+		for _, name := range []string{path.Join(root, module+".py"), path.Join(root, module, "__init__.py")} {
+			if g.Tests.Has(name) && g.Tests.IsTest(name) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // findInstalled asks about all of a change's new modules at once.
