@@ -69,10 +69,17 @@ func Refusal(reasons ...string) string {
 	return strings.TrimSuffix(first, "; the nearest lines are:")
 }
 
-// LastLine is the end of a program's output in brackets, to follow a sentence, or "".
+// LastLine is the end of a program's output in brackets, to follow a sentence, or "". An error just above is preferred.
 func LastLine(text string) string {
 	if text = strings.TrimSpace(text); text == "" {
 		return ""
 	}
-	return fmt.Sprintf(" (%.200s)", text[strings.LastIndexByte(text, '\n')+1:])
+	lines := strings.Split(text, "\n")
+	last := lines[len(lines)-1]
+	for _, line := range lines[max(len(lines)-4, 0):] {
+		if strings.Contains(strings.ToLower(line), "error:") {
+			last = line
+		}
+	}
+	return fmt.Sprintf(" (%.200s)", strings.TrimSpace(last))
 }
