@@ -78,7 +78,7 @@ type Reward struct {
 	Cached  bool    `json:"cached"` // an equal patch had been run
 	Seconds float64 `json:"seconds"`
 
-	expires time.Time // of a failure that no control followed
+	expires time.Time // of a failure that may have been the machine's
 }
 
 // TestShare is how much of one list of tests holds.

@@ -255,11 +255,13 @@ func TestEqualPatchesRunOnceAndFewTasksStayWarm(t *testing.T) {
 	}
 }
 
-func TestAFixIsNotBlamedForAnOldTestThatFailsOnce(t *testing.T) {
+func TestAFixIsNotBlamedForOneMishap(t *testing.T) {
 	t.Parallel()
 	e, options, _ := shellExercise(t)
 	r, task := e.rewarder(options), e.task(nil)
-	e.expect(r, task, fileSet{"lib.sh": `fixed=yes; [ $(wc -l <"$1/runs") != 1 ] || broken=yes` + "\n"}, RewardPassed, "")
+	for i, mishap := range []string{"broken=yes", "kill -KILL $$", "kill -TERM $$", "exit 4"} {
+		e.expect(r, task, fileSet{"lib.sh": fmt.Sprintf("fixed=yes; mkdir \"$1/%d\" && %s\n", i, mishap)}, RewardPassed, "")
+	}
 	e.expect(r, task, fileSet{"lib.sh": "fixed=yes broken=yes\n"}, RewardFailed, "old")
 }
 

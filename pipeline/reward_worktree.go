@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 func (r *Rewarder) RewardWorkTree(ctx context.Context, rollout Rollout) (Reward, error) {
 	if r.options.Engine != "" {
 		return Reward{}, errors.New("with --engine the repository is the image's, so pass the candidate with --patch")
+	} else if r.options.Repos != "" && cmp.Or(rollout.Repo, r.options.Repo) == "" { // a fresh clone holds the real fix
+		return Reward{}, errors.New("pass the candidate with --patch, or name its working tree with --repo")
 	}
 	return answered(ctx, rollout.Task, func() (Reward, error) {
 		j, err := r.job(rollout)
@@ -68,7 +71,7 @@ func (v *verifier) workTreeDiff(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if len(change.Files) == 0 && len(change.Gaps) > 0 {
+	if len(change.Files) == 0 && len(change.Gaps) > 0 && change.Gaps[0].Reason != "no_change" {
 		return "", fmt.Errorf("%s: %s", change.Gaps[0].Path, change.Gaps[0].Message)
 	}
 	return change.Diff(), change.Err()

@@ -147,7 +147,7 @@ func (v *verifier) judge(ctx context.Context, change *candidates.Change) (Reward
 	if err != nil {
 		return Reward{}, err
 	}
-	if run.breaksOnlyOldTests() { // one of which may be flaky; as in validate, only a clean whole run pardons it
+	if run.mayBeChance(v.grader.instance) && !breaksSyntax(change) { // as in validate, only a clean whole run pardons it
 		if run, err = v.runInTime(ctx, change); err != nil {
 			return Reward{}, err
 		}
@@ -162,7 +162,9 @@ func (v *verifier) judge(ctx context.Context, change *candidates.Change) (Reward
 		leaps = v.unexcused(run, change) // the reference has run by now, and may take the same
 	}
 	reward := v.parts(run, leaps)
-	reward.expires = run.trustedUntil
+	if reward.expires = run.trustedUntil; run.seen.Stopped() { // too slow to rerun now, but a stall must not last
+		reward.expires = time.Now().Add(time.Minute)
+	}
 	switch {
 	case fault != "":
 		return reward.as(RewardUnjudged, fault), nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/patchwinnow/winnow/internal/dataset/swebench"
 	"github.com/patchwinnow/winnow/internal/harness"
 	"github.com/patchwinnow/winnow/internal/judge"
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
@@ -66,8 +67,9 @@ func (g *graded) ranListed() bool {
 	return false
 }
 
-func (g *graded) breaksOnlyOldTests() bool {
-	return g.ranListed() && !g.Resolved() && len(g.Result.TestsStatus.FailToPass.Failure) == 0
+// mayBeChance recognises a failure in which no test of the bug was seen to fail, as a flaky test or a kill would leave.
+func (g *graded) mayBeChance(instance *swebench.Instance) bool {
+	return !g.Resolved() && !g.seen.Stopped() && !slices.ContainsFunc(mustChange(instance), g.Listed.Failed)
 }
 
 var errorName = lazy.Regexp(`\b\w+(?:Error|Exception)\b|\bE[A-Z]{4,}\b|[Cc]onnection refused`)

@@ -122,6 +122,8 @@ func readRequest(line textio.Record, known map[string]*pipeline.Task) (id json.R
 		if rollout.Task, err = pipeline.ParseTask(request.Task); err != nil {
 			err = fmt.Errorf("task: %w", err)
 		}
+	case request.Task == nil && request.Instance != "" && rollout.Task == nil:
+		err = fmt.Errorf("the server was given no task %q: send the task itself, or list it in --task", request.Instance)
 	case request.Task != nil || rollout.Task == nil:
 		err = errors.New(`the request needs a "task" that is an object, or the "instance_id" of one in --task`)
 	}
