@@ -118,20 +118,20 @@ func (d *DeadCode) Text() string {
 	}
 	p.omitted(d.Omitted, "symbol", "raise limit")
 	p.omitted(d.Doubtful, "doubtful symbol", "lower the least confidence")
-	section := func(total, shown int, noun string, row func(i int) string) {
+	section := func(total, shown int, noun, remark string, row func(i int) string) {
 		if total > 0 {
-			p.line("%s", render.Count(total, noun))
+			p.line("%s%s", render.Count(total, noun), remark)
 		}
 		for i := range shown {
 			p.line("  %s", row(i))
 		}
 		p.omitted(total-shown, noun, "raise limit")
 	}
-	section(d.TotalFiles, len(d.Files), "dead file", func(i int) string { return d.Files[i] })
-	section(d.TotalUnusedExports, len(d.UnusedExports), "unused export", func(i int) string {
+	section(d.TotalFiles, len(d.Files), "dead file", "", func(i int) string { return d.Files[i] })
+	section(d.TotalUnusedExports, len(d.UnusedExports), "unused export", ", leaving out uses in tests", func(i int) string {
 		return fmt.Sprintf("[%s] @%d", d.UnusedExports[i].StableID, d.UnusedExports[i].StartLine)
 	})
-	section(d.TotalScaffolding, len(d.Scaffolding), "marker", func(i int) string {
+	section(d.TotalScaffolding, len(d.Scaffolding), "marker", "", func(i int) string {
 		return fmt.Sprintf("%s:%d %s", d.Scaffolding[i].Path, d.Scaffolding[i].Line, d.Scaffolding[i].Text)
 	})
 	return p.String()

@@ -33,6 +33,19 @@ type Target struct {
 	Symbols []Symbol
 	Module  *Module
 	unnamed *unnamed
+	// fallbacks is what a Python name means when its import is not what holds. It adds references, and tells nothing of types.
+	fallbacks *[]Symbol
+}
+
+// Meanings is Symbols, and what the name stands for in other branches. It must not be changed.
+func (t Target) Meanings() []Symbol { return t.orFallbacks(t.Symbols) }
+
+// orFallbacks adds t's fallbacks to the symbols, without changing that list.
+func (t Target) orFallbacks(symbols []Symbol) []Symbol {
+	if t.fallbacks == nil {
+		return symbols
+	}
+	return slices.Concat(symbols, without(*t.fallbacks, func(s Symbol) bool { return slices.Contains(symbols, s) }))
 }
 
 // Module is what an import names: a file, a package or a namespace.

@@ -15,7 +15,26 @@ type pythonRules struct {
 
 func newPythonRules(g *Graph) rules { return pythonRules{pythonModules: newPythonModules(g)} }
 
+// imported gives a global's import, as fallbacks, what the name stands for in the other branches of an if or a try.
 func (p pythonRules) imported(w *walk, from *index.File, imported *facts.Import) Target {
+	t := p.brought(w, from, imported)
+	if !t.exists() || imported.Within != facts.Top || imported.Alias == "" {
+		return t
+	}
+	isBranch := func(other facts.Traits) bool { return (imported.Traits | other).Has(facts.Conditional) }
+	others := without(w.g.Inside(Top(from), imported.Alias), func(s Symbol) bool { return !isBranch(s.Facts().Traits) })
+	for i := range from.Facts().Imports {
+		if other := &from.Facts().Imports[i]; other != imported && other.Alias == imported.Alias && other.Within == facts.Top && isBranch(other.Traits) {
+			others = slices.Concat(others, p.brought(w, from, other).Meanings())
+		}
+	}
+	if len(others) > 0 {
+		t.fallbacks = new(t.orFallbacks(others))
+	}
+	return t
+}
+
+func (p pythonRules) brought(w *walk, from *index.File, imported *facts.Import) Target {
 	module := imported.Module
 	if imported.Traits.Has(facts.Rooted) {
 		if whole := p.find(from, module); whole.Status != InModule {

@@ -53,7 +53,7 @@ func (m *summer) target(t Target, depth int) {
 			m.words(t.Module.Files[0].Path)
 		}
 	}
-	for _, s := range t.Symbols {
+	for _, s := range t.Meanings() {
 		if m.words(s.File.Path); !s.IsTop() {
 			m.words(m.w.g.numberedNames(s.File)[s.Index])
 		}

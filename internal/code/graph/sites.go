@@ -39,14 +39,17 @@ type Edge struct {
 // bound lists what one of a file's references is bound to, given what Bind said of it. That is nothing, and
 // still a binding, for what is local or from outside the repository. The caller must not change the list.
 func (g *Graph) bound(f *index.File, ref int, t Target) ([]Symbol, Tier) {
-	if symbols, isKnown := g.compiled(f, ref, t); isKnown {
-		return symbols, Compiler
+	if t.fallbacks != nil && f.Facts().Refs[ref].Role == facts.Imports { // an import is no use of what stands in for it
+		t.fallbacks = new(without(*t.fallbacks, func(s Symbol) bool { return s.File == f }))
 	}
-	switch {
-	case t.Status == Found && t.Symbols[0].File == f:
-		return t.Symbols, SameFile
+	if symbols, isKnown := g.compiled(f, ref, t); isKnown {
+		return t.orFallbacks(symbols), Compiler
+	}
+	switch symbols := t.Meanings(); {
+	case len(symbols) > 0 && symbols[0].File == f:
+		return symbols, SameFile
 	case t.exists():
-		return t.Symbols, ViaImport
+		return symbols, ViaImport
 	}
 	return nil, Ambiguous
 }
@@ -207,7 +210,7 @@ func sortEdges(edges []Edge) {
 func (g *Graph) aliasesIn(f *index.File, name string, isWanted func(Symbol) bool) (aliases []string) {
 	for i, imported := range f.Facts().Imports {
 		wholeModule := imported.Name == "" && name == "default" // CommonJS's module.exports = f
-		if (imported.Name == name || wholeModule) && imported.Alias != name && slices.ContainsFunc(g.Imported(f, i).Symbols, isWanted) {
+		if (imported.Name == name || wholeModule) && imported.Alias != name && slices.ContainsFunc(g.Imported(f, i).Meanings(), isWanted) {
 			aliases = append(aliases, imported.Alias)
 		}
 	}

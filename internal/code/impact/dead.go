@@ -99,13 +99,14 @@ func (a *Analysis) DeadCode(ctx context.Context, options DeadOptions) (*Remains,
 	return remains, nil
 }
 
-// isJudged leaves out what lives and dies with its holder: fields, locals and prototypes. Nobody edits generated or vendored code.
+// isJudged leaves out what lives and dies with its holder: fields, locals and prototypes. Nobody edits generated or vendored code,
+// and nothing refers to a style's rule.
 func isJudged(s graph.Symbol) bool {
 	if s.IsTop() || s.File.Facts().Traits.Has(facts.Generated) ||
 		testfiles.IsVendored(s.File.Path) {
 		return false
 	}
-	return !followsHolder(s) && !s.Facts().Traits.Has(facts.Abstract|facts.Assigned) && s.Facts().Kind != facts.Module
+	return !followsHolder(s) && !s.Facts().Traits.Has(facts.Abstract|facts.Assigned) && s.Facts().Kind != facts.Module && s.Facts().Kind != facts.Rule
 }
 
 func followsHolder(s graph.Symbol) bool {

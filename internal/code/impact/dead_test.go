@@ -84,6 +84,8 @@ func Offered() {}
 		{library, DeadOptions{}, always},
 		{library, DeadOptions{IncludeTests: true}, always + "; 1 _left_over"},
 		{"-- package.json --\n{}\n-- a.ts --\ndeclare module 'b' { interface Added {} }\ninterface Spare {}", DeadOptions{}, "0.4 b.Added; 1 Spare"},
+		{"-- a.py --\nfrom b import KEPT, f\nf()\n-- b.py --\n_PART = 1\nKEPT = [_PART]\nSPARE = 1\ndef f(): pass", DeadOptions{}, "0.4 _PART; 0.4 KEPT; 1 SPARE"},
+		{"-- package.json --\n{\"main\": \"a.js\"}\n-- a.css --\nimg.logo { margin: 0 }", DeadOptions{Program: true}, ""},
 		{program, DeadOptions{}, "0.4 disk.String; 1 disk.spare; 1 tape; 1 tape.save"},
 		{program, DeadOptions{Program: true}, "1 Offered; 0.4 disk.String; 1 disk.spare; 1 tape; 1 tape.save"},
 	} {

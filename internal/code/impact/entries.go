@@ -46,7 +46,7 @@ func (a *Analysis) newEntries() *entries {
 }
 
 func (e *entries) reexport(t graph.Target, whole bool) {
-	for _, s := range t.Symbols {
+	for _, s := range t.Meanings() {
 		e.reexported[s] = true
 	}
 	if whole && t.Status == graph.InModule {
@@ -121,7 +121,7 @@ func (e *entries) isEntry(s graph.Symbol) bool {
 	if followsHolder(s) {
 		return false
 	}
-	if d.Traits.Has(facts.Entry|facts.Decorated) || d.Name == "_" || d.Name == "main" && d.Parent == facts.Top || holdsMain(s) || isFallback(s) {
+	if d.Traits.Has(facts.Entry|facts.Decorated) || d.Name == "_" || d.Name == "main" && d.Parent == facts.Top || holdsMain(s) {
 		return true
 	}
 	if owner, ok := e.g.OwnerOf(s); ok && (s.Constructs(owner) || owner.IsInterface() || d.Traits.Has(facts.Overrides) && len(e.g.Overridden(s)) == 0) {
@@ -164,6 +164,9 @@ func (e *entries) doubt(s graph.Symbol, quoted *quotedNames) string {
 	}
 	d, file := s.Facts(), s.File.Facts()
 	owner, isMember := e.g.OwnerOf(s)
+	if importer := e.idleImporter(s); importer != nil {
+		return importer.Path + " imports it without using it"
+	}
 	switch {
 	case quoted.names[d.Name] || quoted.startOf(d.Name):
 		return "a string or a file of settings has its name"
@@ -181,6 +184,16 @@ func (e *entries) doubt(s graph.Symbol, quoted *quotedNames) string {
 		return "nothing imports its file, which a framework may load by its path"
 	}
 	return ""
+}
+
+// idleImporter finds a file that only passes s on, and would no longer load without it.
+func (e *entries) idleImporter(s graph.Symbol) *index.File {
+	for use := range e.edges.In(s) {
+		if f := use.From.File; use.Role == facts.Imports && f != s.File && !e.hasUser(s, func(user graph.Symbol) bool { return user.File == f }) {
+			return f
+		}
+	}
+	return nil
 }
 
 func (e *entries) isWhole(typ graph.Symbol) bool {

@@ -39,13 +39,6 @@ func (a *Analysis) dependents(s graph.Symbol, visit func(link)) {
 		named = named || use.Role != facts.Imports && !a.edges.Contains(s, use.From)
 		visit(linkOf(use, a.confidenceOf(use)))
 	}
-	if d.Traits.Has(facts.Conditional) && d.Parent == facts.Top && isFallback(s) {
-		for _, ref := range s.File.Facts().Refs {
-			if ref.Name == d.Name && ref.From.Form == facts.OfImport {
-				visit(link{from: graph.Symbol{File: s.File, Index: ref.Within}, kind: kindOf(ref.Role), confidence: Likely, tier: graph.SameFile})
-			}
-		}
-	}
 	owner, isMember := a.edges.OwnerOf(s)
 	if isMember {
 		a.dispatchers(s, owner, func(l link) { named = true; visit(l) })
@@ -63,11 +56,6 @@ func (a *Analysis) dependents(s graph.Symbol, visit func(link)) {
 	case !isMember && !named: // registered, or found by a name that is made at run time
 		visit(link{from: graph.Top(s.File), kind: byHolding, confidence: Potential})
 	}
-}
-
-// isFallback reports whether a conditional global stands in for an import that may not happen, to which its references are bound.
-func isFallback(s graph.Symbol) bool {
-	return slices.ContainsFunc(s.File.Facts().Imports, func(i facts.Import) bool { return i.Alias == s.Facts().Name })
 }
 
 // isOutOfReach keeps a test's own stand-ins from seeming to serve other files, by a name or through a base.
