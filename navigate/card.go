@@ -99,6 +99,9 @@ func (v *view) all(target string) ([]graph.Symbol, error) {
 	if symbols := v.Lookup(strings.TrimPrefix(strings.TrimSpace(target), v.repo.root+"/")); len(symbols) > 0 {
 		return symbols, nil
 	}
+	if f, err := v.file(target); err == nil {
+		return nil, notFoundf("%s is a file, not a symbol; importers lists what imports it, and skeleton what it declares", f.Path)
+	}
 	similar, err := v.Similar(v.ctx, target, maxSuggestions)
 	if err != nil {
 		return nil, err

@@ -123,7 +123,7 @@ func (r *Repo) Refs(ctx context.Context, q RefsRequest) (*Refs, error) {
 		if !v.areTwins(symbols) {
 			refs.Binding.Status = "ambiguous"
 		}
-		refs.Coverage = v.coverage(&refs.Answer, symbols)
+		refs.Coverage = v.coverage(&refs.Answer, symbols, edges)
 		refs.Overriders = []string{}
 		if refs.Binding.Status == "bound" {
 			refs.Overriders = v.ids(v.Overriders(definitionAmong(symbols)))
@@ -148,7 +148,7 @@ func (v *view) explainUndeclared(name string, err error) error {
 }
 
 // coverage is partial if a file that may use the symbols was skipped or has text that could not be parsed, or if some kind of use is not seen.
-func (v *view) coverage(a *Answer, symbols []graph.Symbol) Verdict {
+func (v *view) coverage(a *Answer, symbols []graph.Symbol, edges []graph.Edge) Verdict {
 	if !symbols[0].File.Language.IsCode() {
 		a.note("references to keys and headings are not tracked")
 		return Verdict{"not_checked"}
@@ -162,6 +162,9 @@ func (v *view) coverage(a *Answer, symbols []graph.Symbol) Verdict {
 		if family := s.File.Language.Family; !families[family] {
 			families[family], doubtful = true, append(doubtful, v.skippedCode(family)...)
 		}
+	}
+	if i := slices.IndexFunc(edges, graph.Edge.StoresFunction); i >= 0 {
+		unseen = append(unseen, fmt.Sprintf("calls by another name, through the object at %s:%d,", edges[i].From.File.Path, edges[i].Ref.Line))
 	}
 	for _, f := range v.Mentioning(symbols[0].Facts().Name) {
 		if f.Language != nil && families[f.Language.Family] && len(f.Facts().ErrorLines) > 0 {

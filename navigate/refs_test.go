@@ -191,3 +191,70 @@ import './a'
 		t.Errorf("export type * is not only for types:\n%s", got.Text())
 	}
 }
+
+func TestAFallbackHasTheUsesOfItsImport(t *testing.T) {
+	repo, _ := open(t, `
+-- compat.py --
+from urllib.request import bypass
+if WINDOWS:
+    def bypass(): pass
+try:
+    from socks import Manager
+except ImportError:
+    def Manager(): pass
+try:
+    from fast import load
+except ImportError:
+    from slow import load
+def run(): bypass(); Manager(); load()
+-- slow.py --
+def load(): pass
+-- user.py --
+import compat
+from compat import Manager as M
+def go(): M(); compat.bypass()
+`)
+	const here = "compat.py  (same-file, 1)\n  run calls @12\n"
+	for target, want := range map[string]string{
+		"bypass":  "2 references in 2 files\n" + here + "user.py  (resolved-via-import, 1)\n  go calls @3\n",
+		"Manager": "3 references in 2 files\n" + here + "user.py  (resolved-via-import, 2)\n  (module level) imports @2\n  go calls @3\n",
+		"load":    "run calls @12\n",
+	} {
+		if got := afterReceipt(must(repo.Refs(t.Context(), navigate.RefsRequest{Target: target}))(t)); !strings.HasSuffix(got, want) {
+			t.Errorf("refs %s:\n%swant:\n%s", target, got, want)
+		}
+	}
+}
+
+func TestAFunctionThatEscapesInAnObject(t *testing.T) {
+	repo, _ := open(t, `
+-- types.ts --
+export type Plugin = { generate(): void }
+-- plugin.ts --
+export function enable() {
+  function generate() {}
+  load({ generate })
+}
+-- user.ts --
+import { Plugin } from "./types"
+export function finish(p: Plugin) { p.generate() }
+-- common.js --
+function listed() {}
+module.exports = { listed }
+`)
+	refs := func(target string) *navigate.Refs {
+		return must(repo.Refs(t.Context(), navigate.RefsRequest{Target: target}))(t)
+	}
+	if got := refs("generate"); len(got.Definitions) != 2 || got.Binding.Status != "ambiguous" {
+		t.Errorf("a signature hides the function:\n%s", got.Text())
+	}
+	if got := refs("enable.generate"); got.Coverage.Status != "partial" || !strings.Contains(got.Text(), "user.ts  (name-only-ambiguous, 1)\n  finish calls @2") {
+		t.Errorf("the call through the object:\n%s", got.Text())
+	}
+	if got := refs("listed"); got.Coverage.Status != "complete" {
+		t.Errorf("an export is taken to escape:\n%s", got.Text())
+	}
+	if _, err := repo.Refs(t.Context(), navigate.RefsRequest{Target: "user.ts"}); err == nil || !strings.Contains(err.Error(), "importers") {
+		t.Errorf("a file as the target: %v", err)
+	}
+}

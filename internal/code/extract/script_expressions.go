@@ -11,7 +11,11 @@ import (
 func (s *script) expression(n syntax.Node) facts.Value {
 	switch n.Kind() {
 	case "identifier", "shorthand_property_identifier":
-		return s.identifier(n)
+		value := s.identifier(n)
+		if s.isStored(n) {
+			s.ref(value).Traits |= facts.Stored
+		}
+		return value
 	case "this":
 		if !s.context.Has(facts.Deferred) && s.class == nil { // in CommonJS it is the exports
 			s.exportsAnything(n)
@@ -79,6 +83,15 @@ func (s *script) expression(n syntax.Node) facts.Value {
 		s.children(n)
 	}
 	return facts.Value{}
+}
+
+// isStored reports whether a name is a value in an object literal, other than CommonJS's list of exports.
+func (s *script) isStored(name syntax.Node) bool {
+	holder := name.Parent()
+	if holder.Kind() == "pair" {
+		holder = holder.Parent()
+	}
+	return holder.Kind() == "object" && !s.isExports(holder.Parent().Child("left"))
 }
 
 func (s *script) identifier(n syntax.Node) facts.Value {

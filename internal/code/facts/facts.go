@@ -245,6 +245,7 @@ const (
 	Written // assigned to
 	OfMacro // it can only name a macro
 	Key     // a key of an object literal or a JSX attribute, whose From is the type that its place asks for
+	Stored  // a value in an object literal
 
 	// Of parameters.
 	Optional // also of a Python import whose failure is provided for

@@ -13,6 +13,11 @@ func (s Symbol) IsInterface() bool {
 	return s.Facts().Kind == facts.Interface || s.Facts().Kind == facts.Protocol
 }
 
+// isSignature reports whether s only describes what is written elsewhere.
+func (s Symbol) isSignature() bool {
+	return s.Facts().Traits.Has(facts.Abstract) || s.Parent().IsInterface() || s.Parent().Facts().Kind == facts.TypeAlias
+}
+
 // Constructs reports whether s, a member of owner, runs when one of those is made.
 func (s Symbol) Constructs(owner Symbol) bool {
 	d := s.Facts()
@@ -73,15 +78,23 @@ func (g *Graph) MayReceive(edge Edge, typ Symbol) bool {
 }
 
 // UsesOf is RefsTo with the references that can run the symbols without naming them: those to a member whose
-// place one takes, and the calls of a constructor's type. The To of such an edge is what it does name.
+// place one takes, the calls of a constructor's type, and those through an object that holds a function.
+// The To of such an edge is what it does name.
 func (g *Graph) UsesOf(ctx context.Context, symbols ...Symbol) ([]Edge, error) {
 	edges, err := g.RefsTo(ctx, symbols...)
 	if err != nil {
 		return nil, err
 	}
-	listed, owners := map[*facts.Ref]bool{}, map[Symbol][]Symbol{}
+	listed, owners, stored := map[*facts.Ref]bool{}, map[Symbol][]Symbol{}, map[Symbol]bool{}
 	for _, edge := range edges {
-		listed[edge.Ref] = true
+		if listed[edge.Ref] = true; edge.StoresFunction() {
+			stored[edge.To] = true
+		}
+	}
+	for _, s := range symbols {
+		if stored[s] {
+			edges = append(edges, g.throughObjects(s, listed)...)
+		}
 	}
 	var named []Symbol
 	for _, s := range symbols {
@@ -116,4 +129,26 @@ func (g *Graph) UsesOf(ctx context.Context, symbols ...Symbol) ([]Edge, error) {
 	}
 	sortEdges(edges)
 	return edges, err
+}
+
+// StoresFunction reports whether the reference puts a function in an object, through which any code may then call it.
+func (e Edge) StoresFunction() bool {
+	return e.Ref.Traits.Has(facts.Stored) && e.To.Facts().Kind.IsFunction()
+}
+
+// throughObjects guesses that x.name means a stored function, unless it is bound to more than a signature. It marks them as listed.
+func (g *Graph) throughObjects(s Symbol, listed map[*facts.Ref]bool) (edges []Edge) {
+	name := s.Facts().Name
+	for _, f := range onlyCode(g.Mentioning(name)) {
+		for i := range f.Facts().Refs {
+			ref := &f.Facts().Refs[i]
+			if ref.Name != name || !ref.Traits.Has(facts.Member) || ref.Traits.Has(facts.Key) || listed[ref] || f.Language.Family != s.File.Language.Family {
+				continue
+			}
+			if meanings, tier := g.Meanings(f, i); !tier.IsBound() || slices.ContainsFunc(meanings, Symbol.isSignature) {
+				edges, listed[ref] = append(edges, Edge{Symbol{f, ref.Within}, s, ref, Ambiguous}), true
+			}
+		}
+	}
+	return edges
 }

@@ -44,9 +44,9 @@ func (g *Graph) Lookup(target string) []Symbol {
 		},
 	} {
 		if matches := slices.DeleteFunc(slices.Clone(named), func(s Symbol) bool { return !fits(s) }); len(matches) > 0 {
-			// A field or a nested function is meant only when nothing more prominent has the name.
+			// A field or a nested function is meant only when nothing more prominent has the name. A signature is not that.
 			prominent := slices.DeleteFunc(slices.Clone(matches), func(s Symbol) bool { return !s.IsListed() })
-			if len(prominent) > 0 {
+			if slices.ContainsFunc(prominent, func(s Symbol) bool { return !s.isSignature() }) {
 				return prominent
 			}
 			return matches
