@@ -20,6 +20,7 @@ type AffectedTestsRequest struct {
 // AffectedTests is test files, nearest first.
 type AffectedTests struct {
 	Answer
+	Base string `json:"base"` // what the change is from, in words
 	// Complete says that there are no Doubts. Without it, a short or empty list does not mean that other tests are safe.
 	Complete  bool `json:"complete"`
 	SuiteSize int  `json:"suite_size"` // the test files before the change
@@ -60,7 +61,7 @@ func (r *Repo) AffectedTests(ctx context.Context, q AffectedTestsRequest) (*Affe
 		if err != nil {
 			return nil, err
 		}
-		result := &AffectedTests{SuiteSize: len(c.before.Tests.Tests()), Tests: []AffectedTest{}, Doubts: []Doubt{}}
+		result := &AffectedTests{Base: c.base, SuiteSize: len(c.before.Tests.Tests()), Tests: []AffectedTest{}, Doubts: []Doubt{}}
 		for _, doubt := range selection.Doubts {
 			result.Doubts = append(result.Doubts, Doubt(doubt))
 		}
@@ -84,17 +85,21 @@ func affectedTest(a *impact.Analysis, t impact.Test) AffectedTest {
 }
 
 func reasonFor(a *impact.Analysis, t impact.Test) string {
+	var guess string
+	if tier, has := t.Basis.Tier(); has && !tier.IsBound() {
+		guess = " (by way of a guess)"
+	}
 	switch {
 	case t.Distance == 0:
 		return "it is changed"
-	case t.Named:
-		return "its name or folder goes with a changed file"
+	case t.Named != "":
+		return t.Named
 	case t.Via.File == nil:
 		return "it names a changed file, or lies beside one"
 	case t.Via.IsTop():
-		return "it loads " + t.Via.File.Path
+		return "it loads " + t.Via.File.Path + guess
 	}
-	return "it uses " + t.Via.File.Path + "::" + a.Qualified(t.Via)
+	return "it uses " + t.Via.File.Path + "::" + a.Qualified(t.Via) + guess
 }
 
 const doubtsShown = 20
@@ -102,7 +107,7 @@ const doubtsShown = 20
 // Text renders the result.
 func (a *AffectedTests) Text() string {
 	p := a.newPage()
-	p.line("%s, of %d in the suite", render.Count(a.Total, "test file"), a.SuiteSize)
+	p.line("%s, of %d in the suite, for the change from %s", render.Count(a.Total, "test file"), a.SuiteSize, a.Base)
 	for _, t := range a.Tests {
 		p.line("%2d %s: %s", t.Distance, t.Path, t.Reason)
 	}

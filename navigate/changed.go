@@ -29,6 +29,7 @@ type changeView struct {
 	before, after *view
 	edits         []impact.Edit
 	gaps          []changes.Gap
+	base          string // in words
 }
 
 // noted is any result.
@@ -54,6 +55,9 @@ func askAboutChange[R noted](ctx context.Context, r *Repo, named Change, questio
 		c, err := v.changeIn(set, request.Since != "" && !changes.IsRange(request.Since))
 		if err != nil {
 			return result, err
+		}
+		if c.base = "the files on disk"; set.Base.Commit != "" {
+			c.base = fmt.Sprintf("%.8s (%s)", set.Base.Commit, cmp.Or(request.Since, request.Base))
 		}
 		if result, err = question(v, c); err != nil {
 			return result, err

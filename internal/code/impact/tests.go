@@ -22,7 +22,7 @@ type Test struct {
 	// Via is the symbol through which the test is reached. It has no File for one that is changed or only Named.
 	Via   graph.Symbol
 	Basis Basis
-	Named bool // after a changed file
+	Named string // how it goes with a changed file, if it does so without a reference
 
 	weight float64 // of the symbols in it that are reached
 }
@@ -78,13 +78,13 @@ func (a *Analysis) AffectedTests(ctx context.Context, edits []Edit) (*Selection,
 	w.spread(nil)
 	w.collect(tests)
 	selection.Doubts = append(selection.Doubts, w.unreached(edits, sources, len(tests) == 0)...)
-	for _, name := range a.g.Tests.Related(sources) {
+	for name, reason := range a.g.Tests.Relations(sources) {
 		if !a.isRun(name) {
 			continue
 		} else if tests[name] == nil {
 			tests[name] = &Test{Path: name, Distance: namedDistance}
 		}
-		tests[name].Named, tests[name].Distance = true, min(tests[name].Distance, namedDistance)
+		tests[name].Named, tests[name].Distance = reason, min(tests[name].Distance, namedDistance)
 	}
 	for _, edit := range edits {
 		if edit.After == nil {
@@ -139,7 +139,7 @@ func isTestData(name string) bool { return strings.Contains("/"+name, "/testdata
 // Nearest lists the paths of the tests that are named after the changed files, and as many others as make n.
 func (s *Selection) Nearest(n int) (paths []string) {
 	for i, t := range s.Tests {
-		if i < n || t.Named {
+		if i < n || t.Named != "" {
 			paths = append(paths, t.Path)
 		}
 	}
@@ -148,7 +148,7 @@ func (s *Selection) Nearest(n int) (paths []string) {
 
 func nearestFirst(x, y *Test) int {
 	rank := func(t *Test) int {
-		if t.Named {
+		if t.Named != "" {
 			return 2 * t.Distance
 		}
 		return 2*t.Distance + 1
@@ -207,6 +207,9 @@ func (w *wave) startAt(edit Edit) {
 		}
 	}
 	for _, t := range edit.Symbols {
+		if edit.Before != nil && worksAtLoad(t.Latest()) { // if it fails, nothing can import the file
+			w.reach(graph.Top(edit.Before), guessCost, graph.Top(edit.Before))
+		}
 		switch {
 		case t.Before.File == nil:
 			w.startAtAwaited(t.After)
@@ -240,7 +243,7 @@ func (w *wave) startAtAwaited(added graph.Symbol) {
 			if status := w.g.Bind(f, i).Status; status == graph.Missing {
 				w.reach(graph.Symbol{File: f, Index: ref.Within}, 1, added)
 			} else if status == graph.Unknown {
-				w.reach(graph.Symbol{File: f, Index: ref.Within}, guessCost, added)
+				w.reachBy(graph.Symbol{File: f, Index: ref.Within}, guessCost, added, Basis(graph.Ambiguous)+1)
 			}
 		}
 	}

@@ -163,3 +163,60 @@ test("runs", () => { setUp(); });
 		equal(t, name, want, selection.Nearest(9))
 	}
 }
+
+func TestWorkAtLoadAffectsEveryImporter(t *testing.T) {
+	a := analyse(t, `
+-- lib.py --
+LIMIT = int("1")
+def used(): return LIMIT
+def other(): pass
+class Box:
+    pass
+-- test_py.py --
+from lib import other
+def test_it(): other()
+-- lib.ts --
+export function other() {}
+-- ts.test.ts --
+import { other } from "./lib"
+test("it", () => other())
+-- go.mod --
+module example.com/m
+-- g/g.go --
+package g
+func Other() {}
+-- h/h_test.go --
+package h
+import "example.com/m/g"
+func TestIt(t *testing.T) { g.Other() }
+`)
+	for _, c := range []struct{ path, old, new, want string }{
+		{"lib.py", "", `ZZ = int("x")`, "test_py.py"},
+		{"lib.py", "", "ZZ = 1 / 0", "test_py.py"},
+		{"lib.py", `int("1")`, `int("x")`, "test_py.py"},
+		{"lib.py", "    pass", "    size = int('x')\n    pass", "test_py.py"},
+		{"lib.py", "", "class New(Gone): pass", "test_py.py"},
+		{"lib.py", "", "def new(a=int('x')): pass", "test_py.py"},
+		{"lib.py", "", "def new(a: int = 1): int('x')", ""},
+		{"lib.py", "", "ZZ = 1", ""},
+		{"lib.ts", "", `export const zz = JSON.parse("{")`, "ts.test.ts"},
+		{"lib.ts", "", `class New { static a = JSON.parse("{") }`, "ts.test.ts"},
+		{"lib.ts", "", `export const zz = () => JSON.parse("{")`, ""},
+		{"lib.ts", "", `export interface New extends Error { a: Date }`, ""},
+		{"g/g.go", "package g", "package g\nvar zz = func() int { panic(1) }()", "h/h_test.go"},
+		{"g/g.go", "package g", "package g\nconst zz = 1", ""},
+		{"g/g.go", "package g", "package g\ntype New struct{ err error }", ""},
+	} {
+		selection, err := a.AffectedTests(t.Context(), a.edit(t, c.path, c.old, c.new+"\n"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, test := range selection.Tests {
+			if test.Via.File != nil {
+				got = append(got, test.Path)
+			}
+		}
+		equal(t, c.new, c.want, got)
+	}
+}

@@ -198,3 +198,35 @@ func (a *Analysis) displaced(edit Edit, added graph.Symbol) []graph.Symbol {
 func lastName(qualified string) string {
 	return qualified[strings.LastIndexByte(qualified, '.')+1:]
 }
+
+// worksAtLoad reports whether declaring s evaluates more than a literal when its file is loaded.
+func worksAtLoad(s graph.Symbol) bool {
+	if s.IsTop() || s.IsLocal() || s.Facts().Traits.Has(facts.TypeOnly) {
+		return false
+	}
+	source, err := s.File.Source()
+	if err != nil { // the snapshot's Err reports it
+		return false
+	}
+	d, family := s.Facts(), s.File.Language.Family
+	names := func(counts func(facts.Ref) bool) bool {
+		return slices.ContainsFunc(s.File.Facts().Refs, func(ref facts.Ref) bool {
+			return ref.Within == s.Index && !ref.Traits.Has(facts.TypeOnly) && counts(ref)
+		})
+	}
+	anything := func(facts.Ref) bool { return true }
+	switch {
+	case d.Kind.IsData():
+		isShared := s.Parent().Facts().Kind == facts.Module || d.Traits.Has(facts.Static) || family == "python"
+		_, value, _ := bytes.Cut(d.Span.In(source), []byte("="))
+		computes := d.Type.Form != facts.Builtin && bytes.ContainsAny(value, "([/%") // it can fail without naming anything
+		return isShared && !d.Traits.Has(facts.Assigned) && (computes || names(anything))
+	case d.Kind.IsType(): // its bases and its body
+		return (family == "python" || family == "script") && names(anything)
+	case d.Kind.IsFunction() && family == "python": // its defaults and decorators
+		head := source[:d.Body.Start]
+		line, column := int32(1+bytes.Count(head, []byte("\n"))), int32(len(head)-1-bytes.LastIndexByte(head, '\n'))
+		return names(func(ref facts.Ref) bool { return cmp.Or(ref.Line-line, ref.Column-column) < 0 })
+	}
+	return false
+}

@@ -2,6 +2,8 @@ package testfiles
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -19,28 +21,33 @@ var testAffix = lazy.Regexp(`^test[_-]|[_.-](?:unit)?(?:test|spec)$|Tests?$`)
 // Related lists the test files that go with the given source files: those named
 // after them, or else the nearby ones that mention them most.
 func (x *Index) Related(sources []string) []string {
-	all := x.Tests()
-	related := map[string]bool{}
-	for _, source := range sources {
-		for _, test := range x.relatedTo(source, all) {
-			related[test] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(related))
+	return slices.Sorted(maps.Keys(x.Relations(sources)))
 }
 
-func (x *Index) relatedTo(source string, all []string) []string {
+// Relations says for each of the Related files why it is.
+func (x *Index) Relations(sources []string) map[string]string {
+	all, reasons := x.Tests(), map[string]string{}
+	for _, source := range sources {
+		tests, reason := x.relatedTo(source, all)
+		for _, test := range tests {
+			reasons[test] = cmp.Or(reasons[test], reason)
+		}
+	}
+	return reasons
+}
+
+func (x *Index) relatedTo(source string, all []string) (tests []string, reason string) {
 	keep := func(tests []string, wanted func(string) bool) []string {
 		return slices.DeleteFunc(slices.Clone(tests), func(test string) bool { return !wanted(test) })
 	}
 	// Inline tests go with their own file only.
 	all = keep(all, func(test string) bool { return test == source || x.Collected(test) })
 	if path.Ext(source) == ".go" {
-		return keep(all, func(test string) bool { return path.Dir(test) == path.Dir(source) })
+		return keep(all, func(test string) bool { return path.Dir(test) == path.Dir(source) }), "it is in the package of " + source
 	}
 	name, folder := subject(source), subject(path.Dir(source))
 	if named := keep(all, func(test string) bool { return subject(test) == name }); len(named) > 0 {
-		return highest(named, func(test string) int { return sharedFolders(source, test) })
+		return highest(named, func(test string) int { return sharedFolders(source, test) }), "it is named after " + source
 	}
 	// A test that is only partly named after the file must at least be in its part of the tree.
 	nearby := highest(all, func(test string) int { return commonDepth(source, test) })
@@ -50,11 +57,12 @@ func (x *Index) relatedTo(source string, all []string) []string {
 		mentions[test] = bytes.Count(bytes.ToLower(content), []byte(name))
 	}
 	related := keep(nearby, func(test string) bool { return strings.Contains(subject(test), name) || subject(test) == folder })
-	if len(related) == 0 {
+	if reason = "it is named like " + source + " or its folder"; len(related) == 0 {
 		related = keep(nearby, func(test string) bool { return mentions[test] > 0 })
+		reason = fmt.Sprintf("its text has %q, as in %s (a guess)", name, source)
 	}
 	slices.SortStableFunc(related, func(a, b string) int { return mentions[b] - mentions[a] })
-	return related[:min(len(related), standIns)]
+	return related[:min(len(related), standIns)], reason
 }
 
 // moduleName is what other code calls a file.
