@@ -136,11 +136,17 @@ func (p *pass) strandedImports(g graphs, gone *index.File) (sites []site) {
 			continue
 		}
 		stillLoads := slices.ContainsFunc(g.after.Loads(load.From), func(other graph.Load) bool { return other.Import == load.Import })
-		if !stillLoads {
+		if !stillLoads || losesSubmodule(g, load) {
 			sites = append(sites, site{load.From.Path, load.Import.Line})
 		}
 	}
 	return slices.Compact(sites)
+}
+
+// losesSubmodule covers `from package import module`, which goes on loading the package.
+func losesSubmodule(g graphs, load graph.Load) bool {
+	i := slices.Index(load.From.Facts().Imports, *load.Import)
+	return g.before.Imported(load.From, i).Status == graph.InModule && g.after.Imported(load.From, i).Status == graph.Missing
 }
 
 // strandedUses finds the references that were bound and now dangle, and the unbound calls that have lost their only candidate.

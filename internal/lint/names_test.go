@@ -118,6 +118,7 @@ func TestDanglingCallers(t *testing.T) {
 		{"renamed, with an alias", pythonApp, texts{"app/util.py": renamed["app/util.py"] + "clean = tidy\n"}, ""},
 		{"moved and passed on", pythonApp, texts{"app/util.py": "from .text import clean, Box\n", "app/text.py": pythonApp["app/util.py"]}, ""},
 		{"no longer passed on", pythonApp, texts{"app/__init__.py": "\n"}, "warning app/main.py:2"},
+		{"a module taken from its package", texts{"p/__init__.py": "\n", "p/m.py": "x = 1\n", "b.py": "from p import m\n"}, texts{"p/m.py": ""}, "warning b.py:1"},
 		{"its file deleted", pythonApp, texts{"app/util.py": ""}, "warning app/__init__.py:1, advisory app/main.py:5"},
 		{"a method, on a receiver of no known type", pythonApp, edited(pythonApp, "app/util.py", "def put", "def add"), "advisory app/main.py:5"},
 		{"Go", goApp, edited(goApp, "util/util.go", "Put", "Add"), "warning run/run.go:5"},
