@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
@@ -20,6 +21,11 @@ type CheckPatchRequest struct {
 	Patch string // in any format
 	Base  string // the revision that it applies to; "" is the files on disk
 	Limit int    // 20 in each list but the findings
+	// Python gives the first syntax error of a Python file, or line 0. Without it, indentation errors are missed.
+	Python interface {
+		Compile(ctx context.Context, source []byte) (line int, message string, err error)
+	}
+	PythonIsCertain bool // it is the interpreter that the project uses
 }
 
 // PatchCheck is what is known of a patch without running anything. One that does not apply has only Problems.
@@ -28,7 +34,7 @@ type PatchCheck struct {
 	Applies  bool                `json:"applies"`
 	Problems []string            `json:"problems"`
 	Repairs  []candidates.Repair `json:"repairs"`
-	// Findings has a not_checked one for each Python file, as no compiler is used.
+	// Findings has a not_checked one for each Python file, if no compiler is given.
 	Findings   []verdict.Finding `json:"findings"`
 	Changed    []ChangedFile     `json:"changed"`
 	Reach      Reach             `json:"reach"`
@@ -72,7 +78,10 @@ func (r *Repo) CheckPatch(ctx context.Context, q CheckPatchRequest) (*PatchCheck
 			return check, nil
 		}
 		defer lint.KeepTrees(change.Change)()
-		linter := &lint.Linter{Base: set.Base, Checks: lint.Checks()}
+		linter := &lint.Linter{Base: set.Base, Checks: lint.Checks(), Python: q.Python, PythonIsCertain: q.PythonIsCertain}
+		if len(set.Base.Config.BoundaryGlobs) == 0 { // nobody asked for this check
+			linter.Checks = slices.DeleteFunc(linter.Checks, func(c lint.Check) bool { return c.Name == "contract_drift" })
+		}
 		check.Findings = append(check.Findings, linter.Run(ctx, change.Change, change.Gaps...).Findings...)
 		c, err := v.changeIn(set, false)
 		if err != nil {

@@ -13,7 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchwinnow/winnow/candidates"
-	"github.com/patchwinnow/winnow/internal/lint"
+	"github.com/patchwinnow/winnow/internal/agent/gate"
+	"github.com/patchwinnow/winnow/internal/lint/compilers"
+	"github.com/patchwinnow/winnow/internal/sys/git"
+	"github.com/patchwinnow/winnow/internal/sys/paths"
 	"github.com/patchwinnow/winnow/internal/sys/version"
 	"github.com/patchwinnow/winnow/mcp"
 	"github.com/patchwinnow/winnow/navigate"
@@ -25,19 +28,28 @@ func serveCommands() []*cobra.Command { return []*cobra.Command{newServe(), newC
 func newCheckPatch() *cobra.Command {
 	var request navigate.CheckPatchRequest
 	var q *query
+	var python string
 	q = newQuery("check-patch FILE|-", "Say whether a patch applies, what lint finds in it and what it reaches", cobra.ExactArgs(1),
 		func(ctx context.Context, repo *navigate.Repo, args []string) (*navigate.PatchCheck, error) {
 			patch, err := readUpTo(q.Command, args[0], candidates.MaxBytes)
 			if err = cmp.Or(refuseEmpty(q.Command, "base"), err); err != nil {
 				return nil, err
 			}
+			compiler, err := compilers.NewPool(python)
+			if err != nil {
+				return nil, err
+			} else if compiler != nil {
+				defer compiler.Close()
+				request.Python, request.PythonIsCertain = compiler, python != ""
+			}
 			request.Patch = string(patch)
 			check, err := repo.CheckPatch(ctx, request)
 			return check, unless(err, func() bool {
-				return !check.Applies || slices.ContainsFunc(check.Findings, func(f verdict.Finding) bool { return lint.Fails(f, nil) })
+				return !check.Applies || slices.ContainsFunc(check.Findings, func(f verdict.Finding) bool { return f.Severity == verdict.SeverityError })
 			})
 		})
 	q.Flags().StringVar(&request.Base, "base", "", "the revision `REV` that the patch applies to (default: the files on disk)")
+	q.Flags().StringVar(&python, "python", "", "the interpreter that checks Python syntax (default: python3)")
 	q.count(&request.Limit, "limit", "files, dependents and tests to show (default 20)")
 	return q.Command
 }
@@ -47,6 +59,7 @@ type serveFlags struct {
 	transport, host, surface   string
 	port                       uint16
 	noAutoRestart, clientRoots bool
+	project                    bool
 }
 
 func newServe() *cobra.Command {
@@ -57,7 +70,7 @@ func newServe() *cobra.Command {
 		Args:    cobra.NoArgs,
 		Version: version.String(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := cmp.Or(f.check(cmd), f.readEnvironment()); err != nil {
+			if err := cmp.Or(f.check(cmd), f.addProject(), f.readEnvironment()); err != nil {
 				return err
 			}
 			f.Log = cmd.ErrOrStderr()
@@ -71,6 +84,7 @@ func newServe() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.Roots, "root", nil, "serve the repository in `DIR` (repeatable)")
+	flags.BoolVar(&f.project, "project", false, "serve the git repository around $CLAUDE_PROJECT_DIR, or else around the working folder")
 	flags.StringArrayVar(&f.RootsFiles, "roots-from", nil, "serve those listed in `FILE`, one a line, as it is at each call (repeatable)")
 	flags.StringSliceVar(&f.Tools, "tools", []string{"default"}, "the `SETS` of tools to publish: any of default, ast and ctxo")
 	flags.StringVar(&f.transport, "transport", "stdio", "stdio, or http for streamable HTTP at /mcp")
@@ -110,6 +124,23 @@ func (f *serveFlags) check(cmd *cobra.Command) error {
 	case f.surface != "v2":
 		return fmt.Errorf("--surface takes only v2, not %q; --tools chooses the sets of tools", f.surface)
 	}
+	return nil
+}
+
+// addProject looks upwards, since a client that is started in a subfolder starts its servers there.
+func (f *serveFlags) addProject() error {
+	if !f.project {
+		return nil
+	}
+	folder, err := paths.Folder(gate.AgentProject())
+	if err != nil {
+		return fmt.Errorf("--project: %w", err)
+	}
+	root := git.RootOf(folder)
+	if root == "" {
+		return fmt.Errorf("--project: %s is not inside a git repository; name a folder with --root", folder)
+	}
+	f.Roots = append(f.Roots, root)
 	return nil
 }
 

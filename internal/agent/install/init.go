@@ -3,8 +3,11 @@ package install
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,17 +17,30 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/agent/gate"
 	"github.com/patchwinnow/winnow/internal/code/config"
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
 	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/sys/git"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 	"github.com/patchwinnow/winnow/internal/sys/paths"
 )
 
 const serverName = "winnow"
 
+// serverFiles is where each MCP client reads a project's servers.
+var serverFiles = map[string]string{claude: ".mcp.json", cursor: ".cursor/mcp.json", codex: ".codex/config.toml"}
+
+const (
+	jsonServers = "mcpServers"
+	tomlServers = "mcp_servers"
+)
+
 // A server is how an MCP client starts winnow.
 type server struct {
 	Command string   `json:"command" toml:"command"`
 	Args    []string `json:"args" toml:"args"`
+
+	file string   // of serverFiles
+	root []string // the last of Args, which say what to serve
 }
 
 // Init writes starter checks unless there are some, and registers the MCP server. It needs no repository.
@@ -50,65 +66,123 @@ func Init(ctx context.Context, o Options) (Result, error) {
 		plan.add(part{path: config.Path, add: func(text string) (string, error) { return text, nil }})
 	} else {
 		plan.add(part{path: gate.OwnFile, add: func(text string) (string, error) { return addStarter(text, o.Root) }})
-		plan.note("read the checks in " + gate.OwnFile + ", then run winnow install")
 	}
-	s := serverFor(o.Command, o.Root)
 	for _, client := range clients {
-		plan.add(map[string]part{
-			claude: {path: ".mcp.json", add: s.registerJSON(o.Force)},
-			cursor: {path: ".cursor/mcp.json", add: s.registerJSON(o.Force)},
-			codex:  {path: ".codex/config.toml", add: s.registerTOML(o.Force)},
-		}[client])
+		s := serverFor(client, o)
+		register := s.registerJSON
+		if client == codex {
+			register = s.registerTOML
+		}
+		plan.add(part{path: s.file, add: register(o.Force)})
+	}
+	plan.note("winnow install is only for the commit gate; read its checks before you run it")
+	if len(clients) > 0 {
+		plan.note("restart your agent, and it has winnow's tools")
 	}
 	return plan.apply(ctx), nil
 }
 
-func serverFor(command, root string) server {
-	calls, _ := shell.Calls(command) // ownCommand has checked it
+// serverFor names no path of this checkout, since people commit the file.
+func serverFor(client string, o Options) server {
+	calls, _ := shell.Calls(o.Command) // ownCommand has checked it
 	words := calls[0].Args
-	if len(calls[0].Via) > 0 || calls[0].Env != nil || strings.ContainsAny(command, "$~") { // clients use no shell
-		words = []string{"sh", "-c", command + ` "$@"`, serverName}
+	if len(calls[0].Via) > 0 || calls[0].Env != nil || strings.ContainsAny(o.Command, "$~") { // clients use no shell
+		words = []string{"sh", "-c", o.Command + ` "$@"`, serverName}
 	}
-	return server{words[0], append(words[1:], "serve", "--root", root)}
+	root := []string{"--project"}
+	if client == cursor { // it promises no working folder
+		root = []string{"--root", "${workspaceFolder}"}
+	} else if git.RootOf(o.Root) == "" {
+		root = []string{"--root", "."}
+	}
+	return server{words[0], slices.Concat(words[1:], []string{"serve"}, root), serverFiles[client], root}
 }
 
-// registerJSON leaves an entry that exists, since the user may have added flags to it.
+// pinnedAt finds in an entry the `--root PATH` by which an older init named its checkout, or gives -1.
+// A folder that is there and lacks the client's file was the user's own choice.
+func (s server) pinnedAt(args []string) int {
+	at := slices.Index(args, "serve") + 1
+	if at == 0 || at+1 >= len(args) || args[at] != "--root" || !filepath.IsAbs(args[at+1]) {
+		return -1
+	} else if folder := args[at+1]; exists(folder, ".") && !exists(folder, s.file) {
+		return -1
+	}
+	return at
+}
+
+// registerJSON only unpins an entry that exists, since the user may have added flags to it.
 func (s server) registerJSON(force bool) edit {
 	return func(text string) (string, error) {
 		d, err := parseDocument(text)
 		if err != nil {
 			return text, err
 		}
-		servers, err := child[*hujson.Object](d, d.root, 0, "mcpServers", "{}")
-		if err != nil || member(servers, serverName) != nil && !force {
+		servers, err := child[*hujson.Object](d, d.root, 0, jsonServers, "{}")
+		if err != nil {
 			return text, err
 		}
-		d.set(servers, 1, serverName, s)
+		var old server
+		if entry := member(servers, serverName); entry == nil || force {
+			d.set(servers, 1, serverName, s)
+		} else if decode(*entry, &old) && s.pinnedAt(old.Args) >= 0 {
+			at := s.pinnedAt(old.Args)
+			d.set(entry.Value.(*hujson.Object), 2, "args", slices.Replace(old.Args, at, at+2, s.root...))
+		}
 		return d.String(), nil
 	}
 }
 
 func (s server) registerTOML(force bool) edit {
-	const key = "mcp_servers"
+	const table = tomlServers + "." + serverName
 	return func(text string) (string, error) {
 		settings, err := parseTOML(text)
 		if err != nil {
 			return text, err
 		}
-		if servers, _ := settings[key].(map[string]any); servers[serverName] != nil {
+		if servers, _ := settings[tomlServers].(map[string]any); servers[serverName] != nil {
 			if !force {
-				return text, nil
+				return s.unpinTOML(text, "["+table+"]", testfiles.Strings(testfiles.Lookup(servers, serverName, "args"))), nil
 			}
 			if delete(servers, serverName); len(servers) == 0 {
-				delete(settings, key)
+				delete(settings, tomlServers)
 			}
-			if text, err = withoutTables(text, settings, key+"."+serverName); err != nil {
+			if text, err = withoutTables(text, settings, table); err != nil {
 				return text, err
 			}
 		}
 		entry, _ := toml.Marshal(s) // strings always encode
-		return appendTOML(text, "["+key+"."+serverName+"]\n"+string(entry))
+		return appendTOML(text, "["+table+"]\n"+string(entry))
 	}
+}
+
+var tomlRoot = lazy.Regexp(`['"]--root['"],\s*(?:'[^']*'|"(?:[^"\\]|\\.)*")`)
+
+// unpinTOML changes two words, and so keeps the table's other keys and its comments.
+func (s server) unpinTOML(text, header string, args []string) string {
+	above, below, _ := strings.Cut(text, header)
+	at := tomlRoot().FindStringIndex(below)
+	if at == nil || s.pinnedAt(args) < 0 {
+		return text
+	}
+	return above + header + below[:at[0]] + "'" + strings.Join(s.root, "', '") + "'" + below[at[1]:]
+}
+
+// madeByInit reports whether an agent's folder holds only winnow's server, and so is no sign that anyone uses the agent.
+func madeByInit(root, agent string) bool {
+	folder, name := filepath.Split(serverFiles[agent])
+	if entries, _ := os.ReadDir(filepath.Join(root, folder)); folder == "" || len(entries) != 1 || entries[0].Name() != name {
+		return false
+	}
+	var settings map[string]map[string]any
+	unmarshal := json.Unmarshal
+	if agent == codex {
+		unmarshal = toml.Unmarshal
+	}
+	if unmarshal([]byte(contents(root, serverFiles[agent])), &settings) != nil || len(settings) != 1 {
+		return false
+	}
+	servers := slices.Collect(maps.Values(settings))[0]
+	return len(servers) == 1 && servers[serverName] != nil
 }
 
 func parseTOML(text string) (map[string]any, error) {

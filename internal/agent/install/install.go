@@ -232,7 +232,9 @@ func wantedAgents(root string, config *gate.Config) []string {
 	if declared := config.Agents(); len(declared) > 0 {
 		return declared
 	}
-	found := slices.DeleteFunc(Agents(), func(agent string) bool { return agent == plainGit || !exists(root, surfaceOf(agent).sign) })
+	found := slices.DeleteFunc(Agents(), func(agent string) bool {
+		return agent == plainGit || !exists(root, surfaceOf(agent).sign) || madeByInit(root, agent)
+	})
 	if len(found) == 0 {
 		found = []string{claude}
 	}
