@@ -14,7 +14,11 @@ func changedLines(old, now []byte, comment string) (lines []int) {
 		line = strings.TrimSpace(line)
 		return line != "" && !strings.HasPrefix(line, comment) && !strings.HasPrefix(line, "/*") && !strings.HasPrefix(line, "* ")
 	}
-	for _, span := range align.Diff(before, after) {
+	spans := append(align.Diff(before, after), align.Span{ReplStart: len(after)})
+	for n, span := range spans[:len(spans)-1] {
+		if span.Start == span.End {
+			span = slid(span, after[:spans[n+1].ReplStart])
+		}
 		found := len(lines)
 		for i := span.ReplStart; i < span.ReplEnd; i++ {
 			if isCode(after[i]) && strings.Trim(after[i], " \t\r\n{}()[];,") != "" {
@@ -37,6 +41,19 @@ func changedLines(old, now []byte, comment string) (lines []int) {
 		}
 	}
 	return lines
+}
+
+// slid moves an insertion, among the places that give the same text, to the last where it starts least indented.
+// Otherwise a new function that ends like the one above it could claim that one's last lines.
+func slid(span align.Span, after []string) align.Span {
+	start, length := span.ReplStart, span.ReplEnd-span.ReplStart
+	for at := start; at+length < len(after) && after[at] == after[at+length]; at++ {
+		if next := after[at+1]; strings.TrimSpace(next) != "" && (indentOf(next) <= indentOf(after[start]) || strings.TrimSpace(after[start]) == "") {
+			start = at + 1
+		}
+	}
+	span.ReplStart, span.ReplEnd = start, start+length
+	return span
 }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
