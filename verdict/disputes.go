@@ -3,7 +3,10 @@ package verdict
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
+	"sync"
 )
 
 // Dispute is an old test that may pin the bug, for a person to look at.
@@ -51,7 +54,8 @@ func (e *election) findDisputes() (all []Dispute) {
 func (e *election) rewritten(breakers map[string][]*Candidate) (found []Dispute) {
 	for _, s := range e.sources {
 		// Anybody can rewrite what they break, so the rewritten tests themselves do not count.
-		counts := func(_ source, k check) bool { return !slices.Contains(s.replaces, k.test) }
+		rewrites := s.rewrites()
+		counts := func(_ source, k check) bool { return !rewrites[k.test] }
 		for _, test := range s.replaces {
 			at := slices.IndexFunc(breakers[test], func(c *Candidate) bool { return slices.Contains(s.authors, c.ID) })
 			if at < 0 {
@@ -66,6 +70,42 @@ func (e *election) rewritten(breakers map[string][]*Candidate) (found []Dispute)
 		}
 	}
 	return found
+}
+
+// rewrites are the tests that a source has in place of old ones. An id changes with the value that its parameter or
+// title expects, so each old test that is gone takes the new one whose id begins most like its own.
+func (s source) rewrites() map[string]bool {
+	rewrites := map[string]bool{}
+	for _, old := range s.replaces {
+		rewrites[old] = true
+	}
+	for _, old := range s.replaces {
+		// Less than a function's whole name, or half of a title, is no likeness.
+		title := len(qualifiers().FindString(old))
+		successor, longest := old, (title+len(old))/2
+		if at := strings.IndexByte(old[title:], '['); at >= 0 {
+			longest = title + at
+		}
+		for _, k := range s.checks {
+			if n := commonPrefix(old, k.test); k.test == old {
+				successor = old
+				break
+			} else if n > longest && k.reproduces && !rewrites[k.test] {
+				successor, longest = k.test, n
+			}
+		}
+		rewrites[successor] = true
+	}
+	return rewrites
+}
+
+var qualifiers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^\[]*(?:::| > )|^[\w./-]+\.`) })
+
+func commonPrefix(a, b string) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
 }
 
 // contradicted disputes the old tests that are broken by all who pass some reproduction.

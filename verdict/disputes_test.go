@@ -69,6 +69,23 @@ func TestWhichOldTestsAreNoVeto(t *testing.T) {
 	}
 }
 
+func TestARewriteUnderANewIDIsStillARewrite(t *testing.T) {
+	for _, c := range []struct{ old, now, winner string }{
+		{"t.py::test_size[1-1 Byte]", "t.py::test_size[1-1 Bytes]", "1"},
+		{"t.py::test_size[one, as it is written]", "t.py::test_size[1]", "1"},
+		{"t.js::size > says 1 Byte", "t.js::size > says 1 Bytes", "1"},
+		{"t.T.test_one_byte", "t.T.test_one_bytes", "1"},
+		{"t.py::test_size[1]", "t.py::test_size_of_none[1]", "0"},
+		{"t.T.test_one_byte", "t.T.test_rollover", "0"},
+	} {
+		file := withTests(breaking(entrant{adds: "a", repros: "+", breaks: 1}, entrant{adds: "k", repros: "+"}), "0", c.now, "1")
+		file.Candidates[0].Tests.Regressed[0].Test, file.Run.RivalTests[0].Replaces = c.old, []string{c.old}
+		if r := vote(t, file, verdict.Consensus); *r.Winner != c.winner {
+			t.Errorf("with %s in place of %s, %s wins", c.now, c.old, *r.Winner)
+		}
+	}
+}
+
 func TestTheReasonNamesTheTestThatDecided(t *testing.T) {
 	file := withTests(breaking(entrant{adds: "a"}, entrant{adds: "a"}, entrant{adds: "b"}), "2", "test_edge", "0", "1")
 	if r := vote(t, file, verdict.Consensus); *r.Winner != "2" || !strings.Contains(r.Evidence, "passes test_edge (tests of 2), which 0 fails") ||
