@@ -57,8 +57,10 @@ func (o *Observation) NotPassing(tests []string) []string {
 func AgainstRival(o *Observation, tests []string, private *Rewritten) (result verdict.RivalResult) {
 	// A name that no test uses itself is used by a helper, which any of them may call.
 	shared := !private.empty() && !slices.ContainsFunc(tests, private.names)
+	// Some runners end at a test that throws, and never name it.
+	crashed := o.Report.Cut && private.empty() && len(o.Report.Broken) == 0 && len(o.Report.Tests) > 0 && !o.OutOfTime
 	for _, name := range o.NotPassing(tests) {
-		ran := o.fateOf(name) == NowFailed || o.TimedOut || o.OverMemory || name == verdict.WholeCommand
+		ran := o.fateOf(name) == NowFailed || crashed || o.TimedOut || o.OverMemory || name == verdict.WholeCommand
 		if ran && !shared && !private.names(name) {
 			result.Failed = append(result.Failed, name)
 		} else {

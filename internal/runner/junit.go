@@ -107,7 +107,7 @@ func readJUnit(in io.Reader, folder string, r *results) error {
 	// legalXML has already decoded the text.
 	decoder.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) { return in, nil }
 	var suites []string
-	empty := true
+	empty, seen := true, map[string]int{}
 	for {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) && !empty {
@@ -126,7 +126,7 @@ func readJUnit(in io.Reader, folder string, r *results) error {
 				if err := decoder.DecodeElement(&c, &token); err != nil {
 					return err
 				}
-				c.record(suites, folder, r)
+				c.record(suites, folder, seen, r)
 			}
 		case xml.EndElement:
 			if token.Name.Local == "testsuite" && len(suites) > 0 {
@@ -145,14 +145,16 @@ func attribute(element xml.StartElement, name string) string {
 	return ""
 }
 
-func (c junitCase) record(suites []string, folder string, r *results) {
+// record counts the names of one report in seen, since a failing test must not hide its namesake.
+func (c junitCase) record(suites []string, folder string, seen map[string]int, r *results) {
 	class := c.Class
 	if class == "" {
 		class = strings.Join(suites, ".")
 	}
 	failed := c.Failure != nil || c.Error != nil
 	id := strings.TrimPrefix(class+"::"+c.Name, "::")
-	add := func(o Outcome) { r.addAs(r.identify(testKey{id, folder}), id, o) }
+	seen[id]++
+	add := func(o Outcome) { r.addAs(r.identify(testKey{id, numbered(folder, seen[id])}), id, o) }
 	switch {
 	case c.Error != nil && c.Error.Message == "collection failure": // pytest
 		r.addBroken(c.Name, c.Error.Text)

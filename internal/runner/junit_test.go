@@ -20,7 +20,7 @@ func TestJUnitReports(t *testing.T) {
 		"control bytes":   {suite("<testcase name=\"a\"><failure>\x1b[0m\xff</failure></testcase>"), "failed s::a"},
 		"nested suites":   {suite(suite(`<testcase name="a"/>`) + `<testcase name="b"/>`), "passed s.s::a, passed s::b"},
 		"printed case":    {suite(`<testcase name="a"><system-out><![CDATA[<testcase name="b"/>]]></system-out></testcase>`), "passed s::a"},
-		"repeated id":     {suite(`<testcase name="a"><error/></testcase><testcase name="a"/>`), "failed s::a"},
+		"repeated id":     {suite(`<testcase name="a"><error/></testcase><testcase name="a"/>`), "failed s::a, passed s::a<#2>"},
 		"passed on retry": {suite(`<testcase classname="C" name="a"><flakyFailure/></testcase>`), "passed C::a"},
 		"not run":         {suite(`<testcase name="a" status="notrun"/><testcase name="b"><skipped type="pytest.xfail"/></testcase>`), "skipped s::a, xfailed s::b"},
 		"truncated":       {`<testsuite name="s"><testcase name="a"/><testcase name="b">`, "cut, broken out/r.xml: XML syntax error on line 1: unexpected EOF, passed s::a"},

@@ -16,7 +16,12 @@ type tapReader struct {
 	levels  []tapLevel
 	planned int // by the top-level plans
 	counted int
+	kept    int
 	yamlEnd string // the line that closes the open YAML block
+
+	// tape names its tests in comments, the first of which follows the version. Others' comments are remarks.
+	afterVersion, isTape bool
+	heading              string
 }
 
 type tapLevel struct {
@@ -58,7 +63,14 @@ func (t *tapReader) line(text string) {
 	bare := strings.TrimLeft(text, " ")
 	indent := len(text) - len(bare)
 	depth := indent / 4
+	title, isComment := strings.CutPrefix(text, "# ")
+	if t.afterVersion {
+		t.isTape, t.heading = isComment && !strings.HasPrefix(title, "Subtest"), ""
+	}
+	t.afterVersion = text == "TAP version 13"
 	switch {
+	case isComment && t.isTape:
+		t.heading = title + " > "
 	case bare == "---" && indent > 0:
 		t.yamlEnd = text[:indent] + "..."
 	case indent%4 != 0 || depth >= maxTAPDepth:
@@ -112,7 +124,9 @@ func (t *tapReader) adopt(depth int, parent string) {
 
 func (t *tapReader) keep(depth int, test tapTest) {
 	if depth == 0 {
-		t.results.add(test.id, test.outcome)
+		// TAP has no reruns, so assertions of one name are as many tests.
+		t.kept++
+		t.results.addAs(t.results.identify(testKey{t.heading + test.id, strconv.Itoa(t.kept)}), test.id, test.outcome)
 	} else if t.results.admit(test.id) {
 		t.levels[depth].tests = append(t.levels[depth].tests, test)
 	}
