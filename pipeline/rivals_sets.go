@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"path"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -53,7 +54,7 @@ func (r *rivalry) testSets(entries []candidates.Entry) (sets []*testSet, err err
 			}
 			key := whole.With(edits).ExecutionKey()
 			if byContent[key] == nil {
-				byContent[key] = r.newTestSet(whole.With(edits[:len(edits)-len(inline)]), inline)
+				byContent[key] = r.newTestSet(whole, edits[:len(edits)-len(inline)], inline)
 				byContent[key].Key, sets = string(key), append(sets, byContent[key])
 			}
 			byContent[key].addAuthor(c, v.ID)
@@ -63,9 +64,16 @@ func (r *rivalry) testSets(entries []candidates.Entry) (sets []*testSet, err err
 	return sets, nil
 }
 
-func (r *rivalry) newTestSet(whole *candidates.Change, inline []candidates.File) *testSet {
-	s, files := r.lab.subject, filesOf(whole)
-	set := &testSet{edits: slices.Concat(whole.Files, inline), inline: inline}
+func (r *rivalry) newTestSet(author *candidates.Change, whole, inline []candidates.File) *testSet {
+	s, files := r.lab.subject, filesOf(author.With(whole))
+	set := &testSet{edits: slices.Concat(whole, inline), inline: inline}
+	code, _ := s.guard.Split(author)
+	private := privateNames(code, new(candidates.Change), set.edits)
+	for i, f := range files {
+		if path.Ext(f.Path) == ".py" && len(f.Content) > 0 {
+			files[i].Content = []byte(withOptionalImports(string(f.Content), private))
+		}
+	}
 	set.probe = &probe{stage: stageRivals, command: r.base.suite.command, spec: s.suite.spec, executed: s.suite.executed, supplied: files}
 	if tests := s.testsAmong(files); len(tests) > 0 && len(inline) == 0 {
 		set.probe.command = runner.FillTests(s.suite.command, tests)

@@ -116,6 +116,21 @@ func TestRivalsTestsFindTheWholeFix(t *testing.T) {
 	sameCells(t, mustValidate(t, c.Request), map[string]string{})
 }
 
+func TestOnePrivateImportDoesNotExcuseAWholeFile(t *testing.T) {
+	t.Parallel()
+	c := pythonContest(t)
+	c.enter("wrong", map[string]string{"m.py": "def sign(x):\n    return -1 if x < 0 or x > 9 else 1\n"})
+	c.enter("right", map[string]string{
+		"m.py": "def _flip(x):\n    return -1\ndef sign(x):\n    return _flip(x) if x < 0 else 1\n",
+		"test_m.py": "from m import (\n    _flip,  # new\n    sign,\n)\n" + oldPythonTests +
+			pythonCase("flip", "_flip(0)") + pythonCase("minus", "sign(-2) == -1") + pythonCase("large", "sign(10) == 1"),
+	})
+	sameCells(t, mustValidate(t, c.Request), map[string]string{
+		"right on the base": "fails [test_m.T.test_flip test_m.T.test_minus]",
+		"right on wrong":    "fails [test_m.T.test_large], excused [test_m.T.test_flip]",
+	})
+}
+
 func TestACandidateThatFailsItsOwnTestLosesATie(t *testing.T) {
 	t.Parallel()
 	c := pythonContest(t)

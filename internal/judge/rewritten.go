@@ -29,11 +29,16 @@ func (r *Rewritten) AddUses(old, supplied string, words map[string]bool) {
 	before, after := slices.Collect(strings.Lines(old)), slices.Collect(strings.Lines(supplied))
 	for _, span := range align.Diff(before, after) {
 		for i := span.ReplStart; i < span.ReplEnd; i++ {
-			if slices.ContainsFunc(slices.Collect(Words(after[i])), func(word string) bool { return words[word] }) {
+			if Uses(after[i], words) {
 				writeWithHeadings(&r.text, after, i, i+1)
 			}
 		}
 	}
+}
+
+// Uses reports whether text holds one of some words.
+func Uses(text string, words map[string]bool) bool {
+	return slices.ContainsFunc(slices.Collect(Words(text)), func(word string) bool { return words[word] })
 }
 
 // Words splits text into what may be names.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/code/syntax"
 )
 
 // FuzzSections edits the files of which only a part judges.
@@ -34,6 +35,9 @@ func FuzzSections(f *testing.F) {
 		}}})
 		if whole := len(kept.Files) == 1 && bytes.Equal(kept.Files[0].New.Content, after); whole == (len(aside) > 0) {
 			t.Fatalf("kept whole: %v, yet set aside: %+v", whole, aside)
+		}
+		if errors, _ := syntax.Errors(name, before); len(errors) > 0 { // no test runs at such a base
+			return
 		}
 		if _, again := g.Split(kept); len(again) > 0 {
 			t.Errorf("what was kept still holds an edit that judges: %+v", again)
