@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -24,6 +25,7 @@ import (
 type pickFlags struct {
 	validateFlags
 	strategy      verdict.Strategy
+	required      verdict.Tier
 	apply, asJSON bool
 }
 
@@ -36,6 +38,7 @@ type picked struct {
 	Applied  bool     `json:"applied"`
 	Files    []string `json:"files,omitempty"`    // that --apply wrote or removed
 	LeftOut  []string `json:"left_out,omitempty"` // of the winner, by --apply
+	removed  []string
 }
 
 func newPick() *cobra.Command {
@@ -59,6 +62,7 @@ func newPick() *cobra.Command {
 	flags.StringVar(&f.TestCommand, "test-cmd", "", "the regression suite (default: found from the project, and shown)")
 	flags.StringVarP(&f.Output, "output", "o", "", "write the verdicts to `FILE` (default: one in the cache folder)")
 	strategyFlag(cmd, &f.strategy)
+	requireFlag(cmd, &f.required)
 	f.register(cmd)
 	return cmd
 }
@@ -97,7 +101,7 @@ func (f *pickFlags) run(ctx context.Context, cmd *cobra.Command) error {
 		return err
 	}
 	result := picked{Base: f.Base, TestCmd: f.TestCommand, Verdicts: f.Output}
-	if result.Ranking, err = file.Vote(f.strategy); err != nil {
+	if result.Ranking, err = file.VoteWithin(f.strategy, f.required); err != nil {
 		return err
 	}
 	shortfall := f.shortfall(cmd, file, result.Ranking)
@@ -119,7 +123,7 @@ func (f *pickFlags) check(repo *git.Repo) error {
 		return errors.New("-o needs a file, since the answer goes to stdout")
 	}
 	_, err := (&verdict.File{Run: verdict.Run{UntilDecided: f.UntilDecided}}).Vote(f.strategy)
-	return err
+	return cmp.Or(checkTier(f.required), err)
 }
 
 // findCommands fills in what the flags leave open, and shows each command that the user did not write.
@@ -160,10 +164,12 @@ func keptVerdicts(root string) (path string, err error) {
 
 // shortfall is nil if the winner is one to use.
 func (f *pickFlags) shortfall(cmd *cobra.Command, file *verdict.File, ranking verdict.Ranking) error {
-	if ranking.Good || f.NoTests && ranking.Winner != nil {
+	usable, why := ranking.Good || f.NoTests && ranking.Winner != nil, "no candidate is good"
+	if usable && ranking.Tier.AtLeast(f.required) {
 		return nil
+	} else if usable {
+		why = "no candidate reaches the tier " + string(f.required)
 	}
-	why := "no candidate is good"
 	if !f.NoTests && file.Run.Baseline != verdict.BaselineOK {
 		showBaseline(cmd, &file.Run)
 		why = "the test command judged no candidate (--test-cmd names another)"
@@ -183,7 +189,10 @@ func (p *picked) closing(usable bool) string {
 	case p.Applied:
 		lines = append(lines, "Applied, not committed: "+render.Some(p.Files, 8))
 	case usable:
-		lines = append(lines, "To put the winner in this checkout, add --apply --resume.")
+		lines = append(lines, "To put the winner in this checkout, repeat this command with --apply --resume.")
+	}
+	if len(p.removed) > 0 {
+		lines = append(lines, "Deleted: "+render.Some(p.removed, 8))
 	}
 	if p.Applied && len(p.LeftOut) > 0 {
 		lines = append(lines, "Left out: "+render.Some(p.LeftOut, 8))

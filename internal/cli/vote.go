@@ -33,7 +33,7 @@ func newVote() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&f.path, "verdicts", "", "the `FILE` that validate wrote, or - for stdin")
 	strategyFlag(cmd, &f.strategy)
-	cmd.Flags().StringVar((*string)(&f.required), "require", "", "pick among those that reach this `TIER`, and exit 1 if none does: "+choices(verdict.Tiers()[:3]))
+	requireFlag(cmd, &f.required)
 	cmd.Flags().BoolVar(&f.patch, "patch", false, "print the winner as a diff for git apply")
 	jsonFlag(cmd, &f.asJSON)
 	cmd.MarkFlagsMutuallyExclusive("json", "patch")
@@ -45,9 +45,20 @@ func strategyFlag(cmd *cobra.Command, strategy *verdict.Strategy) {
 	cmd.Flags().StringVar((*string)(strategy), "strategy", "", "how to pick: "+choices(verdict.Strategies())+" (default consensus)")
 }
 
+func requireFlag(cmd *cobra.Command, tier *verdict.Tier) {
+	cmd.Flags().StringVar((*string)(tier), "require", "", "pick among those that reach this `TIER`, and exit 1 if none does: "+choices(verdict.Tiers()[:3]))
+}
+
+func checkTier(required verdict.Tier) error {
+	if required != "" && !slices.Contains(verdict.Tiers(), required) {
+		return fmt.Errorf("--require must be one of %s, not %q", choices(verdict.Tiers()[:3]), required)
+	}
+	return nil
+}
+
 func (f *voteFlags) run(cmd *cobra.Command) error {
-	if f.required != "" && !slices.Contains(verdict.Tiers(), f.required) {
-		return fmt.Errorf("--require must be one of %s, not %q", choices(verdict.Tiers()[:3]), f.required)
+	if err := checkTier(f.required); err != nil {
+		return err
 	}
 	file, err := readVerdicts(cmd, f.path)
 	if err != nil {

@@ -66,7 +66,7 @@ func FirstOf(total int, first []string) string {
 // Refusal is the one-line form of a refused patch's reasons: the first, without the lines of the file that it quotes.
 func Refusal(reasons ...string) string {
 	first, _, _ := strings.Cut(strings.Join(reasons, "\n"), "\n")
-	return strings.TrimSuffix(first, "; the nearest lines are:")
+	return strings.TrimSuffix(strings.TrimPrefix(first, "block 0 (no path) "), "; the nearest lines are:")
 }
 
 // LastLine is the end of a program's output in brackets, to follow a sentence, or "". An error just above is preferred.
