@@ -247,10 +247,11 @@ func TestCargo(t *testing.T) {
 
 func TestACheckerThatBreaksDownIsNotClean(t *testing.T) {
 	for want, script := range map[string]string{
-		"exit code 2: INTERNAL ERROR": "echo INTERNAL ERROR >&2; exit 2",
-		"exit code 1: it gave no":     "exit 1",
-		"exit code 137":               "echo 'a.py:9: error: old'; kill -9 $$",
-		"it took more than 2s":        "sleep 60",
+		"exit code 2: INTERNAL ERROR":               "echo INTERNAL ERROR >&2; exit 2",
+		"exit code 1: it gave no":                   "exit 1",
+		"exit code 137":                             "echo 'a.py:9: error: old'; kill -9 $$",
+		"it printed more than the limit of 128 MiB": "head -c 135000000 /dev/zero >&2",
+		"it took more than 2s":                      "sleep 60",
 	} {
 		use(t, "sh", "")
 		bin := t.TempDir()

@@ -14,6 +14,9 @@ import (
 	"github.com/patchwinnow/winnow/sandbox"
 )
 
+// maxOutput bounds each stream of a checker.
+const maxOutput = 128 << 20
+
 // observe runs a job's checker on some files, in a tree of its own. With identify, it first asks the checker what it is.
 func observe(ctx context.Context, pool *sandbox.Pool, j job, files *view, options Options, identify bool) (o outcome, identity string, err error) {
 	tree, err := pool.Lend(ctx, files.files())
@@ -21,13 +24,15 @@ func observe(ctx context.Context, pool *sandbox.Pool, j job, files *view, option
 		return o, "", err
 	}
 	defer func() { err = cmp.Or(err, tree.Release()) }()
+	flooded := false
 	run := func(script string) (sandbox.Result, error) {
-		var stdout, stderr strings.Builder // a result holds only the end of each
+		stdout, stderr := textio.Buffer{Limit: maxOutput}, textio.Buffer{Limit: maxOutput} // a result holds only the end of each
 		result, err := tree.Run(ctx, sandbox.Command{
 			Script: "cd " + shell.Quote("./"+j.dir) + " || exit 126\n" + script,
 			Env:    options.Env, Timeout: options.Timeout, Memory: options.Memory, Stdout: &stdout, Stderr: &stderr,
 		})
-		result.Stdout, result.Stderr = textio.WithoutTerminalCodes(stdout.String()), textio.WithoutTerminalCodes(stderr.String())
+		result.Stdout, result.Stderr = textio.WithoutTerminalCodes(string(stdout.Data)), textio.WithoutTerminalCodes(string(stderr.Data))
+		flooded = stdout.Over || stderr.Over
 		return result, err
 	}
 	if identify {
@@ -40,6 +45,9 @@ func observe(ctx context.Context, pool *sandbox.Pool, j job, files *view, option
 	result, err := run(j.tool.script(j, files))
 	if err != nil {
 		return o, "", err
+	}
+	if flooded {
+		return outcome{Halted: true, failure: fmt.Sprintf("it printed more than the limit of %d MiB", maxOutput>>20)}, identity, nil
 	}
 	if o = j.tool.read(result.ExitCode, result.Stdout, result.Stderr); wasStopped(result) {
 		o = outcome{Halted: true}

@@ -129,12 +129,7 @@ func (f *rewardFlags) score(ctx context.Context, cmd *cobra.Command, r *pipeline
 	if !cmd.Flags().Changed("patch") {
 		return r.RewardWorkTree(ctx, rollout)
 	}
-	in, err := openInput(cmd, f.patch)
-	if err != nil {
-		return pipeline.Reward{}, fmt.Errorf("--patch: %w", err)
-	}
-	defer in.Close()
-	patch, err := io.ReadAll(io.LimitReader(in, candidates.MaxBytes+1))
+	patch, err := readUpTo(cmd, f.patch, candidates.MaxBytes)
 	if err != nil {
 		return pipeline.Reward{}, fmt.Errorf("--patch: %w", err)
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/patchwinnow/winnow/candidates"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/sandbox"
 )
 
@@ -18,7 +20,7 @@ func (f *validateFlags) readSupplied(root string) error {
 		if name == "" {
 			continue // a script's way to give none
 		}
-		patch, err := os.ReadFile(name)
+		patch, err := textio.ReadPath(name, candidates.MaxBytes)
 		if err != nil {
 			return fmt.Errorf("--test-patch: %w", err)
 		} else if len(patch) == 0 {

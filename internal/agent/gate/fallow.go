@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -33,7 +34,7 @@ func (j *job) fallow(ctx context.Context) (Result, error) {
 		// klasp's manual gives this variable as the key's default, and people copy it.
 		base = strings.NewReplacer("${KLASP_BASE_REF}", j.scope.base, "$KLASP_BASE_REF", j.scope.base).Replace(cmp.Or(j.Source.Base, j.scope.base))
 	}
-	var stdout boundedBuffer
+	stdout := textio.Buffer{Limit: maxOutputBytes}
 	c := j.command(script("fallow audit --format json --quiet", "-c", j.Source.ConfigPath, "--base", base))
 	c.stdout = &stdout
 	end, err := c.run(ctx)
@@ -42,7 +43,7 @@ func (j *job) fallow(ctx context.Context) (Result, error) {
 		DeadCode                map[string]json.RawMessage `json:"dead_code"`
 		Complexity, Duplication map[string]json.RawMessage
 	}
-	if json.Unmarshal(stdout.data, &audit) != nil || oneOf("", audit.Verdict, Pass, Warn, Fail) != nil {
+	if json.Unmarshal(stdout.Data, &audit) != nil || oneOf("", audit.Verdict, Pass, Warn, Fail) != nil {
 		return j.failure("fallow gave no verdict: "+end.String(), nil), err
 	}
 	result := Result{Outcome: audit.Verdict}

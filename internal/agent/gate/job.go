@@ -274,16 +274,3 @@ func capped(findings []verdict.Finding, rule string) []verdict.Finding {
 		Check: rule, Severity: verdict.SeverityAdvisory, Message: fmt.Sprintf("%d more findings are not shown", len(all)-maxFindings),
 	})
 }
-
-// A boundedBuffer holds a stream that must be read whole, up to maxOutputBytes.
-type boundedBuffer struct {
-	data []byte
-	over bool
-}
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if b.over = b.over || len(b.data)+len(p) > maxOutputBytes; !b.over {
-		b.data = append(b.data, p...)
-	}
-	return len(p), nil
-}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/sys/atomicfile"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -58,7 +59,7 @@ func askPlugin(ctx context.Context, name string, c command, reply any) error {
 	if err != nil {
 		return fmt.Errorf("%s is not on PATH", program)
 	}
-	var stdout boundedBuffer
+	stdout := textio.Buffer{Limit: maxOutputBytes}
 	c.script, c.stdout = "exec "+shell.Quote(path)+" "+c.script, &stdout
 	c.env = append(c.env, fmt.Sprint("KLASP_PLUGIN_PROTOCOL_VERSION=", pluginProtocol))
 	end, err := c.run(ctx)
@@ -68,12 +69,12 @@ func askPlugin(ctx context.Context, name string, c command, reply any) error {
 	switch {
 	case err != nil:
 		return err
-	case stdout.over:
+	case stdout.Over:
 		return fmt.Errorf("%s wrote more than the limit of %d MiB", program, maxOutputBytes>>20)
 	case !end.ok():
 		return fmt.Errorf("%s: %s", program, end)
 	}
-	if err := cmp.Or(json.Unmarshal(stdout.data, &envelope), json.Unmarshal(stdout.data, reply)); err != nil {
+	if err := cmp.Or(json.Unmarshal(stdout.Data, &envelope), json.Unmarshal(stdout.Data, reply)); err != nil {
 		return fmt.Errorf("%s wrote malformed JSON: %w", program, err)
 	}
 	if envelope.Protocol == nil || *envelope.Protocol != pluginProtocol {

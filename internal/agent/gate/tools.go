@@ -37,7 +37,7 @@ func (j *job) preCommit(ctx context.Context) (Result, error) {
 	case s.trigger == Push:
 		line = script(line, "--from-ref", s.from, "--to-ref", s.tip)
 	}
-	var stdout boundedBuffer
+	stdout := textio.Buffer{Limit: maxOutputBytes}
 	c := j.command(line)
 	c.stdout = &stdout
 	end, err := c.run(ctx)
@@ -46,7 +46,7 @@ func (j *job) preCommit(ctx context.Context) (Result, error) {
 	}
 	// Each hook has a line of dots and a status, and then its output.
 	var findings []verdict.Finding
-	for _, section := range sections(textio.WithoutTerminalCodes(string(stdout.data)), hookStatus()) {
+	for _, section := range sections(textio.WithoutTerminalCodes(string(stdout.Data)), hookStatus()) {
 		head, output, _ := strings.Cut(section, "\n")
 		if hook, failed := strings.CutSuffix(strings.TrimSpace(head), "Failed"); failed {
 			findings = append(findings, j.problem(withOutput("hook "+strconv.Quote(strings.TrimRight(hook, "."))+" failed", output), "", 0))
@@ -81,11 +81,11 @@ func (j *job) tests(ctx context.Context, line string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	var stderr boundedBuffer
+	stderr := textio.Buffer{Limit: maxOutputBytes}
 	end, err := command{script: capture.Script, dir: j.dir(), tree: j.tree, env: capture.Env, stdout: capture.Stdout, stderr: &stderr}.run(ctx)
 	report := capture.Finish()
 	if report.Runner == "go" {
-		end.output = report.Output + string(stderr.data)
+		end.output = report.Output + string(stderr.Data)
 	}
 	result := j.byExit(end, nil)
 	for _, id := range slices.Sorted(maps.Keys(report.Verbatim)) {
@@ -108,10 +108,10 @@ func (j *job) cargo(ctx context.Context) (Result, error) {
 	if j.Source.Subcommand == "test" {
 		return j.tests(ctx, line+" "+j.Source.ExtraArgs)
 	}
-	var stdout, stderr boundedBuffer
+	stdout, stderr := textio.Buffer{Limit: maxOutputBytes}, textio.Buffer{Limit: maxOutputBytes}
 	end, err := command{script: line + " --message-format=json " + j.Source.ExtraArgs, dir: j.dir(), tree: j.tree, env: j.environment(), stdout: &stdout, stderr: &stderr}.run(ctx)
-	end.output = string(stderr.data)
-	return j.byExit(end, j.diagnosed(compilers.CargoDiagnostics(stdout.data))), err
+	end.output = string(stderr.Data)
+	return j.byExit(end, j.diagnosed(compilers.CargoDiagnostics(stdout.Data))), err
 }
 
 func (j *job) diagnosed(diagnostics []compilers.Diagnostic) (findings []verdict.Finding) {
@@ -135,7 +135,7 @@ func (j *job) golang(ctx context.Context) (Result, error) {
 	if j.Source.Subcommand == "test" {
 		return j.tests(ctx, line)
 	}
-	var output boundedBuffer
+	output := textio.Buffer{Limit: maxOutputBytes}
 	end, err := command{script: line, dir: j.dir(), tree: j.tree, env: j.environment(), stdout: &output, stderr: &output}.run(ctx)
-	return j.byExit(end, j.diagnosed(compilers.GoDiagnostics(output.data))), err
+	return j.byExit(end, j.diagnosed(compilers.GoDiagnostics(output.Data))), err
 }

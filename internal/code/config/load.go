@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -59,9 +58,9 @@ func LoadFS(tree fs.FS) (config Config, warnings []string) {
 		decode func([]byte, any) error
 	}{{".agentless-mcp.json", json.Unmarshal}, {"winnow.toml", toml.Unmarshal}} {
 		var values map[string]any
-		data, err := read(tree, source.name)
+		data, err := textio.ReadFile(tree, source.name, maxBytes)
 		if err == nil {
-			err = source.decode(data, &values)
+			err = source.decode(textio.Decode(data), &values)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			warnings = append(warnings, fmt.Sprintf("%s was ignored: %v", source.name, Located(err)))
@@ -86,24 +85,6 @@ func Located(err error) error {
 		return fmt.Errorf("line %d: %w", line, err)
 	}
 	return err
-}
-
-func read(tree fs.FS, name string) ([]byte, error) {
-	if info, err := fs.Stat(tree, name); err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	file, err := tree.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(textio.NewReader(file), maxBytes+1))
-	if len(data) > maxBytes {
-		return nil, fmt.Errorf("it is larger than the limit of %d KiB", maxBytes>>10)
-	}
-	return data, err
 }
 
 // set takes one key at a time, so that a bad one costs no other.

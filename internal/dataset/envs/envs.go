@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -16,6 +15,8 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
+
+const maxBytes = 16 << 20
 
 // Env is the settings for some instances. An empty field leaves the choice to a broader table.
 type Env struct {
@@ -43,7 +44,7 @@ type File struct {
 
 // Read refuses unknown keys, since a misspelt one would silently run another command.
 func Read(path string) (*File, error) {
-	data, err := os.ReadFile(path)
+	data, err := textio.ReadPath(path, maxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -99,14 +99,13 @@ func (f Folder) read(name string) (string, error) {
 		path += ".gz"
 		info, err = os.Stat(path)
 	}
-	tooLarge := fmt.Errorf("%s is larger than the limit of %d MiB", name, maxBytes>>20)
 	switch {
 	case err != nil:
 		return "", err
 	case !info.Mode().IsRegular(): // opening a pipe would wait
 		return "", fmt.Errorf("%s is not a regular file", name)
 	case info.Size() > maxBytes:
-		return "", tooLarge
+		return "", fmt.Errorf("%s: %w", name, textio.TooLarge(maxBytes))
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -116,12 +115,10 @@ func (f Folder) read(name string) (string, error) {
 	var text strings.Builder
 	in, err := textio.Unpack(file)
 	if err == nil {
-		_, err = io.Copy(&text, io.LimitReader(in, maxBytes+1))
+		_, err = io.Copy(&text, &textio.Limited{R: in, Limit: maxBytes})
 	}
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
-	} else if text.Len() > maxBytes {
-		return "", tooLarge
 	}
 	return text.String(), nil
 }
