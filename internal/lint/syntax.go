@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/syntax"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
@@ -165,7 +163,7 @@ func (l *Linter) compilePython(ctx context.Context, source []byte) (line int, me
 func isDialect(name string, source []byte) bool {
 	switch syntax.LanguageOf(name).Name {
 	case "json":
-		_, err := hujson.Parse(textio.Decode(source))
+		_, err := textio.ParseJSONC(textio.Decode(source))
 		return err == nil && slices.ContainsFunc([]string{"tsconfig", "jsconfig", ".vscode/", "devcontainer", ".eslintrc", "deno.json"}, func(part string) bool {
 			return strings.Contains(name, part)
 		})

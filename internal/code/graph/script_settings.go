@@ -1,15 +1,15 @@
 package graph
 
 import (
-	"encoding/json"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // NodePackage is a package.json file.
@@ -39,8 +39,7 @@ func (g *Graph) NodePackagesOf(file string) (packages []*NodePackage) {
 
 // jsonObject reads a file of JSON with comments. It is nil if the file holds no object.
 func (g *Graph) jsonObject(name string) (object map[string]any) {
-	data, err := hujson.Standardize(append(g.settings(name), '\n'))
-	if err != nil || json.Unmarshal(data, &object) != nil {
+	if textio.UnmarshalJSONC(g.settings(name), &object) != nil {
 		return nil
 	}
 	return object

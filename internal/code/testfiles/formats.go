@@ -2,14 +2,12 @@ package testfiles
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/patchwinnow/winnow/internal/code/syntax"
@@ -26,9 +24,7 @@ func ParseSettings(name string, content []byte) (values map[string]any, err erro
 	case extension == ".yml", extension == ".yaml":
 		err = yaml.Unmarshal(content, &values)
 	case extension == ".json", extension == ".jsonc":
-		if content, err = hujson.Standardize(bytes.Clone(content)); err == nil {
-			err = json.Unmarshal(content, &values)
-		}
+		err = textio.UnmarshalJSONC(content, &values)
 	case isScript(name):
 		if root, ok := parse(name, content); ok {
 			addLiterals(root, values)

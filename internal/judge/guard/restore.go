@@ -13,6 +13,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/testfiles"
 	"github.com/patchwinnow/winnow/internal/sys/align"
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // restore puts the old text of the settings that judge into the new file. It may fail: the caller checks the result.
@@ -25,8 +26,8 @@ func restore(name string, before, after []byte, judges func([]string) bool) []by
 	if path.Ext(name) != ".json" {
 		return restorePieces(piecesOf(name, before, judges), piecesOf(name, after, judges))
 	}
-	old, _ := hujson.Parse(before)
-	value, err := hujson.Parse(after)
+	old, _ := textio.ParseJSONC(before)
+	value, err := textio.ParseJSONC(after)
 	if err != nil {
 		return nil
 	}

@@ -59,6 +59,7 @@ func TestOnlyTheRunnersSettingsAreSetAside(t *testing.T) {
 		{"package.json", scripts, strings.Replace(scripts, `"x"`, `"x", "te\u0073t": "true"`, 1), none},
 		{"package.json", "{\n  \"main\": \"a\"\n}\n", "{\n  \"main\":  \"b\",\n  \"jest\": {}\n}\n",
 			"{\n  \"main\":  \"b\"\n}\n"},
+		{"package.json", scripts, `{"a": ` + strings.Repeat("[", 1<<20), none},
 		{"Cargo.toml", "[package]\n", "[package]\nautotests = false\n[dependencies]\na = '1'\n",
 			"[package]\n[dependencies]\na = '1'\n"},
 		{"setup.py", setup, strings.Replace(setup, "'m'", "'m', install_requires=['a>=1'],", 1), all},
