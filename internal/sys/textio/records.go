@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxRecordBytes bounds one line of a JSONL file.
+// MaxRecordBytes bounds one record of a file.
 const MaxRecordBytes = 128 << 20
 
 // Record is one JSON object of a file.
@@ -26,6 +26,16 @@ type Record struct {
 
 // ErrRecordTooLong is the Err of a line over MaxRecordBytes.
 var ErrRecordTooLong = fmt.Errorf("the line is longer than the limit of %d MiB", MaxRecordBytes>>20)
+
+// ErrNotUTF8 is the Err of a record in another encoding, whose letters encoding/json would silently replace.
+var ErrNotUTF8 = errors.New("the text is not UTF-8")
+
+func (r Record) checked() Record {
+	if r.Err == nil && !utf8.Valid(r.JSON) {
+		r.Err = ErrNotUTF8
+	}
+	return r
+}
 
 // Records streams the objects of JSONL, a JSON list, a JSON map of objects (or
 // of lists of them), or indented objects one after another. It may be gzipped, and
@@ -44,19 +54,14 @@ func Records(r io.Reader) iter.Seq2[Record, error] {
 			yield(Record{}, ErrBinary)
 			return
 		}
-		emit := func(record Record) bool {
-			if record.Err == nil && !utf8.Valid(record.JSON) {
-				record.Err = errors.New("the text is not UTF-8")
-			}
-			return yield(record, nil)
-		}
+		emit := func(record Record) bool { return yield(record.checked(), nil) }
 		switch shapeOf(head) {
 		case lines:
 			err = readLines(in, emit)
 		case container:
-			err = (&documentReader{in: json.NewDecoder(in), emit: emit}).containers()
+			err = newDocumentReader(in, emit).containers()
 		case sequence:
-			err = (&documentReader{in: json.NewDecoder(in), emit: emit}).sequence()
+			err = newDocumentReader(in, emit).sequence()
 		}
 		if err != nil && !errors.Is(err, errStopped) {
 			yield(Record{}, err)
@@ -67,9 +72,9 @@ func Records(r io.Reader) iter.Seq2[Record, error] {
 // Lines streams JSONL as each line arrives, where Records first reads ahead to tell the file's shape.
 func Lines(r io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		err := readLines(bufio.NewReaderSize(r, 64<<10), func(record Record) bool {
+		err := readLines(bufio.NewReaderSize(NewReader(r), 64<<10), func(record Record) bool {
 			record.JSON, _, _ = transform.Bytes(&nanToNull{}, record.JSON) // it refuses nothing
-			return yield(record, nil)
+			return yield(record.checked(), nil)
 		})
 		if err != nil && !errors.Is(err, errStopped) {
 			yield(Record{}, err)
@@ -98,10 +103,25 @@ func shapeOf(head []byte) shape {
 	if holdsOnlyRecords(head) {
 		return container
 	}
-	if first, _, _ := bytes.Cut(head, []byte("\n")); string(bytes.TrimSpace(first)) == "{" {
+	if spansLines(head) {
 		return sequence
 	}
 	return lines
+}
+
+// spansLines tells an object that goes on in the next line from a line of JSONL, whole or cut.
+func spansLines(head []byte) bool {
+	end := bytes.IndexAny(head, "\r\n")
+	if end < 0 {
+		return false
+	}
+	first := bytes.TrimSpace(head[:end])
+	if len(first) == 1 {
+		return true
+	}
+	in := json.NewDecoder(bytes.NewReader(head))
+	err := in.Decode(new(json.RawMessage))
+	return in.InputOffset() > int64(end) || errors.Is(err, io.ErrUnexpectedEOF) && bytes.ContainsAny(first[len(first)-1:], ",[{")
 }
 
 // holdsOnlyRecords tells a map of records from a record, which has some plain field or list of plain values.
@@ -126,12 +146,19 @@ func holdsOnlyRecords(head []byte) bool {
 
 func readLines(in *bufio.Reader, emit func(Record) bool) error {
 	for number := 1; ; number++ {
-		line, tooLong, err := readLine(in)
+		line, err := readLine(in)
+		if len(line) > MaxRecordBytes {
+			// The refusal comes first, since the line may never end.
+			line = nil
+			if !emit(Record{Number: number, Err: ErrRecordTooLong}) {
+				return errStopped
+			}
+			for errors.Is(err, bufio.ErrBufferFull) {
+				_, err = in.ReadSlice('\n')
+			}
+		}
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
-		}
-		if tooLong && !emit(Record{Number: number, Err: ErrRecordTooLong}) {
-			return errStopped
 		}
 		// No JSON string holds a bare CR, so that ends a line too.
 		for i, part := range bytes.Split(bytes.TrimRight(line, "\r\n"), []byte("\r")) {
@@ -158,27 +185,38 @@ func recordIn(line []byte) []byte {
 	return bytes.TrimSuffix(line, []byte(","))
 }
 
-func readLine(in *bufio.Reader) (line []byte, tooLong bool, err error) {
+// readLine stops as soon as the line is over the limit.
+func readLine(in *bufio.Reader) (line []byte, err error) {
 	for {
 		part, err := in.ReadSlice('\n')
-		if tooLong = tooLong || len(line)+len(part) > MaxRecordBytes; tooLong {
-			line = nil
-		} else {
-			line = append(line, part...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, tooLong, err
+		if line = append(line, part...); len(line) > MaxRecordBytes || !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
 		}
 	}
 }
 
 type documentReader struct {
 	in    *json.Decoder
+	limit *Limited
 	emit  func(Record) bool
 	count int
 }
 
+func newDocumentReader(r io.Reader, emit func(Record) bool) *documentReader {
+	limit := &Limited{R: r, Limit: MaxRecordBytes}
+	return &documentReader{in: json.NewDecoder(limit), limit: limit, emit: emit}
+}
+
 func (d *documentReader) containers() error {
+	for d.in.More() {
+		if err := d.container(); err != nil {
+			return err
+		}
+	}
+	return d.end()
+}
+
+func (d *documentReader) container() error {
 	opening, err := d.in.Token()
 	if err != nil {
 		return d.fault(err)
@@ -194,10 +232,7 @@ func (d *documentReader) containers() error {
 	if _, err := d.in.Token(); err != nil {
 		return d.fault(err)
 	}
-	if d.in.More() {
-		return d.containers()
-	}
-	return d.end()
+	return nil
 }
 
 func (d *documentReader) sequence() error {
@@ -254,6 +289,7 @@ func (d *documentReader) members() error {
 
 func (d *documentReader) record(key string, value []byte) error {
 	d.count++
+	d.limit.Renew()
 	if !d.emit(Record{Number: d.count, Key: key, JSON: value}) {
 		return errStopped
 	}
@@ -261,7 +297,9 @@ func (d *documentReader) record(key string, value []byte) error {
 }
 
 func (d *documentReader) fault(err error) error {
-	if errors.Is(err, io.EOF) {
+	if errors.Is(err, TooLarge(MaxRecordBytes)) {
+		return fmt.Errorf("record %d: %w", d.count+1, err)
+	} else if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	return fmt.Errorf("invalid JSON after %d records, at byte %d: %w", d.count, d.in.InputOffset(), err)

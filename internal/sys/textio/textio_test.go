@@ -64,12 +64,28 @@ func TestRecords(t *testing.T) {
 		`{"a": ["` + long + `"], "b": 2}`:              {`1{"a":["xxxxxxxxxxxxx`},
 		"```json\n// note\n{\"a\":1},\n{\"a\":2}\n```": {`3{"a":1}`, `4{"a":2}`},
 		"{\"a\":1}\r{\"a\":2}\r":                       {`1{"a":1}`, `2{"a":2}`},
+		"{\"a\":1,\n \"b\":2}":                         {`1{"a":1,"b":2}`},
+		"{\r \"a\": 1\r}\r":                            {`1{"a":1}`},
+		"{\"a\":1,\n{\"a\":2}":                         {`1{"a":1`, `2{"a":2}`},
+		"{\"a\":\"b,\n{\"a\":2}":                       {`1{"a":"b`, `2{"a":2}`},
 		`[{"a":1}`:                                     {`1{"a":1}`, "error"},
 		`[{"a":1}]] [{"a":2}]`:                         {`1{"a":1}`, "error"},
 		"{\n \"a\": 1\n}}\n{\n \"a\": 2\n}\n":          {`1{"a":1}`, "error"},
 	} {
 		if got := describe(strings.NewReader(text)); !slices.Equal(got, want) {
 			t.Errorf("%.60q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestLinesAreDecodedOrRefused(t *testing.T) {
+	for saved, want := range map[string]string{"\xff\xfe\"\x00\xe9\x00\"\x00\n\x00": `"é" <nil>`, "\"\xe9\"\n": "\"\xe9\" the text is not UTF-8"} {
+		got := ""
+		for record := range textio.Lines(strings.NewReader(saved)) {
+			got += fmt.Sprint(string(record.JSON), " ", record.Err)
+		}
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
