@@ -7,16 +7,19 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/dataset/predictions"
 	"github.com/patchwinnow/winnow/internal/harness"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // row has the columns of every benchmark.
 type row struct {
 	Instance
+	TimeoutText text   `json:"eval_timeout"` // a table's cell holds it as text
 	Patch       string `json:"patch"`
 	DockerImage string `json:"docker_image"`
 	ImageName   string `json:"image_name"`
@@ -63,6 +66,9 @@ type row struct {
 // testbed is the repository's folder in SWE-bench's images.
 const testbed = "/testbed"
 
+// seconds fit a time.Duration. 1.200 is left out, since a spreadsheet may mean 1200 by it.
+var seconds = lazy.Regexp(`^\d{1,9}(\.(\d\d?|\d{4,}))?$`)
+
 type testSet = nested[map[string]any]
 
 // benchmarks are known by their columns; the first that fits puts a row in SWE-bench's terms.
@@ -86,6 +92,10 @@ func (r *row) decode(record textio.Record) error {
 	if err := json.Unmarshal(record.JSON, r); err != nil {
 		return err
 	}
+	if r.TimeoutText != "" && !seconds().MatchString(string(r.TimeoutText)) {
+		return fmt.Errorf("eval_timeout is %.40q, and must be a plain number of seconds, such as 1800", r.TimeoutText)
+	}
+	r.Timeout, _ = strconv.ParseFloat(string(r.TimeoutText), 64) // 0 if there is none
 	own := r.Instance
 	r.ID, r.Reference, r.Image = cmp.Or(r.ID, record.Key), r.Patch, cmp.Or(r.Image, r.DockerImage, r.ImageName)
 	for _, benchmark := range benchmarks {

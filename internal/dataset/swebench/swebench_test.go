@@ -36,13 +36,34 @@ func TestEveryFormOfInstancesReadsAlike(t *testing.T) {
 }
 
 func TestBadInstancesNameTheCause(t *testing.T) {
-	for content, want := range map[string]string{"PAR1 cut off": "Parquet", "\n{\"instance_id\": \"a\"}\n": "record 2: an instance needs"} {
-		path := filepath.Join(t.TempDir(), "instances")
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+	for _, c := range []struct{ name, content, want string }{
+		{"i", "PAR1 cut off", "Parquet"},
+		{"i", "\n{\"instance_id\": \"a\"}\n", "record 2: an instance needs"},
+		{"i", "// a note\n{\n}\n", "JSON with nothing around it"},
+		{"i", `{"eval_timeout": "n/a"}`, `eval_timeout is "n/a"`},
+		{"i.csv", "instance_id;eval_timeout\ni;1.200\n", `eval_timeout is "1.200"`},
+		{"i", `{"eval_timeout": 1e30}`, `eval_timeout is "1e30"`},
+		{"i.csv", "instance_id,repo,base_commit\ncaf\xe9,o/r,c\n", "record 1: the text is not UTF-8"},
+		{"i.csv", "instance_id,repo,base_commit\ri,o/r,c\r", "bare CR"},
+		{"i.csv", "i\x00d\x00", "UTF-16"},
+		{"i.csv", "instance_id\n" + strings.Repeat("x", 129<<20), "limit of 128 MiB"},
+	} {
+		path := filepath.Join(t.TempDir(), c.name)
+		if err := os.WriteFile(path, []byte(c.content), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := instancesOf(path); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
+		if _, err := instancesOf(path); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
+
+func TestTablesAsSpreadsheetsSaveThem(t *testing.T) {
+	for _, separator := range []string{",", ";", "\t"} {
+		table := "instance_id|image|repo|base_commit|eval_timeout|FAIL_TO_PASS\r\n  \r\ni||o/r|c|90|\"['a,b;c']\"\r\n"
+		i := instanceOf(t, "i.csv", strings.ReplaceAll(table, "|", separator))
+		if i.Repo != "o/r" || i.Timeout != 90 || strings.Join(i.FailToPass, " ") != "a,b;c" {
+			t.Errorf("%q: got %+v", separator, i)
 		}
 	}
 }

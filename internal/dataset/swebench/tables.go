@@ -1,6 +1,8 @@
 package swebench
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
@@ -13,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -46,7 +49,9 @@ func decoded[T any](path string, decode func(textio.Record) (T, error)) iter.Seq
 				if err = record.Err; err == nil {
 					value, err = decode(record)
 				}
-				if err != nil {
+				if err != nil && record.Err == nil && !json.Valid(record.JSON) {
+					err = fmt.Errorf("line %d: %w; the file must be JSONL, or JSON with nothing around it", record.Number, err)
+				} else if err != nil {
 					err = fmt.Errorf("record %d: %w", record.Number, err)
 				}
 			}
@@ -77,7 +82,7 @@ func records(path string) iter.Seq2[textio.Record, error] {
 			}
 		case strings.EqualFold(filepath.Ext(strings.TrimSuffix(path, ".gz")), ".csv"):
 			if err := readCSV(file, yield); err != nil {
-				yield(textio.Record{}, fmt.Errorf("not readable as CSV with commas and a header: %w", err))
+				yield(textio.Record{}, fmt.Errorf("not readable as CSV with a header: %w", err))
 			}
 		default:
 			textio.Records(file)(yield)
@@ -142,30 +147,63 @@ func readCSV(file io.Reader, yield func(textio.Record, error) bool) error {
 	if err != nil {
 		return err
 	}
-	table := csv.NewReader(in)
-	table.TrimLeadingSpace = true
+	limit := &textio.Limited{R: in, Limit: textio.MaxRecordBytes}
+	table, err := openCSV(bufio.NewReader(limit))
+	if err != nil {
+		return err
+	}
 	columns, err := table.Read()
 	for number := 1; err == nil; number++ {
+		limit.Renew()
 		var cells []string
-		if cells, err = table.Read(); err != nil {
-			break
-		}
-		row := map[string]string{}
-		for i, cell := range cells {
-			if !strings.Contains(cell, "\n") { // in a patch, blanks count
-				cell = strings.TrimSpace(cell)
+		cells, err = table.Read()
+		if errors.Is(err, csv.ErrFieldCount) && strings.TrimSpace(strings.Join(cells, "")) == "" {
+			err = nil // a line of blanks
+		} else if err == nil {
+			record := recordOf(columns, cells)
+			record.Number = number
+			if string(record.JSON) != "{}" && !yield(record, nil) {
+				return nil
 			}
-			if cell != "" {
-				row[strings.TrimSpace(columns[i])] = cell
-			}
-		}
-		data, err := json.Marshal(row)
-		if len(row) > 0 && !yield(textio.Record{Number: number, JSON: data, Err: err}, nil) {
-			return nil
 		}
 	}
 	if errors.Is(err, io.EOF) {
 		return nil
+	} else if errors.Is(err, textio.TooLarge(limit.Limit)) {
+		return fmt.Errorf("a row: %w", err)
 	}
 	return err
+}
+
+// openCSV takes the separator from the header, since no column's name holds one.
+func openCSV(in *bufio.Reader) (*csv.Reader, error) {
+	head, _ := in.Peek(in.Size()) // reading meets any error again
+	header, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
+	if bytes.ContainsRune(bytes.TrimSpace(header), '\r') {
+		return nil, errors.New("its lines end in a bare CR; save it with LF or CRLF")
+	} else if bytes.ContainsRune(header, 0) {
+		return nil, textio.ErrBinary
+	}
+	table := csv.NewReader(in)
+	if at := bytes.IndexAny(header, ";\t"); at >= 0 && !bytes.ContainsRune(header, ',') {
+		table.Comma = rune(header[at])
+	}
+	table.TrimLeadingSpace = table.Comma != '\t' // which would swallow empty cells
+	return table, nil
+}
+
+func recordOf(columns, cells []string) (record textio.Record) {
+	row := map[string]string{}
+	for i, cell := range cells {
+		if !utf8.ValidString(cell) {
+			return textio.Record{Err: textio.ErrNotUTF8}
+		} else if !strings.Contains(cell, "\n") { // in a patch, blanks count
+			cell = strings.TrimSpace(cell)
+		}
+		if cell != "" {
+			row[strings.TrimSpace(columns[i])] = cell
+		}
+	}
+	record.JSON, record.Err = json.Marshal(row)
+	return record
 }
