@@ -19,7 +19,9 @@ func findGo(_ context.Context, f folder) *Suite {
 	}
 	var packages []string
 	// In a workspace, ./... stops at each module's edge.
-	if work, err := modfile.ParseWork("go.work", f.read("go.work"), nil); err == nil {
+	work, err := modfile.ParseWork("go.work", f.read("go.work"), nil)
+	f.note("go.work", err)
+	if err == nil {
 		for _, use := range work.Use {
 			if fs.ValidPath(path.Clean(use.Path)) {
 				packages = append(packages, "./"+path.Join(use.Path, "..."))

@@ -3,11 +3,13 @@ package project
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/patchwinnow/winnow/internal/code/testfiles"
 	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
@@ -18,6 +20,7 @@ type Package struct {
 	Scripts map[string]string
 
 	locked, needsPackages bool
+	fault                 error
 }
 
 var lockFiles = []struct{ name, manager string }{
@@ -33,9 +36,14 @@ func ReadPackage(files fs.FS, dir string) Package {
 		Dependencies, DevDependencies map[string]any
 		Workspaces                    any
 	}
-	content, _ := fs.ReadFile(files, path.Join(dir, "package.json"))
-	_ = json.Unmarshal(textio.Decode(content), &manifest)
-	p := Package{Scripts: manifest.Scripts}
+	content, err := textio.ReadFile(files, path.Join(dir, "package.json"), testfiles.MaxSettingsBytes)
+	if err == nil {
+		err = json.Unmarshal(textio.Decode(content), &manifest)
+	}
+	if _, odd := errors.AsType[*json.UnmarshalTypeError](err); odd { // such as a comment among the scripts; the rest is read
+		err = nil
+	}
+	p := Package{Scripts: manifest.Scripts, fault: err}
 	if named, _, _ := strings.Cut(manifest.PackageManager, "@"); slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, named) {
 		p.Manager = named
 	}
@@ -61,6 +69,7 @@ func (p Package) Has(script string) bool {
 
 func findNode(_ context.Context, f folder) *Suite {
 	p := ReadPackage(f.base, f.dir)
+	f.note("package.json", p.fault)
 	if !p.Has("test") {
 		return nil
 	}

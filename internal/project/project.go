@@ -17,6 +17,7 @@ import (
 	"github.com/patchwinnow/winnow/internal/code/config"
 	"github.com/patchwinnow/winnow/internal/code/testfiles"
 	"github.com/patchwinnow/winnow/internal/shell"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // Suite is one way to run a project's tests, from the repository's root.
@@ -47,7 +48,8 @@ type folder struct {
 	base     fs.FS
 	tests    *testfiles.Index
 	checkout string
-	inImage  bool // what this machine has installed says nothing
+	inImage  bool   // what this machine has installed says nothing
+	fault    *error // the first file that could not be read, without which the answer would be a guess
 }
 
 // A finder returns nil for a folder that has no tests of its kind.
@@ -67,9 +69,16 @@ func FindInImage(ctx context.Context, base fs.FS, dir string) (Suite, error) {
 }
 
 func (f folder) find(ctx context.Context) (Suite, error) {
-	if settings, _ := config.LoadFS(f.base); settings.TestCmd != "" {
+	settings, warnings := config.LoadFS(f.base)
+	for _, warning := range warnings {
+		if config.IsUnreadable(warning) || strings.Contains(warning, ": test_cmd: ") {
+			return Suite{}, unreadable(errors.New(warning))
+		}
+	}
+	if settings.TestCmd != "" {
 		return Suite{Command: settings.TestCmd, From: "test_cmd in the project's settings"}, nil
 	}
+	f.fault = new(error)
 	found := f.suites(ctx)
 	strong := slices.DeleteFunc(slices.Clone(found), func(s Suite) bool { return s.weak })
 	switch target := findMake(f); {
@@ -84,10 +93,16 @@ func (f folder) find(ctx context.Context) (Suite, error) {
 	}
 	if err := context.Cause(ctx); err != nil {
 		return Suite{}, err
+	} else if *f.fault != nil {
+		return Suite{}, unreadable(*f.fault)
 	} else if len(found) != 1 || found[0].problem != "" {
 		return Suite{}, unclear(found)
 	}
 	return found[0], nil
+}
+
+func unreadable(cause error) error {
+	return fmt.Errorf("the test command is unclear, so pass --test-cmd. At the base, %w", cause)
 }
 
 func unclear(found []Suite) error {
@@ -151,13 +166,23 @@ func (f folder) first(names ...string) string {
 	return ""
 }
 
+// note keeps the first fault. A file that is absent, or is a link, just says nothing.
+func (f folder) note(name string, err error) {
+	if err != nil && *f.fault == nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, textio.ErrNotRegular) {
+		*f.fault = fmt.Errorf("%s cannot be read: %w", path.Join(f.dir, name), config.Located(err))
+	}
+}
+
 func (f folder) read(name string) []byte {
-	content, _ := fs.ReadFile(f.base, path.Join(f.dir, name)) // an absent file says nothing
-	return content
+	content, err := textio.ReadFile(f.base, path.Join(f.dir, name), testfiles.MaxSettingsBytes)
+	f.note(name, err)
+	return textio.Decode(content)
 }
 
 func (f folder) setting(file string, keys ...string) any {
-	return testfiles.Lookup(f.tests.Settings(path.Join(f.dir, file)), keys...)
+	values, err := testfiles.ParseSettings(file, f.read(file))
+	f.note(file, err)
+	return testfiles.Lookup(values, keys...)
 }
 
 func (f folder) onDisk(name string) string { return filepath.Join(f.checkout, f.dir, name) }

@@ -63,6 +63,7 @@ func TestFindsTheCommand(t *testing.T) {
 		{"cargo test --no-fail-fast --workspace", files{"Cargo.toml": "[workspace]\nmembers = ['a']\n"}, nil},
 		{"npm test", files{"package.json": mocha}, files{"node_modules/a": ""}},
 		{"npm test", files{"package.json": "\uFEFF" + `{"scripts": {"test": "node --test"}}`}, nil},
+		{"npm test", files{"package.json": `{"scripts": {"//": ["a note"], "test": "node --test"}}`}, nil},
 		{"npm install; npm test", files{"package.json": mocha}, nil},
 		{"npm ci; npm test", files{"package.json": mocha, "package-lock.json": ""}, nil},
 		{"pnpm install; pnpm test", files{"package.json": mocha, "pnpm-lock.yaml": ""}, nil},
@@ -98,6 +99,12 @@ func TestSaysWhatIsUnclear(t *testing.T) {
 		{"but pnpm is not on PATH", files{"package.json": mocha, "pnpm-lock.yaml": ""}},
 		{"never ends", files{"package.json": `{"scripts": {"test": "jest --watch"}}`}},
 		{"but pytest is not installed for python3", files{"tests/test_a.py": pyTest}},
+		{"winnow.toml was ignored: line 1", files{"winnow.toml": "test_cmd = sh t.sh", "Cargo.toml": ""}},
+		{"test_cmd: expected a string", files{"winnow.toml": "test_cmd = ['sh', 't.sh']", "Cargo.toml": ""}},
+		{"package.json cannot be read: invalid character", files{"package.json": `{"scripts": {"test": "x"},}`, "Cargo.toml": ""}},
+		{"go.work cannot be read", files{"go.work": "use (\r./a\r)\r", "a/a_test.go": goTest}},
+		{"a/Cargo.toml cannot be read: line 1", files{"a/Cargo.toml": "[workspace"}},
+		{"Cargo.toml cannot be read: it is larger than the limit of 1 MiB", files{"Cargo.toml": strings.Repeat("\n", 1<<20+1)}},
 		{"with manage.py", files{"manage.py": "", "requirements.txt": "", "app/test_a.py": pyTest}},
 	} {
 		if got := find(t, c.commit, nil); !strings.Contains(got, c.want) || !strings.Contains(got, "--test-cmd") {

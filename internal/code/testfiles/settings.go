@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/patchwinnow/winnow/internal/sys/lazy"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
 // pytestSettings has its paths and globs from the tree's root.
@@ -33,9 +34,12 @@ func memo[T any](compute func(string) T) func(string) T {
 	}
 }
 
-// Settings is ParseSettings for a file of the tree. One that is absent or malformed gives nil.
+// MaxSettingsBytes bounds a manifest or a runner's settings.
+const MaxSettingsBytes = 1 << 20
+
+// Settings is ParseSettings for a file of the tree. One that is absent, too large or malformed gives nil.
 func (x *Index) Settings(name string) map[string]any {
-	content, err := fs.ReadFile(x.tree, name)
+	content, err := textio.ReadFile(x.tree, name, MaxSettingsBytes)
 	if err != nil {
 		return nil
 	}
