@@ -110,10 +110,12 @@ func LoadAll(paths []string, instance string) ([]Entry, error) {
 	var all []Entry
 	var names predictions.Names
 	instances := map[string]bool{}
-	for i, path := range paths {
-		if slices.ContainsFunc(paths[:i], func(earlier string) bool { return outputs.Same(earlier, path) }) {
+	seen := outputs.Files{}
+	for _, path := range paths {
+		if seen.Has(path) {
 			continue
 		}
+		seen.Add(path)
 		entries, err := Load(path, instance)
 		if err != nil {
 			return nil, err

@@ -51,11 +51,12 @@ type reader struct {
 	Tree
 	symbols map[string]*symbol
 	drafts  map[string]*draft
+	linked  map[[2]*symbol]bool // the pairs that are in implements
 }
 
 // Read returns what some index files say of the tree's files. One that has changed since gives a Document without an ID.
 func Read(ctx context.Context, tree Tree, files []string) ([]Document, error) {
-	r := &reader{Tree: tree, symbols: map[string]*symbol{}, drafts: map[string]*draft{}}
+	r := &reader{Tree: tree, symbols: map[string]*symbol{}, drafts: map[string]*draft{}, linked: map[[2]*symbol]bool{}}
 	for _, name := range files {
 		if err := r.read(ctx, name); err != nil {
 			if cause, ok := errors.AsType[*fs.PathError](err); ok {
@@ -163,7 +164,7 @@ func (r *reader) place(doc *pb.Document, relative string, folders []string, made
 		return known[text]
 	}
 	noted := draft{Document: Document{Language: strings.ToLower(doc.GetLanguage())}}
-	noted.note(doc, symbolOf)
+	noted.note(doc, symbolOf, r.linked)
 	for _, folder := range folders {
 		name, err := filepath.Rel(r.Root, filepath.Join(r.Root, folder, relative))
 		source, isThere := r.Source(name)
@@ -186,21 +187,22 @@ func (r *reader) place(doc *pb.Document, relative string, folders []string, made
 }
 
 // note takes in what a document says of its symbols.
-func (d *draft) note(doc *pb.Document, symbolOf func(string) *symbol) {
+func (d *draft) note(doc *pb.Document, symbolOf func(string) *symbol, linked map[[2]*symbol]bool) {
+	named := map[*symbol]bool{}
 	for _, occurrence := range doc.GetOccurrences() {
 		switch s := symbolOf(occurrence.GetSymbol()); {
 		case s == nil || s.isLocal:
 		case occurrence.GetSymbolRoles()&int32(pb.SymbolRole_Definition) != 0:
 			d.defined = append(d.defined, s)
-		case s.isModule && !slices.Contains(d.modules, s):
-			d.modules = append(d.modules, s)
+		case s.isModule && !named[s]:
+			named[s], d.modules = true, append(d.modules, s)
 		}
 	}
 	for _, info := range doc.GetSymbols() {
 		for _, link := range info.GetRelationships() {
 			s, other := symbolOf(info.GetSymbol()), symbolOf(link.GetSymbol())
-			if link.GetIsImplementation() && s != nil && other != nil && s != other && !slices.Contains(s.implements, other) {
-				s.implements = append(s.implements, other)
+			if pair := [2]*symbol{s, other}; link.GetIsImplementation() && s != nil && other != nil && s != other && !linked[pair] {
+				linked[pair], s.implements = true, append(s.implements, other)
 			}
 		}
 	}

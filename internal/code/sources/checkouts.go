@@ -17,17 +17,12 @@ import (
 	"github.com/patchwinnow/winnow/internal/sys/paths"
 )
 
-// has reports whether a folder is a source already. Named twice, it would vote twice.
-func (l *loader) has(folder string) bool {
-	return slices.ContainsFunc(l.lines, func(s *line) bool { return outputs.Same(s.checkout, folder) })
-}
-
 // addCheckout adds a folder that is the top of a worktree, or of another clone, and reports whether it is one.
 // Any other repository is just a folder: people keep their patches in git too.
 func (l *loader) addCheckout(ctx context.Context, name string, named bool) (bool, error) {
 	if info, _ := os.Lstat(filepath.Join(name, ".git")); info == nil || l.repo == nil {
 		return false, nil
-	} else if l.has(name) {
+	} else if l.checkouts.Has(name) { // named twice, it would vote twice
 		return true, nil
 	}
 	s := &line{id: name, checkout: name, named: named}
@@ -43,6 +38,7 @@ func (l *loader) addCheckout(ctx context.Context, name string, named bool) (bool
 	}
 	s.fault = err
 	l.lines = append(l.lines, s)
+	l.checkouts.Add(s.checkout)
 	return true, ctx.Err()
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/dataset/predictions"
+	"github.com/patchwinnow/winnow/internal/output/outputs"
 	"github.com/patchwinnow/winnow/internal/sys/git"
 )
 
@@ -45,11 +46,13 @@ type loader struct {
 	head    string    // see reference
 	lines   []*line
 	patches []string
+
+	checkouts outputs.Files // of the lines
 }
 
 // Load reads the sources. One that is there but unusable is an entry that says so.
 func Load(ctx context.Context, request Request) (Pool, error) {
-	l := &loader{Request: request}
+	l := &loader{Request: request, checkouts: outputs.Files{}}
 	outside := l.openRepo(ctx)
 	if len(l.Names) == 0 {
 		if outside != nil {
@@ -123,7 +126,7 @@ func (l *loader) add(ctx context.Context, name string) error {
 
 func (l *loader) readPatches() ([]candidates.Entry, error) {
 	entries, err := candidates.LoadAll(l.patches, l.Instance)
-	entries = slices.DeleteFunc(entries, func(e candidates.Entry) bool { return l.has(e.File()) }) // a link to a worktree
+	entries = slices.DeleteFunc(entries, func(e candidates.Entry) bool { return l.checkouts.Has(e.File()) }) // a link to a worktree
 	for i, entry := range entries {
 		name := filepath.Base(entry.File())
 		stem := strings.TrimSuffix(name, filepath.Ext(name))

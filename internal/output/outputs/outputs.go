@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"syscall"
 
 	"github.com/patchwinnow/winnow/internal/sys/atomicfile"
 )
@@ -66,6 +67,28 @@ func Spare(path string, inputs ...string) error {
 		}
 	}
 	return nil
+}
+
+// Files is a set of files, by whatever paths they are reached.
+type Files map[[2]uint64]bool
+
+func identity(path string) (id [2]uint64, exists bool) {
+	var stat syscall.Stat_t
+	err := syscall.Stat(path, &stat)
+	return [2]uint64{uint64(stat.Dev), stat.Ino}, err == nil //nolint:unconvert // Dev is narrower on macOS
+}
+
+// Add passes over a path that leads nowhere.
+func (f Files) Add(path string) {
+	if id, exists := identity(path); exists {
+		f[id] = true
+	}
+}
+
+// Has is Same for all that were added, at the cost of one.
+func (f Files) Has(path string) bool {
+	id, exists := identity(path)
+	return exists && f[id]
 }
 
 // Same reports whether both paths lead to one file that exists.
