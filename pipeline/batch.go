@@ -140,7 +140,7 @@ func (b *batch) settle() (err error) {
 	case b.Out == "":
 		return errors.New("--out must name a folder")
 	case b.Envs != "":
-		if b.envs, err = envs.Read(b.Envs); err != nil {
+		if b.envs, err = readEnvs(b.Envs, b.Options); err != nil {
 			return err
 		}
 	}
@@ -151,6 +151,20 @@ func (b *batch) settle() (err error) {
 	}
 	b.Out, err = filepath.Abs(b.Out)
 	return err
+}
+
+// readEnvs lets flags outrank the file's [default], though not what it says of one repository or instance.
+func readEnvs(path string, flags Options) (*envs.File, error) {
+	file, err := envs.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	d := &file.Default
+	d.Timeout, d.Python = cmp.Or(flags.Timeout.Seconds(), d.Timeout), cmp.Or(flags.Python, d.Python)
+	if flags.Report != "auto" {
+		d.Report = cmp.Or(flags.Report, d.Report)
+	}
+	return file, nil
 }
 
 func (b *batch) runHere(ctx context.Context, n int) error {
@@ -181,10 +195,10 @@ func (b *batch) record(n int, j *job, failure error, took time.Duration) (err er
 		}
 	}
 	if failure != nil {
-		row.Error, row.Verdicts = failure.Error(), ""
+		row.Error, row.Verdicts, file = failure.Error(), "", nil
 	}
 	if err == nil && b.Grade {
-		err = b.reportGrades(j, failure == nil, result)
+		err = b.reportGrades(j, file, result)
 	}
 	b.announce(row)
 	return err

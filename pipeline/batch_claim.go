@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -92,6 +93,13 @@ func (b *batch) takeFolder() error {
 	}
 	for _, pool := range b.pools {
 		c.addInstance(b.totals.scope, pool.id, pool.candidates)
+		if !b.NoTests {
+			continue
+		}
+		// The instance would refuse too, but only once the totals were gone.
+		if earlier, err := (verdict.Instance{Verdicts: verdictsPath(pool.id)}).Read(b.Out); err == nil && isWhole(&earlier.Run) {
+			return fmt.Errorf("%s holds tested verdicts, which --no-tests would overwrite; name another --out", b.Out)
+		}
 	}
 	inputs := slices.Concat(b.Instances, b.Predictions, b.Repros, []string{b.Envs})
 	return b.totals.take(c, func(string) []string { return inputs })

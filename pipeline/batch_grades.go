@@ -12,12 +12,12 @@ import (
 	"github.com/patchwinnow/winnow/verdict"
 )
 
-// reportGrades writes what the harness would keep of each candidate. ran is false for an instance that failed.
-func (b *batch) reportGrades(j *job, ran bool, result *instanceResult) (err error) {
+// reportGrades writes what the harness would keep of each candidate. file is nil for an instance that failed.
+func (b *batch) reportGrades(j *job, file *verdict.File, result *instanceResult) (err error) {
 	row := &result.row
 	result.outcomes = map[string]harness.Outcome{}
 	all := &grades{Error: row.Error}
-	if ran {
+	if file != nil {
 		if all, err = readGrades(filepath.Join(b.Out, gradesPath(row.ID))); err != nil {
 			return err
 		}
@@ -41,7 +41,6 @@ func (b *batch) reportGrades(j *job, ran bool, result *instanceResult) (err erro
 		}
 		if g.Resolved() {
 			row.Grading.Resolved++
-			row.Grading.WinnerResolved = row.Grading.WinnerResolved || row.Winner != nil && *row.Winner == p.ID
 		}
 		if result.outcomes[p.ID] = outcome; all.Error == "" && g.Infra {
 			notes = slices.Insert(notes, 0, p.ID+" has no label: "+g.Reason)
@@ -54,6 +53,13 @@ func (b *batch) reportGrades(j *job, ran bool, result *instanceResult) (err erro
 	}
 	if row.Grading.Warning = judge.List(notes); len(labels) == 0 {
 		row.Grading.Error = cmp.Or(all.Error, row.Grading.Warning)
+	}
+	if row.Winner != nil && row.Grading.Error == "" {
+		winner := file.Find(*row.Winner)
+		g := cmp.Or(all.Patches[keyOf(winner.Diff)], all.of(j.Predictions[winner.Index]))
+		if row.Grading.WinnerResolved = g.Resolved(); g.Infra {
+			row.Grading.Error = "the winner, " + winner.ID + ", has no label: " + g.Reason
+		}
 	}
 	result.labels, err = b.input.spool.put(labels...)
 	return err

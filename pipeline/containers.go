@@ -29,7 +29,6 @@ type image struct {
 	name, engine string
 	pool         *engine.Pool
 	survey       *engine.Survey
-	warnings     []string
 	starved      atomic.Bool // some attempt met a memory kill, so the next run may know more
 }
 
@@ -69,7 +68,7 @@ func (c *containers) observe(ctx context.Context, p *probe, a attempt) (*judge.O
 }
 
 func (c *containers) describe(context.Context) place {
-	return place{kind: c.engine, note: c.pool.Note(), warnings: slices.Clone(c.warnings)}
+	return place{kind: c.engine, note: c.pool.Note()}
 }
 
 func (*containers) tryAnother(string, func(executor) bool) error { return nil }

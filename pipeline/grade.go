@@ -29,8 +29,10 @@ type grading struct {
 }
 
 // grade writes the grades of some patches to path, keeping those that are already there. For command, see newGrader.
-// It reports whether each patch has a label.
-func (v *Validator) grade(ctx context.Context, instance *swebench.Instance, command string, patches []string, path string) (bool, error) {
+// It reports whether each patch has a label. judged has, by patch, the diff that a pick would submit in its place,
+// which is graded too if the harness refuses the patch or may have been fooled by it.
+func (v *Validator) grade(ctx context.Context, instance *swebench.Instance, command string, judged map[string]string, path string) (bool, error) {
+	patches := slices.Sorted(maps.Keys(judged))
 	settings := digest([]any{v.settings.fingerprint(onCommands, v.subject.revision.Commit), command, instance.Answers, instance.TimeLimit()})
 	all, err := readGrades(path)
 	if err != nil || all.Settings != settings || all.Patches == nil {
@@ -40,7 +42,15 @@ func (v *Validator) grade(ctx context.Context, instance *swebench.Instance, comm
 	g := &grading{path: path, all: all, fresh: map[patchKey]*grade{}}
 	if g.grader, err = v.newGrader(instance, command); err == nil {
 		all.Script = pack(g.probe.script)
-		err = g.gradeMissing(ctx, distinct(slices.Clone(patches)))
+		err = g.gradeMissing(ctx, patches)
+	}
+	for patch, diff := range judged {
+		if known := all.Patches[keyOf(patch)]; diff != "" && known != nil && known.mayDifferOnceJudged() {
+			patches = append(patches, diff)
+		}
+	}
+	if err == nil && len(patches) > len(judged) {
+		err = g.gradeMissing(ctx, distinct(slices.Clone(patches[len(judged):])))
 	}
 	if err != nil && ctx.Err() == nil {
 		all.Error = err.Error()
@@ -71,7 +81,8 @@ func (g *grading) gradeMissing(ctx context.Context, patches []string) error {
 	if at := slices.IndexFunc(patches, func(p string) bool { return !g.all.lacks(p) && g.all.Patches[keyOf(p)].Resolved() }); at >= 0 {
 		right = patches[at]
 	}
-	if g.probe.script == "" { // the user's environment may not even have the bug
+	// The user's environment, or an image at another commit, may not even have the bug.
+	if g.probe.script == "" || !g.lab.settings.image.survey.AtBase {
 		if err := g.runBase(ctx); err != nil {
 			return err
 		} else if g.base.Resolved() {
@@ -210,6 +221,10 @@ func (g *grading) conclude() error {
 	}
 	maps.Copy(g.all.Patches, g.fresh)
 	return nil
+}
+
+func (g *grade) mayDifferOnceJudged() bool {
+	return g.unapplied() || g.Resolved() && len(g.Result.Doubts) > 0
 }
 
 func (g *grade) timedOut() bool { return g.Result == nil && !g.Infra && g.Output != nil }

@@ -90,13 +90,13 @@ func (j *job) runWith(ctx context.Context, v *Validator) (whole bool, err error)
 	if whole = file.Run.NoTests || isWhole(&file.Run) && !file.Run.BudgetTruncated; !j.Grade {
 		return whole, nil
 	}
-	var patches []string
-	for _, p := range j.Predictions {
-		if p.Fault == "" && !p.isEmpty() {
-			patches = append(patches, p.Patch)
+	judged := map[string]string{}
+	for _, c := range file.Candidates {
+		if p := j.Predictions[c.Index]; p.Fault == "" && !p.isEmpty() {
+			judged[p.Patch] = c.Diff
 		}
 	}
-	graded, err := v.grade(ctx, &j.Instance, j.gradeCommand(), patches, filepath.Join(j.Out, gradesPath(j.Instance.ID)))
+	graded, err := v.grade(ctx, &j.Instance, j.gradeCommand(), judged, filepath.Join(j.Out, gradesPath(j.Instance.ID)))
 	return whole && graded, err
 }
 

@@ -90,8 +90,6 @@ func (h *Host) openImage(ctx context.Context, j job) (v *Validator, err error) {
 	}()
 	if m.survey, err = m.pool.Survey(ctx, instance.BaseCommit); err != nil {
 		return nil, err
-	} else if !m.survey.AtBase {
-		m.warnings = append(m.warnings, "the image's HEAD is not base_commit or one commit after it; its tree was used as it is")
 	}
 	if j.Env.Python == "" && m.survey.Has("python") {
 		j.Env.Python = "python"
@@ -107,8 +105,14 @@ func (h *Host) openImage(ctx context.Context, j job) (v *Validator, err error) {
 	request.Repo, request.Base, request.image = m.survey.Repo, m.survey.Commit, m
 	request.Jobs, request.slots, request.CacheDir = 1, semaphore.NewWeighted(1), m.pool.Scratch()
 	request.Python = j.Options.Python // it checks syntax, on this machine
-	if v, err = NewValidator(ctx, request); err == nil && request.NoTests && !untested {
+	if v, err = NewValidator(ctx, request); err != nil {
+		return nil, err
+	}
+	if !m.survey.AtBase {
+		v.subject.warnings = append(v.subject.warnings, "the image's HEAD is not base_commit or one commit after it; its tree was used as it is")
+	}
+	if request.NoTests && !untested {
 		v.subject.warnings = append(v.subject.warnings, "no test runner was recognised in the image, so the pick is untested: give a test_cmd in --envs")
 	}
-	return v, err
+	return v, nil
 }

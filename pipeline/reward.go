@@ -144,7 +144,7 @@ func NewRewarder(o RewardOptions) (r *Rewarder, err error) {
 		return nil, errors.New("--warm-tasks cannot be negative")
 	}
 	if o.Envs != "" {
-		if r.envs, err = envs.Read(o.Envs); err != nil {
+		if r.envs, err = readEnvs(o.Envs, o.Options); err != nil {
 			return nil, err
 		}
 	}

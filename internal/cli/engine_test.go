@@ -165,6 +165,15 @@ func TestAPatchOfTheBaseIsMergedWithTheSetUpOfAnImage(t *testing.T) {
 	if got, want := labelsIn(filepath.Join(dir, "out")), "{merges true}{conflicts false}"; got != want {
 		t.Errorf("the labels are %s, want %s", got, want)
 	}
+
+	testkit.WriteFiles(t, repo, files("bash", "2", "+", "old"))
+	testkit.Git(t, repo, "commit", "-qam", "a later commit, with the fix")
+	testkit.ImportImage(t, "localhost/calc", testkit.RootArchive(t, repo, testkit.LayerPrograms))
+	cmd = exec.Command("winnow", strings.Fields(args+"-later")...)
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(out), "tests pass at the base here") {
+		t.Errorf("an image that holds the fix gave %v\n%s", err, out)
+	}
 }
 
 func labelsIn(out string) (labels string) {

@@ -49,7 +49,7 @@ func (s Spec) Unreadable() string {
 	case s.LogParser == "":
 		return "the instance has no log_parser"
 	case readerNamed(s.LogParser) == nil:
-		return fmt.Sprintf("winnow has no reader for the log_parser %.60q", s.LogParser)
+		return fmt.Sprintf("winnow has no reader for the log_parser %.60q; use SWE-bench's name, such as pytest, gotest, cargo or jest", s.LogParser)
 	case unknown != "":
 		return unknown
 	case len(s.FailToPass)+len(s.PassToPass)+len(s.Expected) == 0:
