@@ -70,7 +70,7 @@ func checkImports(p *pass) {
 }
 
 func (p *pass) importProblem(g graphs, old, file *index.File, i int) string {
-	if len(loadedBy(g.after, file, i)) > 0 { // the module is our own, wherever the name that it passes on comes from
+	if findsModule(g.after, file, i) { // the module is our own, wherever the name that it passes on comes from
 		return ""
 	}
 	module, now := file.Facts().Imports[i].Module, g.after.Imported(file, i).Status
@@ -124,7 +124,14 @@ func loadedBy(g *graph.Graph, f *index.File, imported int) []*index.File {
 
 // lacksModule reports whether an import fails at its module, rather than at the name that it takes from it.
 func lacksModule(g *graph.Graph, f *index.File, imported int) bool {
-	return g.Imported(f, imported).Status == graph.Missing && len(loadedBy(g, f, imported)) == 0
+	return g.Imported(f, imported).Status == graph.Missing && !findsModule(g, f, imported)
+}
+
+// findsModule reports whether an import leads to a file here. A Python package's `from . import name` can lead to itself.
+func findsModule(g *graph.Graph, f *index.File, imported int) bool {
+	module := f.Facts().Imports[imported].Module
+	return len(loadedBy(g, f, imported)) > 0 ||
+		path.Base(f.Path) == "__init__.py" && (module == "." || strings.HasSuffix("/"+path.Dir(f.Path), "/"+strings.ReplaceAll(module, ".", "/")))
 }
 
 // isMadeByABuild recognises the usual names of modules that are not committed.

@@ -127,6 +127,26 @@ func TestDanglingCallers(t *testing.T) {
 	})
 }
 
+func TestAModuleThatIsTakenFromItsPackage(t *testing.T) {
+	const own = "from . import m\n"
+	base := texts{"p/__init__.py": own, "p/m.py": "x = 1\n", "p/a.py": own, "b.py": "from p import m\n"}
+	gone := texts{"p/m.py": ""}
+	if found := resultOf(t, callersCheck, base, gone).Findings; len(found) != 1 || found[0].Evidence != "b.py:1, p/__init__.py:1, p/a.py:1" {
+		t.Errorf("got %+v", found)
+	}
+	base["p/__init__.py"] = "\n"
+	runPairCases(t, callersCheck, []pairCase{
+		{"renamed", base, with(gone, texts{"p/n.py": "x = 1\n"}), "warning b.py:1"},
+		{"now a package", base, with(gone, texts{"p/m/__init__.py": "x = 1\n"}), ""},
+		{"now an alias", base, with(gone, texts{"p/n.py": "x = 1\n", "p/__init__.py": "from . import n as m\n"}), ""},
+		{"now built", base, with(gone, texts{".gitignore": "m.py\n"}), ""},
+	})
+	base["p/__init__.py"] = own
+	kept := with(gone, texts{"p/__init__.py": own + "y = 1\n"})
+	runPairCases(t, referencesCheck, []pairCase{{"kept in an edited package", base, kept, "warning p/__init__.py:1"}})
+	runPairCases(t, importsCheck, []pairCase{{"said once", base, kept, ""}})
+}
+
 func TestArity(t *testing.T) {
 	const prelude = "from .util import *\n"
 	for call, fits := range map[string]bool{

@@ -125,6 +125,9 @@ func (p pythonRules) atTop(w *walk, f *index.File, name string) Target {
 			certain = false
 			continue
 		}
+		if imported.Name == name && p.asksItself(f, imported) {
+			continue
+		}
 		brought := w.imported(f, int32(i))
 		if imported.Name == "*" {
 			brought = p.byStar(w, brought, name)
@@ -140,6 +143,13 @@ func (p pythonRules) atTop(w *walk, f *index.File, name string) Target {
 		return Target{Status: Missing}
 	}
 	return t
+}
+
+// asksItself reports whether a package's `from . import name` finds no submodule, and so adds nothing to the package.
+func (p pythonRules) asksItself(f *index.File, imported *facts.Import) bool {
+	own := p.find(f, imported.Module)
+	return own.Status == InModule && slices.Contains(own.Module.Files, f) && !imported.Traits.Has(facts.Optional) &&
+		p.below(own.Module, imported.Name).Status == Missing && !p.g.isUnseen(own.Module.Name+"/"+imported.Name, ".py")
 }
 
 // byStar is what `from module import *` gives a name.
