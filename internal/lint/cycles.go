@@ -55,25 +55,10 @@ func checkCycles(p *pass) {
 			p.report(finding{
 				severity: verdict.SeverityWarning, path: file.Path, line: load.Import.Line, evidence: strings.Join(chain, " -> "),
 				message: "this import closes a cycle; move what is shared to a third place", detail: map[string]any{"chain": chain},
-				mayWork: !cannotLoad(g.after, slices.Concat([]graph.Load{load}, back)),
+				mayWork: !p.cannotLoad(g.after, slices.Concat([]graph.Load{load}, back)),
 			})
 		}
 	}
-}
-
-// cannotLoad reports whether a cycle fails wherever it is entered. Go allows none. In Python, each
-// file must take a name from the next that is declared only below that file's own part in the cycle.
-func cannotLoad(g *graph.Graph, cycle []graph.Load) bool {
-	if family := cycle[0].From.Language.Family; family != python {
-		return family == golang
-	}
-	for i, link := range cycle {
-		declared := g.Inside(graph.Top(link.To), link.Import.Name)
-		if len(declared) == 0 || link.Import.Traits.Has(facts.Conditional) || declared[0].Facts().Line < cycle[(i+1)%len(cycle)].Import.Line {
-			return false
-		}
-	}
-	return true
 }
 
 // loadsOf is the part of a file's loads that some of its imports make.

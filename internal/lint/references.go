@@ -27,7 +27,9 @@ func checkReferences(p *pass) {
 		if f.new == nil {
 			continue
 		}
-		if p.checkExports(f); len(p.suspects(f)) == 0 {
+		p.checkExports(f)
+		p.checkTypeOnly(f)
+		if len(p.suspects(f)) == 0 {
 			continue
 		}
 		g, ok := p.graphs()

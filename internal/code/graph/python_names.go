@@ -5,6 +5,9 @@ import (
 	"sync"
 )
 
+// IsPythonBuiltin reports whether a name needs no import.
+func IsPythonBuiltin(name string) bool { return pythonBuiltins()[name] }
+
 // IsPythonLibrary reports whether a top-level module belongs to the standard library of some version of Python.
 func IsPythonLibrary(module string) bool { return pythonLibrary()[module] }
 
