@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/patchwinnow/winnow/internal/sys/lazy"
+	"github.com/patchwinnow/winnow/internal/lint/compilers"
 )
 
 var golang = language{name: "Go", extensions: []string{".go"}, manifests: []string{"go.mod"}, inputs: []string{"go.sum"}}
@@ -27,29 +27,22 @@ GO vet -gcflags=-e ./... >&2`, "GO", j.command())
 const goFilesAndErrors = `{{range .GoFiles}}{{println (print $.Dir "/" .)}}{{end}}` +
 	`{{range .CgoFiles}}{{println (print $.Dir "/" .)}}{{end}}{{with .Error}}{{.}}{{end}}`
 
-var goLine = lazy.Regexp(`^(vet: )?(\S.*?\.go|go\.mod):(\d+)(?::(\d+))?: (.*)`)
-
 func readGo(exitCode int, compiler, vet string) outcome {
 	o := outcome{checked: []string{}}
 	if strings.Contains(vet, "no packages to vet") {
 		return o
 	}
+	for line := range strings.Lines(compiler) {
+		if strings.HasPrefix(line, "/") && strings.HasSuffix(line, ".go\n") {
+			o.checked = append(o.checked, strings.TrimSpace(line))
+		}
+	}
 	add := func(output string, fromCompiler bool) {
-		known, continues := o.Diagnostics, false
-		for line := range strings.Lines(output) {
-			m := goLine().FindStringSubmatch(line)
-			if m == nil {
-				if continues = continues && strings.HasPrefix(line, "\t"); continues {
-					o.explain(line)
-				} else if fromCompiler && strings.HasPrefix(line, "/") {
-					o.checked = append(o.checked, strings.TrimSpace(line))
-				}
-				continue
-			}
-			d := newDiagnostic(strings.TrimPrefix(m[2], "./"), number(m[3]), number(m[4]), "", m[5])
-			d.Hides = fromCompiler || m[1] != ""
-			continues = !slices.ContainsFunc(known, func(k diagnostic) bool { return k.Path == d.Path && k.Line == d.Line })
-			if continues {
+		known := o.Diagnostics
+		for _, found := range compilers.GoDiagnostics([]byte(output)) {
+			d := newDiagnostic(found.Path, found.Line, found.Column, "", found.Message)
+			d.Hides = fromCompiler || found.Stopped
+			if !slices.ContainsFunc(known, func(k diagnostic) bool { return k.Path == d.Path && k.Line == d.Line }) {
 				o.Diagnostics = append(o.Diagnostics, d)
 			}
 		}

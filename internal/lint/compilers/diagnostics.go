@@ -17,15 +17,23 @@ type Diagnostic struct {
 	Code    string // "" if the compiler gives none
 	Message string
 	Warning bool
+	Stopped bool // go vet could not compile the package
 }
 
-var goDiagnostic = lazy.Regexp(`(?m)^(?:vet: )?(\S.*?\.go):(\d+)(?::\d+)?: (.*(?:\n\t.*)*)`)
+var goDiagnostic = lazy.Regexp(`(?m)^(vet: )?(?:\./)?(\S.*?\.go|go\.mod):(\d+)(?::(\d+))?: (.*(?:\n\t.*)*)`)
 
 // GoDiagnostics reads the output of go build or go vet.
 func GoDiagnostics(output []byte) (found []Diagnostic) {
+	seen := map[Diagnostic]bool{} // a package and its tests each report the same line
 	for _, match := range goDiagnostic().FindAllStringSubmatch(string(output), -1) {
-		line, _ := strconv.Atoi(match[2])
-		found = append(found, Diagnostic{Path: match[1], Line: line, Message: match[3]})
+		d := Diagnostic{Path: match[2], Message: strings.ReplaceAll(match[5], "\n\t", "\n")}
+		d.Line, _ = strconv.Atoi(match[3])
+		d.Column, _ = strconv.Atoi(match[4])
+		if !seen[d] {
+			seen[d] = true
+			d.Stopped = match[1] != ""
+			found = append(found, d)
+		}
 	}
 	return found
 }
