@@ -114,7 +114,8 @@ func newReader(t *testing.T, page, prepare string) *reader {
 	}
 	r.env = append(git.Identity("test"), "HOME="+t.TempDir(), "TMPDIR="+t.TempDir(), "WINNOW_CACHE_DIR="+t.TempDir(), "WINNOW_STATE_DIR="+t.TempDir(),
 		"PATH="+filepath.Join(home, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"PYTHONPATH="+filepath.Join(winnowClone(t), "cmd/winnow/python"), "PYTHONDONTWRITEBYTECODE=1", "CI_MERGE_REQUEST_DIFF_BASE_SHA=main")
+		"PYTHONPATH="+filepath.Join(winnowClone(t), "cmd/winnow/python"), "PYTHONDONTWRITEBYTECODE=1",
+		"CI_MERGE_REQUEST_DIFF_BASE_SHA=main", "GITHUB_BASE_REF=main")
 	r.run("sh -e ../build.sh")
 	if prepare != "" {
 		r.run("sh -e ../" + prepare)

@@ -54,7 +54,12 @@ const fetchMore = "this clone is shallow, so fetch more history (in GitHub Actio
 
 func (s *Set) resolve(ctx context.Context, rev string) (git.Revision, error) {
 	revision, err := s.repo.Resolve(ctx, rev)
-	if err != nil && s.isShallow() {
+	if err == nil {
+		return revision, nil
+	}
+	if _, absent := s.repo.Resolve(ctx, "origin/"+rev); absent == nil { // CI checks out no local branch
+		err = fmt.Errorf("%w; did you mean origin/%s?", err, rev)
+	} else if s.isShallow() {
 		err = fmt.Errorf("%w; %s", err, fetchMore)
 	}
 	return revision, err
