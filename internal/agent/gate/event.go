@@ -61,6 +61,9 @@ func Direct(trigger Trigger) ([]Event, error) {
 	return []Event{event}, nil
 }
 
+// CommitIn returns the event of a commit of what is staged in a work tree.
+func CommitIn(root string) []Event { return []Event{{trigger: Commit, dir: root}} }
+
 // FromGitHook returns the event for which git has run a pre-commit or pre-push hook.
 // A push that only deletes, or has nothing to send, is no event.
 func FromGitHook(hook string, stdin io.Reader) ([]Event, error) {

@@ -247,6 +247,10 @@ func (j *job) failure(message string, cause error) Result {
 	return Result{Outcome: Fail, Findings: []verdict.Finding{{Check: j.rule(), Severity: verdict.SeverityError, Message: message}}}
 }
 
+func (j *job) skip(why string) Result {
+	return Result{Outcome: Pass, skipped: true, Findings: []verdict.Finding{{Check: j.rule(), Severity: verdict.SeverityAdvisory, Message: "not run: " + why}}}
+}
+
 // byExit lets the exit status decide. A failure is told by its findings, or else by its output.
 func (j *job) byExit(end ending, findings []verdict.Finding) Result {
 	switch {

@@ -41,8 +41,14 @@ type linting func(*changes.Base, *changes.Change) []verdict.Finding
 // lint judges just the files that the event records, in this process.
 func (j *job) lint(ctx context.Context) (Result, error) {
 	checks, failOn, err := j.Source.lintSettings()
-	if err != nil || len(j.files) == 0 {
-		return Result{Outcome: Pass, skipped: true}, err
+	switch {
+	case err != nil:
+		return Result{}, err
+	case len(j.files)+len(j.scope.inherited) > 0: // what a merge takes in whole can still break what was here
+	case j.scope.trigger == Commit:
+		return j.skip("nothing is staged"), nil
+	default:
+		return j.skip("the push changes none of its files"), nil
 	}
 	base, change, release, err := j.scope.change(ctx, j.Source.Preset != "")
 	if err != nil {

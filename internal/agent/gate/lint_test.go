@@ -61,3 +61,8 @@ func TestThePresetBlocksWhatIsBrokenAndNotTaste(t *testing.T) {
 		expectOutcome(t, repo, "git add . && git commit", c.want, "a.py")
 	}
 }
+
+func TestLintOfNothingIsNoPass(t *testing.T) {
+	repo := after(t, map[string]string{OwnFile: syntaxOnly}, "echo 'func (' >a.go")
+	expectOutcome(t, repo, "git commit", Pass, "nothing was checked.\nSKIP  lint (not run: nothing is staged)\n")
+}

@@ -39,7 +39,23 @@ func (s *scope) findMerged(ctx context.Context) error {
 		s.inherited = sortedSet(s.inherited, theirs)
 	}
 	s.files = slices.DeleteFunc(s.files, func(name string) bool { return inSet(s.inherited, name) })
+	if s.trigger == Push && s.from != "" {
+		s.merged = sortedSet(s.merged, slices.DeleteFunc(s.published(ctx), func(commit string) bool {
+			return s.mergeBase(ctx, commit, s.from) == commit
+		}))
+	}
 	return nil
+}
+
+// published lists the commits of remote branches on which the pushed ones build.
+func (s *scope) published(ctx context.Context) (commits []string) {
+	out, _ := s.repo.Run(ctx, "rev-list", "--boundary", s.tip, "--not", "--remotes", "--") // without them, more is judged
+	for line := range strings.FieldsSeq(string(out)) {
+		if commit, isBoundary := strings.CutPrefix(line, "-"); isBoundary {
+			commits = append(commits, commit)
+		}
+	}
+	return commits
 }
 
 // withoutInherited drops the findings that a merged branch had by itself. What only the merge breaks stays,
@@ -62,17 +78,22 @@ func (j *job) withoutInherited(ctx context.Context, found []verdict.Finding, run
 		if err != nil {
 			return nil, err
 		}
-		theirs := map[string]int{}
-		for _, f := range run(base, change) {
-			theirs[identity(f)]++
-		}
+		found = without(found, run(base, change))
 		release()
-		found = slices.DeleteFunc(found, func(f verdict.Finding) bool {
-			theirs[identity(f)]--
-			return theirs[identity(f)] >= 0
-		})
 	}
 	return found, nil
+}
+
+// without lets each old finding excuse one that is like it.
+func without(found, old []verdict.Finding) []verdict.Finding {
+	left := map[string]int{}
+	for _, f := range old {
+		left[identity(f)]++
+	}
+	return slices.DeleteFunc(found, func(f verdict.Finding) bool {
+		left[identity(f)]--
+		return left[identity(f)] >= 0
+	})
 }
 
 // identity leaves out numbers, since a merge moves lines and changes what a measure starts from.

@@ -20,7 +20,6 @@ import (
 	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/sys/atomicfile"
 	"github.com/patchwinnow/winnow/internal/sys/textio"
-	"github.com/patchwinnow/winnow/verdict"
 )
 
 const (
@@ -95,7 +94,7 @@ func (j *job) plugin(ctx context.Context) (Result, error) {
 	name := j.Source.Name
 	// A list that cannot be read disables nothing; `winnow plugins list` reports it.
 	if disabled, _ := disabledPlugins(); slices.Contains(disabled, name) {
-		return Result{Outcome: Pass, skipped: true, Findings: []verdict.Finding{{Check: j.rule(), Severity: verdict.SeverityAdvisory, Message: "not run: the plugin is disabled"}}}, nil
+		return j.skip("the plugin is disabled"), nil
 	}
 	if _, err := describe(ctx, name, j.command("")); err != nil {
 		return Result{}, err

@@ -102,6 +102,30 @@ func TestAMergeAnswersOnlyForItself(t *testing.T) {
 	expectOutcome(t, repo, "git push", Pass, "PASS  lint")
 }
 
+func TestAMergeWithoutAConflictCanStillBreak(t *testing.T) {
+	const settings = "[[checks]]\nname = 'lint'\nsource = { type = 'lint', preset = 'ci' }"
+	for _, file := range []string{OwnFile, "api/" + OwnFile} {
+		repo := after(t, map[string]string{file: settings, "api/lib.py": "def old():\n    return 1\n"},
+			`cd api; git branch topic; echo 'def new(): pass' >lib.py; git commit -qam theirs; git update-ref refs/remotes/origin/main HEAD
+			git checkout -q topic; echo 'from lib import old' >user.py; git add .; git commit -qm ours; git branch pushed; git branch -qu pushed
+			git merge --no-commit origin/main`)
+		expectOutcome(t, repo, "git commit", Fail, "api/user.py:1")
+		testkit.Git(t, repo, "commit", "-qm", "merge")
+		expectOutcome(t, repo, "git push", Fail, "api/user.py:1")
+	}
+}
+
+func TestAPushIsNotBlamedForWhatARemoteHas(t *testing.T) {
+	for _, trunk := range []string{"true", "git update-ref refs/remotes/origin/main HEAD"} {
+		repo := after(t, map[string]string{OwnFile: syntaxOnly}, trunk+`; echo 'func (' >a.go; git add .; git commit -qm theirs
+			git update-ref refs/remotes/other/develop HEAD; echo 'package b' >b.go; git add .; git commit -qm ours`)
+		expectOutcome(t, repo, "git push", Pass, "PASS  lint")
+		testkit.WriteFiles(t, repo, map[string]string{"b.go": "package b\nfunc (\n"})
+		testkit.Git(t, repo, "commit", "-qam", "broken")
+		expectOutcome(t, repo, "git push", Fail, "b.go:2")
+	}
+}
+
 func TestACommitInAnUnknownWorktreeIsNotPassed(t *testing.T) {
 	repo := after(t, map[string]string{OwnFile: syntaxOnly}, "true")
 	expectOutcome(t, repo, "cd $(cat f) && git commit", Pass, "only the shell can follow")

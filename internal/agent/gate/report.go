@@ -53,10 +53,16 @@ func (r Report) Text() string {
 		b.WriteString("winnow gate: passed with warnings.\n")
 	case len(r.Checks) == 0:
 		b.WriteString("winnow gate: no check applies.\n")
+	case !slices.ContainsFunc(r.Checks, func(check Result) bool { return !check.skipped }):
+		b.WriteString("winnow gate: nothing was checked.\n")
 	default:
 		b.WriteString("winnow gate: passed.\n")
 	}
 	for _, check := range r.Checks {
+		if check.skipped {
+			fmt.Fprintf(&b, "SKIP  %s (%s)\n", render.Line(check.title()), check.Findings[0].Message)
+			continue
+		}
 		fmt.Fprintf(&b, "%s  %s\n", strings.ToUpper(string(check.Outcome)), render.Line(check.title()))
 		for _, f := range check.Findings {
 			b.WriteString(render.Block(findings.Describe(f), "  "))

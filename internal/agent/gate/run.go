@@ -40,7 +40,7 @@ type Result struct {
 	Outcome      Outcome
 	Findings     []verdict.Finding
 
-	skipped  bool   // it passes without counting as a pass
+	skipped  bool   // it passes without counting as a pass; its one finding says why
 	note     string // what it saw, if that is not plain
 	degraded error  // why it could not judge
 }
@@ -143,6 +143,8 @@ func (r *gateRun) event(ctx context.Context, event Event, root string) {
 type group struct {
 	config *Config
 	files  []string
+	// lintOnly says that its files only come with a merge. Other checks cannot tell the merge's faults from the branch's.
+	lintOnly bool
 }
 
 func (r *gateRun) groups(s *scope) []*group {
@@ -156,7 +158,7 @@ func (r *gateRun) groups(s *scope) []*group {
 		// The settings of a repository inside this one are not this one's.
 		if folder := filepath.Join(s.repo.Root, dir); git.RootOf(existing(folder)) == s.repo.Root {
 			if config, err := Load(folder); err != nil {
-				r.report.Degrade(err)
+				r.unreadable(s, dir, err)
 			} else if config != nil {
 				g = &group{config: config}
 			}
@@ -178,11 +180,30 @@ func (r *gateRun) groups(s *scope) []*group {
 			chosen[g.config.Path] = g
 		}
 	}
+	for _, file := range s.inherited {
+		if g := nearest(path.Dir(file)); g != nil && chosen[g.config.Path] == nil {
+			g.lintOnly, chosen[g.config.Path] = true, g
+		}
+	}
 	var groups []*group
 	for _, name := range slices.Sorted(maps.Keys(chosen)) {
 		groups = append(groups, chosen[name])
 	}
 	return groups
+}
+
+// unreadable keeps a typo from opening the gate. Settings are read from disk, so their repair is never held up.
+func (r *gateRun) unreadable(s *scope, dir string, cause error) {
+	if s.untrusted != nil && !s.shut {
+		r.report.Degrade(cause)
+		return
+	}
+	const name = "settings"
+	r.report.Outcome, r.report.Blocked = Fail, s.trigger
+	r.report.Checks = append(r.report.Checks, Result{
+		Name: name, Source: name, Config: path.Join(dir, OwnFile), Trigger: s.trigger, Outcome: Fail,
+		Findings: []verdict.Finding{{Check: name, Severity: verdict.SeverityError, Message: cause.Error()}},
+	})
 }
 
 // checks runs a group's checks, and reports them in the order of their file.
@@ -195,7 +216,7 @@ func (r *gateRun) checks(ctx context.Context, s *scope, g *group) []Result {
 	var keys []string
 	results := make([]Result, len(g.config.Checks))
 	for i, check := range g.config.Checks {
-		if !check.runsOn(s.trigger) {
+		if !check.runsOn(s.trigger) || g.lintOnly && check.Source.Type != "lint" {
 			continue
 		}
 		j := &job{Check: check, scope: s, config: g.config, files: g.files}

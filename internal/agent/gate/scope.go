@@ -124,6 +124,9 @@ func (s *scope) findPushed(ctx context.Context, head string) (err error) {
 	}
 	s.from = s.mergeBase(ctx, cmp.Or(s.tip, "HEAD"), s.remote, name+"@{upstream}")
 	s.base = cmp.Or(s.from, noBase)
+	if s.from == "" && s.tip != "" { // the remote, or its main branch, may have another name
+		s.from = cmp.Or(s.published(ctx)...)
+	}
 	switch {
 	case s.tip == "":
 	case s.from == "":

@@ -45,6 +45,7 @@ func sourceKinds() map[string]sourceKind {
 		"pre_commit": {keys: "hook_stage config_path", program: "pre-commit", run: (*job).preCommit},
 		"fallow":     {keys: "base config_path", program: "fallow", run: (*job).fallow},
 		"pytest":     {keys: "extra_args config_path junit_xml", program: "pytest", run: (*job).pytest},
+		"ruff":       {keys: "extra_args", program: "ruff", run: (*job).ruff},
 		"cargo":      {keys: "subcommand! package extra_args", subcommands: []string{"check", "clippy", "test", "build"}, program: "cargo", run: (*job).cargo},
 		"go":         {keys: "subcommand! package extra_args", subcommands: []string{"vet", "test", "build"}, program: "go", run: (*job).golang},
 		"plugin":     {keys: "name! args settings", run: (*job).plugin},
