@@ -95,7 +95,8 @@ func newDoctor() *cobra.Command {
 		Use:   "doctor",
 		Short: "Prove that the installed gates block",
 		Long: `Check the settings and the programs that they name, then feed each installed gate
-a failing case in a scratch repository. Exit 1 if anything fails.`,
+a failing case in a scratch repository. Where the commit gate is installed, also run
+a commit's checks, and warn of those that fail already. Exit 1 if a gate is broken.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var diagnosis install.Diagnosis

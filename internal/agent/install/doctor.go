@@ -79,6 +79,9 @@ func Doctor(ctx context.Context, o Options, fix bool) (Diagnosis, error) {
 	if !tried {
 		d.say(Fail, "gates", "none is installed; run winnow install")
 	}
+	if config != nil && Trusted(ctx, d.repo) {
+		d.rehearse(ctx)
+	}
 	d.surroundings()
 	d.references(ctx)
 	healthy := !slices.ContainsFunc(d.rows, func(r Row) bool { return r.Status == Fail })
@@ -135,6 +138,15 @@ func (d *doctor) checks(config *gate.Config, name string) {
 			default:
 				d.say(Warn, subject, "%s is not found", program)
 			}
+		}
+	}
+}
+
+// rehearse finds the checks that fail on old faults, and so would block every commit.
+func (d *doctor) rehearse(ctx context.Context) {
+	for _, check := range gate.Run(ctx, gate.CommitIn(d.Root)).Checks {
+		if check.Outcome == gate.Fail {
+			d.say(Warn, "check "+check.Name, "it would fail a commit now; winnow gate --trigger commit says why")
 		}
 	}
 }

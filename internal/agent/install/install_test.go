@@ -179,10 +179,25 @@ func TestStarterChecks(t *testing.T) {
 		var names []string
 		for _, check := range config.Checks {
 			names = append(names, check.Name)
+			if isTest := strings.HasSuffix(check.Name, "test"); isTest != (len(check.Triggers) > 0) {
+				t.Errorf("%s runs on %v", check.Name, check.Triggers)
+			}
 		}
 		want := []string{"lint", "go vet", "go test", `a "b" cargo check`, `a "b" cargo test`, "ruff", "pytest", "web yarn lint"}
 		if !slices.Equal(names, want) || !strings.HasPrefix(contents(o.Root, gate.OwnFile), "# mine\ntest_cmd = 'x'\n") {
 			t.Errorf("%q in\n%s", names, contents(o.Root, gate.OwnFile))
 		}
+	}
+}
+
+func TestDoctorSaysThatACheckFailsAlready(t *testing.T) {
+	o := newRepo(t, map[string]string{gate.OwnFile: "[[checks]]\nname = 'old'\nsource = { type = 'shell', command = 'false' }"})
+	o.Agents = []string{plainGit}
+	for _, installed := range []bool{false, true} {
+		diagnosis, err := Doctor(t.Context(), o, false)
+		if warned := slices.ContainsFunc(diagnosis.Rows, func(r Row) bool { return r.Status == Warn && r.Subject == "check old" }); err != nil || warned != installed {
+			t.Errorf("installed = %v: %+v, %v", installed, diagnosis, err)
+		}
+		succeeds(t)(Install(t.Context(), o))
 	}
 }

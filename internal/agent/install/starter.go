@@ -13,10 +13,13 @@ import (
 	"github.com/patchwinnow/winnow/internal/sys/textio"
 )
 
-// A starterCheck is a [[checks]] table. Fast checks run on a commit, tests on a push.
+// A starterCheck is a [[checks]] table. Tests run on a push.
 type starterCheck struct {
 	name, on, source string
 }
+
+// always is for fast checks. Only the push sees what a merge, a rebase or --no-verify has committed.
+const always = ""
 
 // starter writes the gate's tables for the projects at the root and one folder down.
 func starter(root string) string {
@@ -27,12 +30,15 @@ func starter(root string) string {
 		if dir != "" {
 			name, extra = dir+" "+name, "dir = "+quoted(dir)+"\n"
 		}
+		if c.on != always {
+			extra = fmt.Sprintf("triggers = [{ on = [%q] }]\n%s", c.on, extra)
+		}
 		if c.on == "push" || strings.Contains(c.source, "cargo") {
 			extra += "timeout_secs = 600\n"
 		}
-		fmt.Fprintf(&b, "\n[[checks]]\nname = %s\ntriggers = [{ on = [%q] }]\n%ssource = { %s }\n", quoted(name), c.on, extra, c.source)
+		fmt.Fprintf(&b, "\n[[checks]]\nname = %s\n%ssource = { %s }\n", quoted(name), extra, c.source)
 	}
-	write(starterCheck{"lint", "commit", `type = "lint", preset = "ci"`}, "")
+	write(starterCheck{"lint", always, `type = "lint", preset = "ci"`}, "")
 	if exists(root, ".pre-commit-config.yaml") {
 		write(starterCheck{"pre-commit", "commit", `type = "pre_commit"`}, "")
 	}
@@ -70,21 +76,21 @@ func goChecks(dir string) []starterCheck {
 	if !exists(dir, "go.mod") {
 		return nil
 	}
-	return []starterCheck{{"go vet", "commit", `type = "go", subcommand = "vet"`}, {"go test", "push", `type = "go", subcommand = "test"`}}
+	return []starterCheck{{"go vet", always, `type = "go", subcommand = "vet"`}, {"go test", "push", `type = "go", subcommand = "test"`}}
 }
 
 func rustChecks(dir string) []starterCheck {
 	if !exists(dir, "Cargo.toml") {
 		return nil
 	}
-	return []starterCheck{{"cargo check", "commit", `type = "cargo", subcommand = "check"`}, {"cargo test", "push", `type = "cargo", subcommand = "test"`}}
+	return []starterCheck{{"cargo check", always, `type = "cargo", subcommand = "check"`}, {"cargo test", "push", `type = "cargo", subcommand = "test"`}}
 }
 
 // pythonChecks proposes pytest only where there are tests, since it fails when it finds none.
 func pythonChecks(dir string) (checks []starterCheck) {
 	settings := contents(dir, "pyproject.toml")
 	if strings.Contains(settings, "[tool.ruff") || exists(dir, "ruff.toml", ".ruff.toml") {
-		checks = append(checks, starterCheck{"ruff", "commit", shellSource("ruff check .")})
+		checks = append(checks, starterCheck{"ruff", always, `type = "ruff"`})
 	}
 	hasTests := slices.ContainsFunc([]string{"test_*.py", "*_test.py", "test*/test_*.py", "test*/*_test.py", "test*/*/test_*.py", "*/tests/test_*.py"}, func(glob string) bool {
 		matches, _ := fs.Glob(os.DirFS(dir), glob)
@@ -98,7 +104,7 @@ func pythonChecks(dir string) (checks []starterCheck) {
 
 func nodeChecks(dir string) (checks []starterCheck) {
 	p := projects.ReadPackage(os.DirFS(dir), ".")
-	for _, script := range [][2]string{{"lint", "commit"}, {"typecheck", "commit"}, {"test", "push"}} {
+	for _, script := range [][2]string{{"lint", always}, {"typecheck", always}, {"test", "push"}} {
 		if p.Has(script[0]) {
 			checks = append(checks, starterCheck{p.Manager + " " + script[0], script[1], shellSource(p.Manager + " run " + script[0])})
 		}
