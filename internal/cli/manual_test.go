@@ -38,7 +38,7 @@ var jobPages = []struct {
 	}},
 	{"docs/batch.md", "", []outcome{{"--grade", 0, `resolve`}, {"winnow score", 0, `consensus +1`}}},
 	{"docs/training.md", "harbor.sh", []outcome{{"--check", 0, `"ok":true`}, {"task.json --repo", 0, `"reward": 1`}}},
-	{"docs/gates.md", "mistake.sh", []outcome{{"lint --since", 3, ``}, {"--checker", 3, `mypy.*with_tax`}}},
+	{"docs/gates.md", "mistake.sh", []outcome{{"lint --since", 3, ``}, {"main --preset ci --checker", 3, `mypy.*with_tax`}}},
 	{"docs/navigate.md", "", []outcome{
 		{" total", 0, `cart.py`}, {"winnow search", 0, `def total`}, {"winnow check-patch", 0, `tests/test_cart.py`},
 	}},
