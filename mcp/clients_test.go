@@ -70,10 +70,7 @@ func serveHTTP(t *testing.T, args ...string) (url string, nextLine func() string
 }
 
 func TestTheTypeScriptSDKListsAndCallsEveryTool(t *testing.T) {
-	const installed = "../.ci/cache/node"
-	if _, err := os.Stat(installed + "/node_modules/@modelcontextprotocol/sdk"); err != nil {
-		testkit.Missing(t, "@modelcontextprotocol/sdk, which .ci/install-runners installs,")
-	}
+	installed := testkit.Installed(t, "node")
 	script, err := filepath.Abs("testdata/client.mjs")
 	mcp.Must(t, err)
 	root := shop(t)

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -19,23 +18,13 @@ func edit(id, file, search, replace string) candidates.Entry {
 	return candidates.NewEntry(id, fmt.Sprintf("%s\n<<<<<<< SEARCH\n%s\n=======\n%s\n>>>>>>> REPLACE\n", file, search, replace))
 }
 
-// installed finds a program of .ci/install-runners.
-func installed(t *testing.T, name string) string {
-	t.Helper()
-	program, _ := filepath.Abs("../.ci/cache/" + name)
-	if _, err := os.Stat(program); err != nil {
-		testkit.Missing(t, name)
-	}
-	return program
-}
-
 func warmPytest(t *testing.T) string {
 	t.Helper()
 	const landlockVersion = "import ctypes; assert ctypes.CDLL(None).syscall(444, None, ctypes.c_long(0), 1) >= 3"
 	if exec.Command(testkit.Need(t, "python3"), "-c", landlockVersion).Run() != nil {
 		testkit.Missing(t, "Landlock of Linux 6.2")
 	}
-	return installed(t, "python/bin/pytest")
+	return testkit.Installed(t, "python/bin/pytest")
 }
 
 // fastRequest has one job, so that nobody is run whole for being the favourite.
@@ -262,7 +251,7 @@ func TestAnUnheardProgramOfASharedFixtureCountsForEveryTest(t *testing.T) {
 	for flag, sound := range map[string]string{"-E": "passed whole", "-B": "passed cold test_left"} {
 		t.Run(flag, func(t *testing.T) {
 			t.Parallel()
-			file := mustValidate(t, fastRequest(t, installed(t, "python/bin/pytest")+" && true", map[string]string{
+			file := mustValidate(t, fastRequest(t, testkit.Installed(t, "python/bin/pytest")+" && true", map[string]string{
 				"lib.py": fastLibrary, "test_lib.py": `import subprocess, sys, pytest, lib
 @pytest.fixture(scope="module")
 def made(): return subprocess.check_output([sys.executable, "` + flag + `", "-c", "import lib; print(lib.right())"])
@@ -295,7 +284,7 @@ class T(unittest.TestCase):
 }
 
 func TestFastStartsColdWhereAForkWouldDiffer(t *testing.T) {
-	pytest := installed(t, "python/bin/pytest")
+	pytest := testkit.Installed(t, "python/bin/pytest")
 	for name, c := range map[string]struct{ command, conftest string }{
 		"a thread":         {pytest, "import threading\nthreading.Thread(target=threading.Event().wait, daemon=True).start()\n"},
 		"tests that write": {pytest, "def pytest_runtest_call(): open('log', 'a').close()\n"},
@@ -376,7 +365,7 @@ func TestFastSelectsTheJavaScriptFilesThatLoadAChange(t *testing.T) {
 			for test, module := range map[string]string{"a1": "a", "a2": "a", "b1": "b"} {
 				files[test+".test.js"] = fmt.Sprintf(c.load+"\ntest(%q, () => { expect(n).toBeGreaterThan(0); });\n", module, test)
 			}
-			file := mustValidate(t, fastRequest(t, installed(t, "node/node_modules/.bin/"+runner)+c.flags, files,
+			file := mustValidate(t, fastRequest(t, testkit.Installed(t, "node/node_modules/.bin/"+runner)+c.flags, files,
 				edit("winner", "a.js", value(1), value(2)), edit("sound", "a.js", value(1), value(3)), edit("breaks", "b.js", value(1), value(0))))
 			expectGrounds(t, file, map[string]string{"winner": "passed whole", "sound": "passed cold a1 a2", "breaks": "failed cold b1"})
 		})

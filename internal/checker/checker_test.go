@@ -26,11 +26,7 @@ func use(t *testing.T, program, folder string) {
 	t.Setenv("WINNOW_CACHE_DIR", t.TempDir())
 	t.Setenv("VIRTUAL_ENV", "")
 	if folder != "" {
-		dir, err := filepath.Abs(filepath.Join("../../.ci/cache", folder))
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Setenv("PATH", os.Getenv("PATH")+":"+dir)
+		t.Setenv("PATH", os.Getenv("PATH")+":"+testkit.Installed(t, folder))
 	}
 	testkit.Need(t, program)
 }

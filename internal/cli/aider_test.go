@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -43,10 +42,7 @@ func scriptedModel(t *testing.T, edits ...string) *httptest.Server {
 
 func TestAiderCannotCommitWhatTheGateRefuses(t *testing.T) {
 	t.Parallel()
-	aider, _ := filepath.Abs("../../.ci/cache/aider/bin/aider")
-	if _, err := os.Stat(aider); err != nil {
-		aider = testkit.Need(t, "aider")
-	}
+	aider := testkit.Installed(t, "aider/bin/aider")
 	home, model := t.TempDir(), scriptedModel(t, "forbidden", "allowed")
 	testkit.WriteFiles(t, home, map[string]string{
 		".gitconfig": "[user]\nname = test\nemail = test@example.invalid\n",

@@ -55,7 +55,7 @@ var (
 // TestThePagesCommandsWork follows each page from top to bottom. It runs blocks of sh and Python, and the steps of a CI
 // recipe. It saves a block whose fence names a file, and compares a block of text with what was last printed.
 func TestThePagesCommandsWork(t *testing.T) {
-	t.Setenv("PATH", pathWithPython()+string(os.PathListSeparator)+filepath.Join(winnowClone(t), ".ci/cache/linters/bin"))
+	t.Setenv("PATH", pathWithPython()+string(os.PathListSeparator)+testkit.Installed(t, "linters/bin"))
 	if exec.Command("python3", "-c", "import pytest").Run() != nil {
 		testkit.Missing(t, "pytest")
 	}

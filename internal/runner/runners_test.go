@@ -113,24 +113,14 @@ func newProject(t *testing.T, archive *txtar.Archive) *project {
 	return p
 }
 
-// installed returns the folder of a part of .ci/install-runners.
-func installed(t *testing.T, part string) string {
-	dir, err := filepath.Abs(filepath.Join("../../.ci/cache", part))
-	must(t, err)
-	if _, err := os.Stat(filepath.Join(dir, ".installed")); err != nil {
-		testkit.Missing(t, "the "+part+" part of .ci/install-runners")
-	}
-	return dir
-}
-
 func (p *project) provide(t *testing.T, need string) {
 	onPath := func(dir string) { p.env = append(p.env, "PATH="+dir+":"+os.Getenv("PATH")) }
 	switch need {
 	case "python", "pytest4", "pytest7":
-		onPath(filepath.Join(installed(t, need), "bin"))
+		onPath(filepath.Join(testkit.Installed(t, need), "bin"))
 	case "node":
 		testkit.Need(t, "npm")
-		modules := filepath.Join(installed(t, need), "node_modules")
+		modules := filepath.Join(testkit.Installed(t, need), "node_modules")
 		must(t, os.Symlink(modules, filepath.Join(p.dir, "node_modules")))
 		onPath(filepath.Join(modules, ".bin"))
 		p.env = append(p.env, "npm_config_update_notifier=false")
@@ -139,9 +129,9 @@ func (p *project) provide(t *testing.T, need string) {
 		pom, err := os.ReadFile("../../.ci/runners/pom.xml")
 		must(t, err)
 		testkit.WriteFiles(t, p.dir, map[string]string{"pom.xml": string(pom)})
-		p.env = append(p.env, "MAVEN_OPTS=-XX:TieredStopAtLevel=1 -Dmaven.repo.local="+filepath.Join(installed(t, need), "repository"))
+		p.env = append(p.env, "MAVEN_OPTS=-XX:TieredStopAtLevel=1 -Dmaven.repo.local="+filepath.Join(testkit.Installed(t, need), "repository"))
 	case "sympy": // its runner looks for tests beside its own code
-		entries, err := filepath.Glob(filepath.Join(installed(t, "python"), "lib/*/site-packages/sympy/*"))
+		entries, err := filepath.Glob(filepath.Join(testkit.Installed(t, "python"), "lib/*/site-packages/sympy/*"))
 		must(t, err)
 		for _, entry := range entries {
 			must(t, os.Symlink(entry, filepath.Join(p.dir, "sympy", filepath.Base(entry))))

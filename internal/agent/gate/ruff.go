@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/patchwinnow/winnow/internal/shell"
+	"github.com/patchwinnow/winnow/internal/sys/textio"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -54,7 +55,7 @@ func (j *job) ruff(ctx context.Context) (Result, error) {
 }
 
 func (j *job) ruffOn(ctx context.Context, input string) (end ending, found []verdict.Finding, err error) {
-	var stdout boundedBuffer
+	stdout := textio.Buffer{Limit: maxOutputBytes}
 	c := j.command("ruff check --no-fix --force-exclude --output-format json " + j.Source.ExtraArgs + " " + input)
 	c.stdout = &stdout
 	end, err = c.run(ctx)
@@ -62,7 +63,7 @@ func (j *job) ruffOn(ctx context.Context, input string) (end ending, found []ver
 		Filename, Code, Message string
 		Location                struct{ Row int }
 	}
-	_ = json.Unmarshal(stdout.data, &complaints) // without any, the exit status decides
+	_ = json.Unmarshal(stdout.Data, &complaints) // without any, the exit status decides
 	for _, complaint := range complaints {
 		found = append(found, j.problem(strings.TrimSpace(complaint.Code+" "+complaint.Message), complaint.Filename, complaint.Location.Row))
 	}

@@ -1,14 +1,14 @@
 package gate
 
 import (
-	"os/exec"
+	"os"
 	"testing"
+
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 )
 
 func TestRuffBlocksOnlyNewErrors(t *testing.T) {
-	if _, err := exec.LookPath("ruff"); err != nil {
-		t.Skip(err)
-	}
+	t.Setenv("PATH", os.Getenv("PATH")+":"+testkit.Installed(t, "linters/bin"))
 	files := map[string]string{
 		OwnFile:         "[[checks]]\nname = 'ruff'\ndir = 'api'\nsource = { type = 'ruff' }",
 		"api/ruff.toml": "lint.select = ['F']\n", "api/a b.py": "import os\n", "api/old.py": "import os\n",

@@ -3,7 +3,6 @@ package testkit
 import (
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
@@ -12,8 +11,7 @@ import (
 func IndexTypeScript(t testing.TB, dir string) string {
 	t.Helper()
 	Need(t, "node")
-	_, here, _, _ := runtime.Caller(0) // the callers' packages lie at different depths
-	indexer := Need(t, filepath.Join(filepath.Dir(here), "../../../.ci/cache/scip-typescript/node_modules/.bin/scip-typescript"))
+	indexer := Installed(t, "scip-typescript/node_modules/.bin/scip-typescript")
 	file := filepath.Join(t.TempDir(), "index.scip")
 	command := exec.CommandContext(t.Context(), indexer, "index", "--no-progress-bar", "--output", file)
 	command.Dir = dir

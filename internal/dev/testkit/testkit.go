@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -26,6 +27,17 @@ func Need(t testing.TB, tool string) string {
 	path, err := exec.LookPath(tool)
 	if err != nil {
 		Missing(t, tool)
+	}
+	return path
+}
+
+// Installed returns the path of something that .ci/install-runners installs, given from that script's cache.
+func Installed(t testing.TB, name string) string {
+	t.Helper()
+	_, here, _, _ := runtime.Caller(0) // the callers' packages lie at different depths
+	path := filepath.Join(filepath.Dir(here), "../../../.ci/cache", name)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, path)
 	}
 	return path
 }

@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os/exec"
 	"testing"
+
+	"github.com/patchwinnow/winnow/internal/dev/testkit"
 )
 
 func TestOneProcessFindsManyModules(t *testing.T) {
-	python, err := exec.LookPath("python3")
-	if err != nil {
-		t.Skip(err)
-	}
-	pool := &Pool{Python: python, Dir: t.TempDir()}
+	pool := &Pool{Python: testkit.Need(t, "python3"), Dir: t.TempDir()}
 	// Python refuses to look for __main__, which must not cost the others their answers.
 	got := pool.Finds(t.Context(), []string{"json", "__main__", "no_such_module", "sys"}, nil)
 	if want := map[string]bool{"json": true, "no_such_module": false, "sys": true}; !maps.Equal(got, want) {

@@ -49,7 +49,7 @@ func eachMode(t *testing.T, test func(t *testing.T, s *Supervisor)) {
 			t.Parallel()
 			s, err := Start(o)
 			if err != nil && o.Namespaces {
-				t.Skip(err)
+				testkit.Missing(t, "the right to make namespaces ("+err.Error()+")")
 			} else if err != nil {
 				t.Fatal(err)
 			}
