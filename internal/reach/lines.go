@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ func changedLines(old, now []byte, comment string) (lines []int) {
 	}
 	spans := append(align.Diff(before, after), align.Span{ReplStart: len(after)})
 	for n, span := range spans[:len(spans)-1] {
-		if span.Start == span.End {
+		if span.Start == span.End && span.ReplStart < span.ReplEnd {
 			span = slid(span, after[:spans[n+1].ReplStart])
 		}
 		found := len(lines)
@@ -47,9 +48,16 @@ func changedLines(old, now []byte, comment string) (lines []int) {
 // Otherwise a new function that ends like the one above it could claim that one's last lines.
 func slid(span align.Span, after []string) align.Span {
 	start, length := span.ReplStart, span.ReplEnd-span.ReplStart
-	for at := start; at+length < len(after) && after[at] == after[at+length]; at++ {
-		if next := after[at+1]; strings.TrimSpace(next) != "" && (indentOf(next) <= indentOf(after[start]) || strings.TrimSpace(after[start]) == "") {
-			start = at + 1
+	least, first := math.MaxInt, start // first is the line with text that comes next
+	for at := start; ; at++ {
+		for first = max(first, at); first < len(after)-1 && strings.TrimSpace(after[first]) == ""; {
+			first++
+		}
+		if indent := indentOf(after[first]); indent <= least {
+			start, least = at, indent
+		}
+		if at+length == len(after) || after[at] != after[at+length] {
+			break
 		}
 	}
 	span.ReplStart, span.ReplEnd = start, start+length
