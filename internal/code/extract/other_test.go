@@ -210,6 +210,8 @@ func checkSound(t *testing.T, file *facts.File, source []byte) {
 			limit = len(file.Refs)
 		} else if ref.From.Form == facts.OfImport {
 			limit = len(file.Imports)
+		} else if ref.From.Form.IsCompound() {
+			limit = len(file.Compounds)
 		}
 		if int(ref.Within) >= len(file.Symbols) || ref.From.Index > 0 && int(ref.From.Index) >= limit {
 			t.Fatalf("%s: unsound reference %+v in %.2000q", file.Language, ref, source)
