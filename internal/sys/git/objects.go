@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 // objectReader reads blobs through one long-lived `git cat-file`.
@@ -42,6 +43,16 @@ func (o *objectReader) start() error {
 func (o *objectReader) read(id string) ([]byte, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	content, err := o.ask(id)
+	// Ctrl-C ends the process too, and that must not pass for a file that cannot be read.
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.EPIPE) {
+		_ = o.stop() // it has failed already
+		return o.ask(id)
+	}
+	return content, err
+}
+
+func (o *objectReader) ask(id string) ([]byte, error) {
 	if o.cmd == nil {
 		if err := o.start(); err != nil {
 			return nil, err
@@ -72,6 +83,10 @@ func (o *objectReader) read(id string) ([]byte, error) {
 func (o *objectReader) close() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	return o.stop()
+}
+
+func (o *objectReader) stop() error {
 	if o.cmd == nil {
 		return nil
 	}

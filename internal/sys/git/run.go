@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-// Error is a git command that failed.
+// Error is a git command that failed by itself, not by a signal.
 type Error struct {
 	Args     []string
 	ExitCode int
@@ -58,6 +58,9 @@ func Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	return Call{Dir: dir, Args: args}.Run(ctx)
 }
 
+// signalDelay is the longest that this process may take to act on a signal.
+const signalDelay = 2 * time.Second
+
 // Run runs the command and returns its standard output.
 func (c Call) Run(ctx context.Context) ([]byte, error) {
 	cmd := c.command(ctx)
@@ -67,10 +70,18 @@ func (c Call) Run(ctx context.Context) ([]byte, error) {
 	if err == nil {
 		return stdout.Bytes(), nil
 	}
+	exit, ended := errors.AsType[*exec.ExitError](err)
+	if ended && !exit.Exited() {
+		// Ctrl-C reaches git too, which may die of it before ctx has heard.
+		select {
+		case <-ctx.Done():
+		case <-time.After(signalDelay):
+		}
+	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+	if ended && exit.Exited() {
 		return stdout.Bytes(), &Error{Args: c.Args, ExitCode: exit.ExitCode(), Stderr: stderr.String()}
 	}
 	return nil, fmt.Errorf("cannot run git: %w", err)
