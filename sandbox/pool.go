@@ -252,5 +252,6 @@ func (p *Pool) Close() error {
 	if p.lent == 0 {
 		errs = append(errs, p.base.slot.release())
 	}
+	p.store.tidy()
 	return errors.Join(errs...)
 }

@@ -65,9 +65,14 @@ func openStore(cacheDir string, repo *git.Repo) (store, error) {
 		}
 		root = standIn(s.tempRoot, cache)
 	}
-	_, _ = sweep(root, false) // another run's leavings must not stop this one
 	s.dir = filepath.Join(root, shortHash(repo.Root))
+	s.tidy()
 	return s, nil
+}
+
+// tidy comes both before and after a run, since a killed run's slot stays locked until its last process is gone.
+func (s store) tidy() {
+	_, _ = sweep(filepath.Dir(s.dir), false) // another run's leavings must not stop this one
 }
 
 // standIn is where sandboxes go when the cache folder cannot hold them.

@@ -77,6 +77,20 @@ func TestReclaimTakesOnlyWaste(t *testing.T) {
 	})
 }
 
+func TestARunThatDiesSlowlyIsSweptByTheNext(t *testing.T) {
+	s := newSubject(t, sandbox.Worktree, project)
+	slot := filepath.Join(s.CacheDir, "sandboxes", "0123456789", "tree-000")
+	testkit.WriteFiles(t, slot, map[string]string{"lock": "", "run/litter": ""})
+	held, err := os.Open(filepath.Join(slot, "lock"))
+	s.must(err)
+	s.must(syscall.Flock(int(held.Fd()), syscall.LOCK_EX))
+	pool := s.open()
+	s.must(errors.Join(syscall.Flock(int(held.Fd()), syscall.LOCK_UN), held.Close(), pool.Close()))
+	if _, err := os.Stat(slot); err == nil {
+		t.Error("its slot is still there")
+	}
+}
+
 func TestOldAndOrphanedTreesExpire(t *testing.T) {
 	s := newSubject(t, sandbox.Worktree, project)
 	pool := s.open()
