@@ -14,6 +14,7 @@ import (
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/output/render"
 	"github.com/patchwinnow/winnow/internal/sys/git"
+	"github.com/patchwinnow/winnow/internal/sys/proc"
 )
 
 func newPatchApply() *cobra.Command {
@@ -63,18 +64,26 @@ func (f *patchFlags) applyInPlace(cmd *cobra.Command) (*applied, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a, writeInPlace(repo.Root, a.base.fromTop(a.change).Files)
+	return a, writeInPlace(checkoutEdit{repo.Root, a.base.fromTop(a.change).Files})
 }
 
-// writeInPlace writes every file, or puts back those that it had written.
-func writeInPlace(dir string, files []candidates.File) error {
-	root, err := os.OpenRoot(dir)
+type checkoutEdit struct {
+	Dir   string
+	Files []candidates.File
+}
+
+// writeInPlace outlives a kill, since the next run would take a half-written checkout for the user's own work.
+var writeInPlace = proc.Detached("winnow-writer", checkoutEdit.write)
+
+// write writes every file, or puts back those that it had written.
+func (e checkoutEdit) write() error {
+	root, err := os.OpenRoot(e.Dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	if err := writeFiles(root, files); err != nil {
-		undo := slices.Clone(files)
+	if err := writeFiles(root, e.Files); err != nil {
+		undo := slices.Clone(e.Files)
 		for i, file := range undo {
 			undo[i].Old, undo[i].New = file.New, file.Old
 		}

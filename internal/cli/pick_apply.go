@@ -32,7 +32,7 @@ func (p *picked) applyWinner(ctx context.Context, cmd *cobra.Command, repo *git.
 	if head, err := repo.Resolve(ctx, "HEAD"); err == nil && head.Commit != p.Base && len(files) > 0 {
 		remark(cmd, "warning: the winner was tested at %.8s and the checkout is at %.8s, so run the tests again", p.Base, head.Commit)
 	}
-	if err := writeInPlace(repo.Root, files); err != nil {
+	if err := writeInPlace(checkoutEdit{repo.Root, files}); err != nil {
 		return err
 	}
 	p.Applied, p.LeftOut = true, leftOut

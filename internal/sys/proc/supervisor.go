@@ -54,8 +54,7 @@ type server struct {
 func serve(mode string) {
 	syscall.CloseOnExec(heldFile)
 	syscall.CloseOnExec(registerFile)
-	// Caught rather than ignored, because commands would inherit the ignoring.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE)
+	withstandSignals()
 
 	s := &server{
 		namespaces: mode != plainMode, isolateNet: mode == networkMode,
@@ -76,6 +75,11 @@ func serve(mode string) {
 			s.mounted = nil
 		}
 	}
+}
+
+func withstandSignals() {
+	// Caught rather than ignored, because commands would inherit the ignoring.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE)
 }
 
 func (s *server) read() {
