@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/patchwinnow/winnow/internal/sys/cachedir"
 	"github.com/patchwinnow/winnow/internal/sys/proc"
 )
 
@@ -128,7 +129,7 @@ func (p *Pool) newOverlayLane() (*lane, error) {
 	l := &lane{pool: p, supervisor: supervisor, root: p.layers.target, tmpdir: filepath.Join(p.store.tempRoot, "tmp")}
 	if l.dir, err = os.MkdirTemp(p.base.slot.path(runName), "lane"); err == nil {
 		l.temp, l.files = filepath.Join(l.dir, "tmp"), &overlay{writable{dir: l.dir, lower: &p.layers.dirs}, p.layers}
-		err = errors.Join(emptyDir(l.temp), makePrivateDir(l.tmpdir))
+		err = errors.Join(emptyDir(l.temp), cachedir.MakePrivate(l.tmpdir))
 	}
 	if err == nil && p.base.repo().Bare { // the tree cannot lie over a git folder that it borrows from
 		l.redirect, err = p.newRedirect(l)

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -42,17 +41,9 @@ func openStore(cacheDir string, repo *git.Repo) (store, error) {
 		_, inGit := within(repo.CommonDir, dir)
 		return !inCheckout && !inGit
 	}
-	err := errors.New("every temporary folder is inside the repository")
-	for _, dir := range tempRoots() {
-		if outside(dir) {
-			if err = makePrivateDir(dir); err == nil {
-				s.tempRoot = dir
-				break
-			}
-		}
-	}
-	if err != nil {
-		return store{}, fmt.Errorf("cannot make a temporary folder: %w", err)
+	var err error
+	if s.tempRoot, err = cachedir.Temp(outside); err != nil {
+		return store{}, err
 	}
 
 	cache, chosen := cachedir.Find(cacheDir)
@@ -78,36 +69,6 @@ func (s store) tidy() {
 // standIn is where sandboxes go when the cache folder cannot hold them.
 func standIn(tempRoot, cache string) string {
 	return filepath.Join(tempRoot, "cache-"+shortHash(cache))
-}
-
-// tempRoots lists this user's possible temporary folders, the best first.
-func tempRoots() []string {
-	const longestUsable = 24
-	parents := []string{"/tmp", "/var/tmp"}
-	if own := os.TempDir(); filepath.IsAbs(own) && len(own) <= longestUsable {
-		parents = slices.Insert(parents, 0, own)
-	} else if filepath.IsAbs(own) {
-		parents = append(parents, own)
-	}
-	for i, parent := range parents {
-		parents[i] = filepath.Join(cachedir.Resolve(parent), "winnow-"+strconv.Itoa(os.Geteuid()))
-	}
-	return parents
-}
-
-func makePrivateDir(dir string) error {
-	if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	if !isOwnDir(dir) {
-		return fmt.Errorf("%s is not this user's folder", dir)
-	}
-	return nil
-}
-
-func isOwnDir(dir string) bool {
-	info, err := os.Lstat(dir)
-	return err == nil && info.IsDir() && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
 }
 
 func shortHash(text string) string {
@@ -173,8 +134,8 @@ func lockSlot(dir string) (*slot, error) {
 
 // tempDirs lists the slot's folders outside the cache.
 func (s *slot) tempDirs() (dirs []string) {
-	for _, root := range slices.Compact(tempRoots()) {
-		if isOwnDir(root) {
+	for _, root := range slices.Compact(cachedir.TempRoots()) {
+		if cachedir.IsOwn(root) {
 			dirs = append(dirs, filepath.Join(root, s.tempName()))
 		}
 	}
@@ -198,8 +159,8 @@ func Reclaim(cacheDir string, all bool) (freedBytes int64, err error) {
 	if cache != "" {
 		roots = append(roots, filepath.Join(cache, "sandboxes"))
 	}
-	for _, temp := range tempRoots() {
-		if isOwnDir(temp) {
+	for _, temp := range cachedir.TempRoots() {
+		if cachedir.IsOwn(temp) {
 			roots = append(roots, standIn(temp, cache))
 		}
 	}

@@ -152,13 +152,15 @@ func (f *pickFlags) findCommands(ctx context.Context, cmd *cobra.Command, base f
 
 // keptVerdicts is where a checkout's latest pick is kept: outside it, and in one place, so that --resume finds it.
 func keptVerdicts(root string) (path string, err error) {
+	outside := func(dir string) bool { return !strings.HasPrefix(dir+"/", root+"/") }
 	folder, _ := cachedir.Find("")
-	if folder == "" || strings.HasPrefix(folder+"/", root+"/") {
-		folder, err = os.MkdirTemp("", "winnow-pick-")
-	} else {
-		folder = filepath.Join(folder, "picks")
-		err = os.MkdirAll(folder, 0o700)
+	if folder == "" || !outside(folder) {
+		if folder, err = cachedir.Temp(outside); err != nil {
+			return "", err
+		}
 	}
+	folder = filepath.Join(folder, "picks")
+	err = os.MkdirAll(folder, 0o700)
 	return filepath.Join(folder, fmt.Sprintf("%s-%.4x.jsonl", filepath.Base(root), sha256.Sum256([]byte(root)))), err
 }
 
