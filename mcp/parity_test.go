@@ -150,10 +150,11 @@ func (r row) difference(t *testing.T, root, got string) (difference string) {
 	args := strings.Fields(r.command)
 	if r.fields == "" {
 		want := winnow(t, root, args...)
-		if args[0] == "diagram" { // the command prints a file's content
+		switch args[0] {
+		case "diagram": // the command prints a file's content
 			receipt, _, _ := strings.Cut(got, "\n")
 			want = receipt + "\n```mermaid\n" + want + "```\n"
-		} else if args[0] == "check-patch" { // only the command may start Python
+		case "check-patch": // only the command may start Python
 			got = regexp.MustCompile(`1 not checked\n.*no Python compiler.*`).ReplaceAllString(got, "no findings")
 		}
 		if got != want {

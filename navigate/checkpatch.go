@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/patchwinnow/winnow/candidates"
@@ -78,10 +77,7 @@ func (r *Repo) CheckPatch(ctx context.Context, q CheckPatchRequest) (*PatchCheck
 			return check, nil
 		}
 		defer lint.KeepTrees(change.Change)()
-		linter := &lint.Linter{Base: set.Base, Checks: lint.Checks(), Python: q.Python, PythonIsCertain: q.PythonIsCertain}
-		if len(set.Base.Config.BoundaryGlobs) == 0 { // nobody asked for this check
-			linter.Checks = slices.DeleteFunc(linter.Checks, func(c lint.Check) bool { return c.Name == "contract_drift" })
-		}
+		linter := &lint.Linter{Base: set.Base, Checks: lint.Checks(), Unnamed: true, Python: q.Python, PythonIsCertain: q.PythonIsCertain}
 		check.Findings = append(check.Findings, linter.Run(ctx, change.Change, change.Gaps...).Findings...)
 		c, err := v.changeIn(set, false)
 		if err != nil {

@@ -153,14 +153,14 @@ func (b *batch) settle() (err error) {
 	return err
 }
 
-// readEnvs lets flags outrank the file's [default], though not what it says of one repository or instance.
+// readEnvs lets --timeout and --report outrank the file's [default], though not what it says of one repository or instance.
 func readEnvs(path string, flags Options) (*envs.File, error) {
 	file, err := envs.Read(path)
 	if err != nil {
 		return nil, err
 	}
 	d := &file.Default
-	d.Timeout, d.Python = cmp.Or(flags.Timeout.Seconds(), d.Timeout), cmp.Or(flags.Python, d.Python)
+	d.Timeout = cmp.Or(flags.Timeout.Seconds(), d.Timeout)
 	if flags.Report != "auto" {
 		d.Report = cmp.Or(flags.Report, d.Report)
 	}

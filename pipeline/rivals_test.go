@@ -131,6 +131,20 @@ func TestOnePrivateImportDoesNotExcuseAWholeFile(t *testing.T) {
 	})
 }
 
+func TestAPrivateNameInAHelperExcusesEveryTest(t *testing.T) {
+	t.Parallel()
+	c := pythonContest(t)
+	c.enter("plain", map[string]string{"m.py": "def sign(x):\n    return -1 if x < 0 else 1\n"})
+	c.enter("named", map[string]string{
+		"m.py": "NEG = -1\ndef sign(x):\n    return NEG if x < 0 else 1\n",
+		"test_m.py": "from m import NEG\ndef want():\n    return NEG\n" + oldPythonTests +
+			pythonCase("const", "NEG") + pythonCase("minus", "m.sign(-2) == want()"),
+	})
+	if got := cells(mustValidate(t, c.Request))["named on plain"]; !strings.HasPrefix(got, "fails [], excused") {
+		t.Errorf("a right rival %s", got)
+	}
+}
+
 func TestACandidateThatFailsItsOwnTestLosesATie(t *testing.T) {
 	t.Parallel()
 	c := pythonContest(t)

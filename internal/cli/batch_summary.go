@@ -42,9 +42,12 @@ func printSummary(cmd *cobra.Command, summary *verdict.Summary, asJSON bool) err
 		if grading == nil || grading.Error != "" {
 			continue
 		}
-		graded, solvable = graded+1, solvable+min(1, grading.Resolved)
+		graded++
 		if grading.WinnerResolved {
 			resolved++
+		}
+		if grading.WinnerResolved || grading.Resolved > 0 {
+			solvable++
 		}
 		if grading.Warning != "" {
 			warnings = append(warnings, row.ID+": "+grading.Warning)

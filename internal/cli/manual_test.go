@@ -31,12 +31,12 @@ var jobPages = []struct {
 	outcomes []outcome
 }{
 	{"README.md", "", []outcome{
-		{"winnow pick", 0, `Winner: \S*agent-1`}, {"winnow batch", 0, `resolve`}, {"winnow reward", 0, `"reward": 1`}, {"winnow init", 0, `\.mcp\.json`},
+		{"winnow pick", 0, `Winner: \S*agent-1`}, {"winnow batch", 0, `winner resolves 1`}, {"winnow reward", 0, `"reward": 1`}, {"winnow init", 0, `\.mcp\.json`},
 	}},
 	{"docs/pick.md", "", []outcome{
 		{"winnow pick", 0, `Winner: \S*agent-1`}, {"--apply", 0, `Applied, not committed: shop/cart.py, tests/test_bug.py`},
 	}},
-	{"docs/batch.md", "", []outcome{{"--grade", 0, `resolve`}, {"winnow score", 0, `consensus +1`}}},
+	{"docs/batch.md", "", []outcome{{"--grade", 0, `winner resolves 1`}, {"winnow score", 0, `consensus +1`}}},
 	{"docs/training.md", "harbor.sh", []outcome{{"--check", 0, `"ok":true`}, {"task.json --repo", 0, `"reward": 1`}}},
 	{"docs/gates.md", "mistake.sh", []outcome{{"lint --since", 3, ``}, {"main --preset ci --checker", 3, `mypy.*with_tax`}}},
 	{"docs/navigate.md", "", []outcome{

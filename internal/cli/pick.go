@@ -62,7 +62,7 @@ func newPick() *cobra.Command {
 	flags.StringVar(&f.TestCommand, "test-cmd", "", "the regression suite (default: found from the project, and shown)")
 	flags.StringVarP(&f.Output, "output", "o", "", "write the verdicts to `FILE` (default: one in the cache folder)")
 	strategyFlag(cmd, &f.strategy)
-	requireFlag(cmd, &f.required)
+	requireFlag(cmd, &f.required, ", and exit 1 if none does")
 	f.register(cmd)
 	return cmd
 }
@@ -108,7 +108,7 @@ func (f *pickFlags) run(ctx context.Context, cmd *cobra.Command) error {
 	if shortfall == nil && f.apply {
 		shortfall = result.applyWinner(ctx, cmd, repo, base, file.Find(*result.Winner))
 	}
-	if err := answer(cmd, f.asJSON, result, render.Ranking(file, result.Ranking)+result.closing(shortfall == nil)); err != nil {
+	if err := answer(cmd, f.asJSON, result, render.Ranking(file, result.Ranking)+result.closing(shortfall == nil, f.rankingFlags())); err != nil {
 		return err
 	}
 	return shortfall
@@ -182,8 +182,19 @@ func (f *pickFlags) shortfall(cmd *cobra.Command, file *verdict.File, ranking ve
 	return no("%s", why)
 }
 
+// rankingFlags make a report name the same winner.
+func (f *pickFlags) rankingFlags() (flags string) {
+	if f.strategy != "" {
+		flags += " --strategy " + string(f.strategy)
+	}
+	if f.required != "" {
+		flags += " --require " + string(f.required)
+	}
+	return flags
+}
+
 // closing says what was written, and what to do next.
-func (p *picked) closing(usable bool) string {
+func (p *picked) closing(usable bool, rankingFlags string) string {
 	var lines []string
 	switch {
 	case p.Applied && len(p.Files) == 0:
@@ -199,6 +210,6 @@ func (p *picked) closing(usable bool) string {
 	if p.Applied && len(p.LeftOut) > 0 {
 		lines = append(lines, "Left out: "+render.Some(p.LeftOut, 8))
 	}
-	lines = append(lines, "Details: "+ownCommand()+" report "+shell.Quote(p.Verdicts)+" -o report.html")
+	lines = append(lines, "Details: "+ownCommand()+" report "+shell.Quote(p.Verdicts)+rankingFlags+" -o report.html")
 	return "\n" + render.Lines(lines)
 }

@@ -22,6 +22,7 @@ import (
 type reportFlags struct {
 	verdicts, batch, format, output string
 	strategy                        verdict.Strategy
+	required                        verdict.Tier
 	asJSON                          bool
 }
 
@@ -43,14 +44,17 @@ func newReport() *cobra.Command {
 	cmd.Flags().StringVar(&f.format, "format", "", "html or markdown (default: by the extension of --output, else html)")
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the report to `FILE` (default: stdout)")
 	strategyFlag(cmd, &f.strategy)
+	requireFlag(cmd, &f.required, "")
 	jsonFlag(cmd, &f.asJSON)
 	cmd.MarkFlagsMutuallyExclusive("json", "format")
 	return cmd
 }
 
 func (f *reportFlags) run(cmd *cobra.Command, args []string) error {
-	if err := f.chooseInput(args); err != nil {
+	if err := cmp.Or(f.chooseInput(args), checkTier(f.required)); err != nil {
 		return err
+	} else if f.batch != "" && f.required != "" {
+		return errors.New("--require is for a verdict file, not a batch")
 	}
 	write, err := f.writer()
 	if err != nil {
@@ -104,7 +108,7 @@ func (f *reportFlags) describeRun(cmd *cobra.Command) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return report.OfRun(file, f.strategy)
+	return report.OfRun(file, f.strategy, f.required)
 }
 
 func (f *reportFlags) describeBatch(cmd *cobra.Command) (*report.Report, error) {

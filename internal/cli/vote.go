@@ -33,7 +33,7 @@ func newVote() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&f.path, "verdicts", "", "the `FILE` that validate wrote, or - for stdin")
 	strategyFlag(cmd, &f.strategy)
-	requireFlag(cmd, &f.required)
+	requireFlag(cmd, &f.required, ", and exit 1 if none does")
 	cmd.Flags().BoolVar(&f.patch, "patch", false, "print the winner as a diff for git apply")
 	jsonFlag(cmd, &f.asJSON)
 	cmd.MarkFlagsMutuallyExclusive("json", "patch")
@@ -45,8 +45,8 @@ func strategyFlag(cmd *cobra.Command, strategy *verdict.Strategy) {
 	cmd.Flags().StringVar((*string)(strategy), "strategy", "", "how to pick: "+choices(verdict.Strategies())+" (default consensus)")
 }
 
-func requireFlag(cmd *cobra.Command, tier *verdict.Tier) {
-	cmd.Flags().StringVar((*string)(tier), "require", "", "pick among those that reach this `TIER`, and exit 1 if none does: "+choices(verdict.Tiers()[:3]))
+func requireFlag(cmd *cobra.Command, tier *verdict.Tier, otherwise string) {
+	cmd.Flags().StringVar((*string)(tier), "require", "", "pick among those that reach this `TIER`"+otherwise+": "+choices(verdict.Tiers()[:3]))
 }
 
 func checkTier(required verdict.Tier) error {

@@ -74,7 +74,7 @@ func (e Expectation) Compare(o *Observation) (c Comparison) {
 	// The lists in a verdict are cut short, so the most telling entries go first.
 	for _, now := range []string{NowFailed, NowSkipped, NowMissing} {
 		for _, name := range o.Among(e.Tests.Passed, now) {
-			if !renamed[name] {
+			if !renamed[name] && (now != NowMissing || !e.wasRetry(name, o)) {
 				c.Regressed = append(c.Regressed, verdict.Regressed{Test: name, Now: now})
 			}
 		}
@@ -98,6 +98,12 @@ func causeOf(o *Observation, broken []string) string {
 		return ""
 	}
 	return "it breaks " + List(o.explained(broken))
+}
+
+// wasRetry recognises a second entry that a runner wrote only because the first had failed, as it no longer does.
+func (e Expectation) wasRetry(name string, o *Observation) bool {
+	first, _, numbered := strings.Cut(name, "<#")
+	return numbered && e.failed[first] && o.fateOf(first) == NowPassed && !o.Report.Cut && o.Report.Runner == "junit"
 }
 
 // renames pairs the parameters of a test that are gone with those that are new. They were renamed if none

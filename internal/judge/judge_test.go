@@ -9,7 +9,7 @@ import (
 )
 
 // ran reads words such as "+a" (passed), "-b" (failed), "~c" (skipped), "^d" (passed unexpectedly), "!e=why" (broken),
-// "?f=why" (not built), "exit1", "cut", "timeout" and "plain", for a command without per-test results.
+// "?f=why" (not built), "exit1", "cut", "timeout", "junit" and "plain", for a command without per-test results.
 func ran(text string) *Observation {
 	o := &Observation{Report: runner.Report{Runner: "some", Tests: map[string]runner.Outcome{}}}
 	o.Report.Errors, o.Report.Unbuilt = map[string]string{}, map[string]bool{}
@@ -24,6 +24,8 @@ func ran(text string) *Observation {
 			o.Report.Errors[name], o.Report.Unbuilt[name] = why, word[0] == '?'
 		case word == "exit1":
 			o.ExitCode = 1
+		case word == "junit":
+			o.Report.Runner = word
 		case word == "plain":
 			o.Report.Runner = ""
 		default:
@@ -70,6 +72,9 @@ func TestCompare(t *testing.T) {
 		{"+f.py::a", "+f.py::b", "it breaks f.py::a (missing)"},
 		{"+a +b", "?p=why exit1", "it does not build: p: why"},
 		{"+a +b", "!f=why exit1", "it breaks f: why"},
+		{"-a +a<#2> junit", "+a junit", ""},
+		{"+a +a<#2> junit", "+a junit", "it breaks a<#2> (missing)"},
+		{"-a +a<#2> junit", "-a -a<#2> junit", "it breaks a<#2> (failed)"},
 		{"plain", "plain", ""},
 		{"plain", "plain exit1", "the command exited 1"},
 	} {

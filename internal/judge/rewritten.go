@@ -13,7 +13,10 @@ import (
 
 // Rewritten is the lines that supplied files change in the base, each with
 // the less indented lines above it: in any language, those name its test.
-type Rewritten struct{ text strings.Builder }
+type Rewritten struct {
+	text strings.Builder
+	uses []string // the parts of text that AddUses wrote, but for imports
+}
 
 // Add takes the two versions of a file.
 func (r *Rewritten) Add(old, supplied string) {
@@ -30,10 +33,24 @@ func (r *Rewritten) AddUses(old, supplied string, words map[string]bool) {
 	for _, span := range align.Diff(before, after) {
 		for i := span.ReplStart; i < span.ReplEnd; i++ {
 			if Uses(after[i], words) {
+				start := r.text.Len()
 				writeWithHeadings(&r.text, after, i, i+1)
+				if use := r.text.String()[start:]; !importing().MatchString(use) {
+					r.uses = append(r.uses, use)
+				}
 			}
 		}
 	}
+}
+
+// importing matches a last line, which in a use is the outermost heading.
+var importing = lazy.Regexp(`(?:^|\n)(?:(?:from|import|use) |(?:const|let|var) (?:\{|.*require\()).*\n?$`)
+
+// usedByHelper reports whether some use is in none of the tests, so that any of them may come to it.
+func (r *Rewritten) usedByHelper(tests []string) bool {
+	return !r.empty() && !slices.ContainsFunc(tests, r.names) || slices.ContainsFunc(r.uses, func(use string) bool {
+		return !slices.ContainsFunc(tests, func(test string) bool { return namesTest(use, test) })
+	})
 }
 
 // Uses reports whether text holds one of some words.
@@ -63,8 +80,9 @@ func writeWithHeadings(text *strings.Builder, lines []string, start, end int) {
 
 var testQualifiers = lazy.Regexp(`^.*(?:::| > )|^[\w./-]+\.`)
 
-func (r *Rewritten) names(test string) bool {
-	text := r.text.String()
+func (r *Rewritten) names(test string) bool { return namesTest(r.text.String(), test) }
+
+func namesTest(text, test string) bool {
 	unparameterised, _, _ := strings.Cut(test, "[")
 	unparameterised, _, _ = strings.Cut(strings.TrimSpace(unparameterised), "<#")
 	name, _, _ := strings.Cut(testQualifiers().ReplaceAllString(unparameterised, ""), "/")

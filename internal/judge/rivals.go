@@ -55,8 +55,7 @@ func (o *Observation) NotPassing(tests []string) []string {
 // AgainstRival judges a run of a set's tests on a change. private holds the set's lines that use names which only
 // its author has. A file that does not build or load with a change that passed for the suite needs such names too.
 func AgainstRival(o *Observation, tests []string, private *Rewritten) (result verdict.RivalResult) {
-	// A name that no test uses itself is used by a helper, which any of them may call.
-	shared := !private.empty() && !slices.ContainsFunc(tests, private.names)
+	shared := private.usedByHelper(tests)
 	// Some runners end at a test that throws, and never name it.
 	crashed := o.Report.Cut && private.empty() && len(o.Report.Broken) == 0 && len(o.Report.Tests) > 0 && !o.OutOfTime
 	for _, name := range o.NotPassing(tests) {

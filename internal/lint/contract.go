@@ -30,7 +30,7 @@ type lapse struct {
 func checkContracts(p *pass) {
 	globs := p.Base.Config.BoundaryGlobs
 	if len(globs) == 0 {
-		if !p.ForPool && !p.CI {
+		if !p.ForPool && !p.CI && !p.Unnamed {
 			p.skip("no_boundary_globs", "no file is marked as a boundary; list them as boundary_globs in winnow.toml, or leave this check out")
 		}
 		return

@@ -63,6 +63,8 @@ func Select(names ...string) ([]Check, error) {
 type Linter struct {
 	Base   *changes.Base
 	Checks []Check
+	// Unnamed says that nobody asked for the checks by name, so one that lacks its settings stays silent.
+	Unnamed bool
 	// Python is the outside compiler, if the caller allows one.
 	Python Compiler
 	// PythonIsCertain says that it is the interpreter that the tests use.

@@ -71,7 +71,7 @@ func FindInImage(ctx context.Context, base fs.FS, dir string) (Suite, error) {
 func (f folder) find(ctx context.Context) (Suite, error) {
 	settings, warnings := config.LoadFS(f.base)
 	for _, warning := range warnings {
-		if config.IsUnreadable(warning) || strings.Contains(warning, ": test_cmd: ") {
+		if config.MayHideTestCmd(warning) {
 			return Suite{}, unreadable(errors.New(warning))
 		}
 	}

@@ -19,7 +19,8 @@ type tapReader struct {
 	kept    int
 	yamlEnd string // the line that closes the open YAML block
 
-	// tape names its tests in comments, the first of which follows the version. Others' comments are remarks.
+	// tape names its tests in comments, the first of which follows the version, and puts no dash before an assertion.
+	// Others' comments are remarks.
 	afterVersion, isTape bool
 	heading              string
 }
@@ -80,6 +81,9 @@ func (t *tapReader) line(text string) {
 		t.levels[depth].name = tapEscapes.Replace(strings.TrimPrefix(bare, "# Subtest: "))
 	case strings.HasPrefix(bare, "ok") || strings.HasPrefix(bare, "not ok"):
 		if m := tapPoint().FindStringSubmatch(bare); m != nil {
+			if t.kept == 0 && (m[2] == "" || strings.HasSuffix(bare, "- "+m[3])) {
+				t.isTape, t.heading = false, ""
+			}
 			t.point(depth, m[1] == "", m[2], m[3])
 		}
 	case depth == 0:

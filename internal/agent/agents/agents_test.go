@@ -103,3 +103,10 @@ func TestStateMustBePrivate(t *testing.T) {
 		t.Errorf("%s, %v", file, err)
 	}
 }
+
+func TestAReleasesLogOfDegradedCallsIsRead(t *testing.T) {
+	log, err := ReadLines[Degradation]("../../../fixtures/releases/ec0478d/gates/degraded.jsonl")
+	if err != nil || len(log) != 1 || log[0].Reason != "the hook's payload is empty" || log[0].Time.IsZero() {
+		t.Errorf("got %+v, %v", log, err)
+	}
+}

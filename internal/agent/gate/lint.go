@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"embed"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"slices"
@@ -63,7 +62,7 @@ func (j *job) lint(ctx context.Context) (Result, error) {
 		python = compiler
 	}
 	run := func(base *changes.Base, change *changes.Change) []verdict.Finding {
-		linter := &lint.Linter{Base: base, Checks: checks, CI: j.Source.Preset != ""}
+		linter := &lint.Linter{Base: base, Checks: checks, CI: j.Source.Preset != "", Unnamed: len(j.Source.Only) == 0}
 		if python != nil {
 			linter.Python = python
 		}
@@ -81,9 +80,6 @@ func (j *job) lint(ctx context.Context) (Result, error) {
 		if inSet(j.scope.files, f.Path) && !inSet(j.files, f.Path) {
 			continue // another file of settings governs it
 		}
-		if len(j.Source.Only) == 0 && wantsSettings(f) {
-			continue // nobody asked for that check by name, and it would say so on every commit
-		}
 		switch gap, fails := f.Severity == verdict.SeverityNotChecked, lint.Fails(f, failOn); {
 		case fails && gap && j.Source.Preset == "" && !slices.Contains(failOn, f.Severity): // lint itself broke down
 			result.Outcome, result.degraded = result.Outcome.worse(Warn), errors.New(f.Message)
@@ -95,11 +91,6 @@ func (j *job) lint(ctx context.Context) (Result, error) {
 		result.Findings = append(result.Findings, f)
 	}
 	return result, ctx.Err()
-}
-
-func wantsSettings(f verdict.Finding) bool {
-	var detail struct{ Reason string }
-	return json.Unmarshal(f.Detail, &detail) == nil && detail.Reason == "no_boundary_globs"
 }
 
 // change is what the event records: a commit, the index, or a mixture of the index and the working tree.

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/patchwinnow/winnow/internal/code/changes"
+	"github.com/patchwinnow/winnow/internal/sys/lazy"
 	"github.com/patchwinnow/winnow/verdict"
 )
 
@@ -84,19 +84,21 @@ func (j *job) withoutInherited(ctx context.Context, found []verdict.Finding, run
 	return found, nil
 }
 
-// without lets each old finding excuse one that is like it.
+// without drops the findings that are like old ones. Where there are more than before, any may be the new one.
 func without(found, old []verdict.Finding) []verdict.Finding {
-	left := map[string]int{}
-	for _, f := range old {
-		left[identity(f)]++
+	added := map[string]int{}
+	for _, f := range found {
+		added[identity(f)]++
 	}
-	return slices.DeleteFunc(found, func(f verdict.Finding) bool {
-		left[identity(f)]--
-		return left[identity(f)] >= 0
-	})
+	for _, f := range old {
+		added[identity(f)]--
+	}
+	return slices.DeleteFunc(found, func(f verdict.Finding) bool { return added[identity(f)] <= 0 })
 }
+
+var number = lazy.Regexp(`\b\d+\b`)
 
 // identity leaves out numbers, since a merge moves lines and changes what a measure starts from.
 func identity(f verdict.Finding) string {
-	return strings.Join(append([]string{f.Check, f.Path}, strings.FieldsFunc(f.Message, unicode.IsDigit)...), "\x00")
+	return f.Check + "\x00" + f.Path + "\x00" + number().ReplaceAllString(f.Message, "")
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"path"
@@ -28,12 +29,19 @@ func (j *job) ruff(ctx context.Context) (Result, error) {
 	if err != nil || len(found) == 0 {
 		return j.byExit(end, nil), err
 	}
-	for _, name := range files {
-		for _, commit := range append([]string{j.scope.from}, j.scope.merged...) {
-			if commit == "" || !slices.ContainsFunc(found, func(f verdict.Finding) bool { return f.Path == j.relative(name) }) {
+	for _, commit := range append([]string{j.scope.from}, j.scope.merged...) {
+		if commit == "" {
+			continue
+		}
+		oldNames, err := j.scope.oldNames(ctx, commit)
+		if err != nil {
+			return Result{}, err
+		}
+		for _, name := range files {
+			if !slices.ContainsFunc(found, func(f verdict.Finding) bool { return f.Path == j.relative(name) }) {
 				continue
 			}
-			text, err := j.scope.repo.Run(ctx, "cat-file", "blob", commit+":"+j.relative(name))
+			text, err := j.scope.repo.Run(ctx, "cat-file", "blob", commit+":"+cmp.Or(oldNames[j.relative(name)], j.relative(name)))
 			if err != nil { // the file is new
 				continue
 			}
@@ -52,6 +60,16 @@ func (j *job) ruff(ctx context.Context) (Result, error) {
 		return Result{Outcome: Pass}, nil
 	}
 	return j.byExit(end, found), nil
+}
+
+// oldNames maps each file that was renamed since a commit to its name there.
+func (s *scope) oldNames(ctx context.Context, commit string) (map[string]string, error) {
+	out, err := s.repo.Run(ctx, "diff", "--name-status", "-z", "-M", "--diff-filter=R", "--no-ext-diff", commit, cmp.Or(s.tip, "--cached"), "--")
+	names := map[string]string{}
+	for fields := strings.Split(string(out), "\x00"); len(fields) > 3; fields = fields[3:] {
+		names[fields[2]] = fields[1]
+	}
+	return names, err
 }
 
 func (j *job) ruffOn(ctx context.Context, input string) (end ending, found []verdict.Finding, err error) {

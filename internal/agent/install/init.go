@@ -17,10 +17,8 @@ import (
 
 	"github.com/patchwinnow/winnow/internal/agent/gate"
 	"github.com/patchwinnow/winnow/internal/code/config"
-	"github.com/patchwinnow/winnow/internal/code/testfiles"
 	"github.com/patchwinnow/winnow/internal/shell"
 	"github.com/patchwinnow/winnow/internal/sys/git"
-	"github.com/patchwinnow/winnow/internal/sys/lazy"
 	"github.com/patchwinnow/winnow/internal/sys/paths"
 )
 
@@ -38,9 +36,6 @@ const (
 type server struct {
 	Command string   `json:"command" toml:"command"`
 	Args    []string `json:"args" toml:"args"`
-
-	file string   // of serverFiles
-	root []string // the last of Args, which say what to serve
 }
 
 // Init writes starter checks unless there are some, and registers the MCP server. It needs no repository.
@@ -73,7 +68,7 @@ func Init(ctx context.Context, o Options) (Result, error) {
 		if client == codex {
 			register = s.registerTOML
 		}
-		plan.add(part{path: s.file, add: register(o.Force)})
+		plan.add(part{path: serverFiles[client], add: register(o.Force)})
 	}
 	plan.note("winnow install is only for the commit gate; read its checks before you run it")
 	if len(clients) > 0 {
@@ -95,22 +90,10 @@ func serverFor(client string, o Options) server {
 	} else if git.RootOf(o.Root) == "" {
 		root = []string{"--root", "."}
 	}
-	return server{words[0], slices.Concat(words[1:], []string{"serve"}, root), serverFiles[client], root}
+	return server{words[0], slices.Concat(words[1:], []string{"serve"}, root)}
 }
 
-// pinnedAt finds in an entry the `--root PATH` by which an older init named its checkout, or gives -1.
-// A folder that is there and lacks the client's file was the user's own choice.
-func (s server) pinnedAt(args []string) int {
-	at := slices.Index(args, "serve") + 1
-	if at == 0 || at+1 >= len(args) || args[at] != "--root" || !filepath.IsAbs(args[at+1]) {
-		return -1
-	} else if folder := args[at+1]; exists(folder, ".") && !exists(folder, s.file) {
-		return -1
-	}
-	return at
-}
-
-// registerJSON only unpins an entry that exists, since the user may have added flags to it.
+// registerJSON leaves an entry that exists, since the user may have added flags to it.
 func (s server) registerJSON(force bool) edit {
 	return func(text string) (string, error) {
 		d, err := parseDocument(text)
@@ -118,16 +101,10 @@ func (s server) registerJSON(force bool) edit {
 			return text, err
 		}
 		servers, err := child[*hujson.Object](d, d.root, 0, jsonServers, "{}")
-		if err != nil {
+		if err != nil || member(servers, serverName) != nil && !force {
 			return text, err
 		}
-		var old server
-		if entry := member(servers, serverName); entry == nil || force {
-			d.set(servers, 1, serverName, s)
-		} else if decode(*entry, &old) && s.pinnedAt(old.Args) >= 0 {
-			at := s.pinnedAt(old.Args)
-			d.set(entry.Value.(*hujson.Object), 2, "args", slices.Replace(old.Args, at, at+2, s.root...))
-		}
+		d.set(servers, 1, serverName, s)
 		return d.String(), nil
 	}
 }
@@ -141,7 +118,7 @@ func (s server) registerTOML(force bool) edit {
 		}
 		if servers, _ := settings[tomlServers].(map[string]any); servers[serverName] != nil {
 			if !force {
-				return s.unpinTOML(text, "["+table+"]", testfiles.Strings(testfiles.Lookup(servers, serverName, "args"))), nil
+				return text, nil
 			}
 			if delete(servers, serverName); len(servers) == 0 {
 				delete(settings, tomlServers)
@@ -153,18 +130,6 @@ func (s server) registerTOML(force bool) edit {
 		entry, _ := toml.Marshal(s) // strings always encode
 		return appendTOML(text, "["+table+"]\n"+string(entry))
 	}
-}
-
-var tomlRoot = lazy.Regexp(`['"]--root['"],\s*(?:'[^']*'|"(?:[^"\\]|\\.)*")`)
-
-// unpinTOML changes two words, and so keeps the table's other keys and its comments.
-func (s server) unpinTOML(text, header string, args []string) string {
-	above, below, _ := strings.Cut(text, header)
-	at := tomlRoot().FindStringIndex(below)
-	if at == nil || s.pinnedAt(args) < 0 {
-		return text
-	}
-	return above + header + below[:at[0]] + "'" + strings.Join(s.root, "', '") + "'" + below[at[1]:]
 }
 
 // madeByInit reports whether an agent's folder holds only winnow's server, and so is no sign that anyone uses the agent.

@@ -78,6 +78,11 @@ func LoadFS(tree fs.FS) (config Config, warnings []string) {
 // IsUnreadable reports whether a warning says that all of winnow.toml was lost.
 func IsUnreadable(warning string) bool { return strings.HasPrefix(warning, "winnow.toml was ignored") }
 
+// MayHideTestCmd reports whether a warning is of something that would have given the test command.
+func MayHideTestCmd(warning string) bool {
+	return IsUnreadable(warning) || strings.Contains(warning, ": test_cmd: ")
+}
+
 // Located adds its line to an error in TOML.
 func Located(err error) error {
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {

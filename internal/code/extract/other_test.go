@@ -206,11 +206,12 @@ func checkSound(t *testing.T, file *facts.File, source []byte) {
 	}
 	for _, ref := range file.Refs {
 		limit := len(file.Symbols)
-		if namesRef(ref.From) {
+		switch {
+		case namesRef(ref.From):
 			limit = len(file.Refs)
-		} else if ref.From.Form == facts.OfImport {
+		case ref.From.Form == facts.OfImport:
 			limit = len(file.Imports)
-		} else if ref.From.Form.IsCompound() {
+		case ref.From.Form.IsCompound():
 			limit = len(file.Compounds)
 		}
 		if int(ref.Within) >= len(file.Symbols) || ref.From.Index > 0 && int(ref.From.Index) >= limit {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -121,6 +122,23 @@ func mutate(random *rand.Rand, src string) string {
 		return src[:i] + src[i+1:]
 	}
 	return src[:i] + insertions[random.IntN(len(insertions))] + src[i:]
+}
+
+func TestLuaFilesDoNotSpoilEachOther(t *testing.T) {
+	var parses sync.WaitGroup
+	for _, line := range []string{"a = 'x'\n", "a = [==[x]==]\n", "a = \"x\"\n"} {
+		src := []byte(strings.Repeat(line, 200))
+		want := Normalize("a.lua", src).Digest
+		parses.Go(func() {
+			for range 30 {
+				if Normalize("a.lua", []byte(`a = "never closed`)); Normalize("a.lua", src).Digest != want {
+					t.Errorf("%q has another digest", line)
+					return
+				}
+			}
+		})
+	}
+	parses.Wait()
 }
 
 func FuzzNormalize(f *testing.F) {

@@ -59,6 +59,7 @@ func parseWithin(limit time.Duration, lang *Language, src []byte) (*Tree, error)
 	if err := lang.checkBearable(src); err != nil {
 		return nil, err
 	}
+	defer lang.holdScanner()()
 	records, err := parseFlat(limit, lang.grammar().loaded, src)
 	if err != nil {
 		return nil, err
@@ -71,6 +72,7 @@ func parseForQuery(lang *Language, src []byte) (*sitter.Tree, error) {
 	if err := lang.checkBearable(src); err != nil {
 		return nil, err
 	}
+	defer lang.holdScanner()()
 	parser := sitter.NewParser()
 	defer parser.Close()
 	parser.SetLanguage(lang.grammar().loaded)

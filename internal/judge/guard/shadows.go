@@ -44,7 +44,7 @@ func (g split) shadows(f candidates.File) bool {
 	})
 }
 
-// isHelper reports whether the tests import a top-level module from among their own files.
+// isHelper reports whether a top-level module is one of the tests' own files. Only one of two namesakes can be loaded.
 func (g *Guard) isHelper(module string) bool {
 	for root := range g.Packages.Roots() {
 		for _, name := range []string{path.Join(root, module+".py"), path.Join(root, module, "__init__.py")} {

@@ -198,7 +198,9 @@ func (g *Grading) add(grade Grade) {
 		return
 	}
 	g.Graded++
-	g.AnyResolved += min(1, grade.Resolved)
+	if grade.Resolved > 0 || grade.WinnerResolved != nil && *grade.WinnerResolved { // it may resolve only once repaired
+		g.AnyResolved++
+	}
 	if grade.WinnerResolved == nil {
 		g.WinnerUnknown++
 	} else if *grade.WinnerResolved {

@@ -117,7 +117,7 @@ func runOf(t *testing.T, file *verdict.File) *Report {
 
 func runBy(t *testing.T, file *verdict.File, strategy verdict.Strategy) *Report {
 	t.Helper()
-	r, err := OfRun(file, strategy)
+	r, err := OfRun(file, strategy, "")
 	if err != nil {
 		t.Fatal(err)
 	}

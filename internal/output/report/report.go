@@ -118,8 +118,8 @@ func (b *builder) count(fits func(*verdict.Candidate) bool) (n int) {
 }
 
 // OfRun describes one verdict file.
-func OfRun(file *verdict.File, strategy verdict.Strategy) (*Report, error) {
-	ranking, err := file.Vote(strategy)
+func OfRun(file *verdict.File, strategy verdict.Strategy, required verdict.Tier) (*Report, error) {
+	ranking, err := file.VoteWithin(strategy, required)
 	if err != nil {
 		return nil, err
 	}

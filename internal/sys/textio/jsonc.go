@@ -38,9 +38,10 @@ func ParseJSONC(text []byte) (hujson.Value, error) {
 
 func afterString(text []byte) []byte {
 	for i := 0; i < len(text); i++ {
-		if text[i] == '"' {
+		switch text[i] {
+		case '"':
 			return text[i+1:]
-		} else if text[i] == '\\' {
+		case '\\':
 			i++
 		}
 	}

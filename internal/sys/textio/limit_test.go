@@ -31,8 +31,8 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return copy(p, strings.Repeat("x", len(p))), nil }
 
 func TestEndlessRecordsAreRefused(t *testing.T) {
-	for record := range textio.Lines(endless{}) {
-		if !errors.Is(record.Err, textio.ErrRecordTooLong) {
+	for record, err := range textio.Lines(endless{}) {
+		if err != nil || !errors.Is(record.Err, textio.ErrRecordTooLong) {
 			t.Errorf("got %v", record.Err)
 		}
 		break

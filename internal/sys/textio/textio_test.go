@@ -81,8 +81,8 @@ func TestRecords(t *testing.T) {
 func TestLinesAreDecodedOrRefused(t *testing.T) {
 	for saved, want := range map[string]string{"\xff\xfe\"\x00\xe9\x00\"\x00\n\x00": `"é" <nil>`, "\"\xe9\"\n": "\"\xe9\" the text is not UTF-8"} {
 		got := ""
-		for record := range textio.Lines(strings.NewReader(saved)) {
-			got += fmt.Sprint(string(record.JSON), " ", record.Err)
+		for record, err := range textio.Lines(strings.NewReader(saved)) {
+			got += fmt.Sprint(string(record.JSON), " ", errors.Join(err, record.Err))
 		}
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
