@@ -158,8 +158,12 @@ func (r *rivalry) observe(ctx context.Context, set *testSet, c *change, only []s
 	if a.files, err = set.filesWith(r.lab.subject, c); err != nil {
 		return nil, err
 	}
+	p, err := set.probeFor(r.lab.subject, c)
+	if err != nil {
+		return nil, err
+	}
 	for {
-		switch o, err = r.lab.observe(ctx, set.probe, a); {
+		switch o, err = r.lab.observe(ctx, p, a); {
 		case errors.Is(err, runner.ErrCannotNarrow):
 			a.only = nil
 		case errors.Is(err, sandbox.ErrBadPath): // the files do not fit together, so no test ran

@@ -8,7 +8,6 @@ import (
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/internal/code/extract"
 	"github.com/patchwinnow/winnow/internal/judge"
-	"github.com/patchwinnow/winnow/internal/sys/lazy"
 )
 
 // privateNames are the modules, symbols and parameters that an author's change declares, and of which neither the
@@ -46,29 +45,6 @@ func privateNames(author, rival *candidates.Change, tests []candidates.File) map
 		}
 	}
 	return names
-}
-
-var (
-	pythonImport     = lazy.Regexp(`(?m)^((?:from +[\w.]+ +)?import) +(\([^)]*\)|[\w., ]+)[ \t]*(?:#.*)?\r?$`)
-	pythonDefinition = lazy.Regexp(`(?m)^(?:def|class|async def) |\z`)
-	pythonComment    = lazy.Regexp(`#.*`)
-)
-
-// withOptionalImports lets a Python file load without some names, so that its tests which need none of them still judge.
-func withOptionalImports(source string, names map[string]bool) string {
-	head := pythonDefinition().FindStringIndex(source)[0]
-	return pythonImport().ReplaceAllStringFunc(source[:head], func(statement string) string {
-		if !judge.Uses(statement, names) || slices.Contains(strings.Fields(statement), "as") { // an alias hides who uses it
-			return statement
-		}
-		m, optional := pythonImport().FindStringSubmatch(statement), ""
-		for item := range strings.SplitSeq(strings.Trim(pythonComment().ReplaceAllString(m[2], ""), "()"), ",") {
-			if item = strings.Join(strings.Fields(item), " "); item != "" {
-				optional += "try: " + m[1] + " " + item + "\nexcept ImportError: pass\n"
-			}
-		}
-		return optional
-	}) + source[head:]
 }
 
 func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"path"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -54,7 +53,7 @@ func (r *rivalry) testSets(entries []candidates.Entry) (sets []*testSet, err err
 			}
 			key := whole.With(edits).ExecutionKey()
 			if byContent[key] == nil {
-				byContent[key] = r.newTestSet(whole, edits[:len(edits)-len(inline)], inline)
+				byContent[key] = r.newTestSet(whole.With(edits[:len(edits)-len(inline)]), inline)
 				byContent[key].Key, sets = string(key), append(sets, byContent[key])
 			}
 			byContent[key].addAuthor(c, v.ID)
@@ -64,16 +63,9 @@ func (r *rivalry) testSets(entries []candidates.Entry) (sets []*testSet, err err
 	return sets, nil
 }
 
-func (r *rivalry) newTestSet(author *candidates.Change, whole, inline []candidates.File) *testSet {
-	s, files := r.lab.subject, filesOf(author.With(whole))
-	set := &testSet{edits: slices.Concat(whole, inline), inline: inline}
-	code, _ := s.guard.Split(author)
-	private := privateNames(code, new(candidates.Change), set.edits)
-	for i, f := range files {
-		if path.Ext(f.Path) == ".py" && len(f.Content) > 0 {
-			files[i].Content = []byte(withOptionalImports(string(f.Content), private))
-		}
-	}
+func (r *rivalry) newTestSet(whole *candidates.Change, inline []candidates.File) *testSet {
+	s, files := r.lab.subject, filesOf(whole)
+	set := &testSet{edits: slices.Concat(whole.Files, inline), inline: inline}
 	set.probe = &probe{stage: stageRivals, command: r.base.suite.command, spec: s.suite.spec, executed: s.suite.executed, supplied: files}
 	if tests := s.testsAmong(files); len(tests) > 0 && len(inline) == 0 {
 		set.probe.command = runner.FillTests(s.suite.command, tests)
@@ -152,20 +144,36 @@ func (set *testSet) filesWith(s *subject, c *change) ([]sandbox.File, error) {
 	return filesOf(change.With(files)), nil
 }
 
-// privateLines finds where the set uses names that an author declares and a rival lacks.
-func (set *testSet) privateLines(s *subject, rival *change) (*judge.Rewritten, error) {
-	theirs, err := s.judged(rival)
-	if err != nil {
-		return nil, err
-	}
+// namesLacking are those that the set's first author declares, and that a rival, or with nil the base, lacks.
+func (set *testSet) namesLacking(s *subject, rival *change) (map[string]bool, error) {
 	ours, err := s.judged(set.authors[0])
+	theirs := new(candidates.Change)
+	if err == nil && rival != nil {
+		theirs, err = s.judged(rival)
+	}
 	if err != nil {
 		return nil, err
 	}
+	return privateNames(ours, theirs, set.edits), nil
+}
+
+// probeFor runs as much of the set as a change, or with nil the base, has the names for.
+func (set *testSet) probeFor(s *subject, c *change) (*probe, error) {
+	if slices.Contains(set.authors, c) {
+		return set.probe, nil
+	}
+	names, err := set.namesLacking(s, c)
+	p := *set.probe
+	p.supplied = loadableWithout(p.supplied, names)
+	return &p, err
+}
+
+// privateLines finds where the set uses names that a rival lacks.
+func (set *testSet) privateLines(s *subject, rival *change) (*judge.Rewritten, error) {
+	names, err := set.namesLacking(s, rival)
 	var lines judge.Rewritten
-	names := privateNames(ours, theirs, set.edits)
 	for _, f := range set.edits {
 		lines.AddUses(textOf(f.Old), textOf(f.New), names)
 	}
-	return &lines, nil
+	return &lines, err
 }

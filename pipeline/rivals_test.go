@@ -181,6 +181,21 @@ func TestARewrittenTestIsDisputedUnlessARivalFixesAsMuchWithoutIt(t *testing.T) 
 	}
 }
 
+func TestAnotherPartOfTheCommandIsDisputedOnlyIfOwnTestsSatisfyIt(t *testing.T) {
+	t.Parallel()
+	for check, good := range map[string]bool{"! grep -q abs m.py": false, "! grep -q abs m.py || grep -q minus test_m.py": true} {
+		c := pythonContest(t)
+		c.TestCommand += " && { " + check + "; }"
+		c.enter("inert", map[string]string{"m.py": "def sign(x):\n    return +1\n"})
+		c.enter("fix", map[string]string{
+			"m.py": "def sign(x):\n    return x // abs(x)\n", "test_m.py": oldPythonTests + pythonCase("minus", "m.sign(-2) == -1"),
+		})
+		if ranking := defaultVote(t, mustValidate(t, c.Request)); (*ranking.Winner == "fix") != good {
+			t.Errorf("with %q the ranking is %+v", check, ranking)
+		}
+	}
+}
+
 func TestAFixThatOnlyItsOwnTestLoadsCanWin(t *testing.T) {
 	t.Parallel()
 	c := newContest(t, plainPython(t)+" -m unittest", map[string]string{
@@ -203,12 +218,15 @@ func TestATestThatDoesNotCompileWithARivalSaysNothingOfIt(t *testing.T) {
 		"go.mod": "module x\n\ngo 1.21\n", "a.go": head + "func Size() int { return 0 }\n", "a_test.go": tests,
 	})
 	c.enter("helper", map[string]string{
-		"a.go":      head + "func one() int { return 1 }\n\nfunc Size() int { return one() }\n",
-		"a_test.go": tests + "\nfunc TestOne(t *testing.T) { one() }\n",
+		"a.go": head + "func one() int { return 1 }\n\nfunc Size() int { return one() }\n",
+		"a_test.go": strings.Replace(tests, `"testing"`, `(f "fmt"; "testing")`, 1) +
+			"\nfunc TestOne(t *testing.T) { f.Print(one()) }\n\nfunc TestSize(t *testing.T) { if Size() != 1 { t.Fail() } }\n",
 	})
 	c.enter("plain", map[string]string{"a.go": head + "func Size() int { return 1 }\n"})
+	c.enter("wrong", map[string]string{"a.go": head + "func Size() int { return 2 }\n"})
 	sameCells(t, mustValidate(t, c.Request), map[string]string{
-		"helper on the base": "fails [x::TestOne]", "helper on plain": "fails [], excused [x::TestOne]",
+		"helper on the base": "fails [x::TestOne x::TestSize]", "helper on plain": "fails [], excused [x::TestOne]",
+		"helper on wrong": "fails [x::TestSize], excused [x::TestOne]",
 	})
 }
 

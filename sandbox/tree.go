@@ -97,7 +97,7 @@ func (p *Pool) furnish(ctx context.Context, l *lane, files []File) (*Tree, error
 		t.scratch, err = os.MkdirTemp(l.scratch(), "")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot prepare a sandbox: %w", err)
+		return nil, fmt.Errorf("cannot prepare a sandbox: %w; try again, or with another --sandbox", err)
 	}
 	return t, nil
 }

@@ -62,9 +62,13 @@ func (e *election) rewritten(breakers map[string][]*Candidate) (found []Dispute)
 				continue
 			}
 			author := breakers[test][at]
-			d := Dispute{Test: test, Why: author.ID + " breaks and rewrites it, and no candidate that keeps it is seen to fix as much"}
+			deed := author.ID + " breaks and rewrites it"
+			if test == WholeCommand {
+				deed = author.ID + " passes it only with its own tests"
+			}
+			d := Dispute{Test: test, Why: deed + ", and no candidate that keeps it is seen to fix as much"}
 			if keeper := e.keeperAsGood([]*Candidate{author}, false, counts); keeper != nil {
-				d.Why, d.Upheld = author.ID+" breaks and rewrites it, but "+keeper.ID+" fixes as much and keeps it", true
+				d.Why, d.Upheld = deed+", but "+keeper.ID+" fixes as much and keeps it", true
 			}
 			found = append(found, d)
 		}

@@ -34,6 +34,9 @@ func (e Expectation) Replaced(o *Observation, broken, reproducing []string) []st
 	unstarted := setOf(e.Unstarted(o))
 	return slices.DeleteFunc(slices.Clone(broken), func(name string) bool {
 		removed := len(reproducing) > 0 && o.Report.Runner != "" && !o.Report.Cut && o.fateOf(name) == NowMissing && !unstarted[name]
+		if name == verdict.WholeCommand { // such as a linter or a coverage floor, which no test's name stands for
+			removed = removed && o.Succeeded()
+		}
 		return !removed && !slices.Contains(reproducing, name)
 	})
 }

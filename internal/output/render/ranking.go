@@ -27,6 +27,9 @@ func Ranking(f *verdict.File, r verdict.Ranking) string {
 	if r.Winner != nil {
 		line("Tier:   %s (%s)", r.Tier, r.TierDetail)
 		line("Why:    %s (%s, margin %g)", r.Evidence, r.Strategy, r.Margin)
+		if winner := f.Find(*r.Winner); !r.Good && r.Tier == verdict.TierApplied && winner.Reason != "" {
+			line("Fails:  %s", winner.Reason)
+		}
 		if aside := f.Find(*r.Winner).SetAside; len(aside) > 0 {
 			line("Note:   it was judged without its edits to %s", Some(SetAsidePaths(aside), 5))
 		}
