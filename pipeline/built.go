@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"testing/fstest"
 
 	"github.com/patchwinnow/winnow/candidates"
 	"github.com/patchwinnow/winnow/sandbox"
@@ -50,10 +49,7 @@ func (b built) under(files []sandbox.File) []sandbox.File {
 		if at < 0 {
 			files = append(files, filesOf(change)...)
 		} else if f := &files[at]; !f.Remove && f.Mode&fs.ModeSymlink == 0 && edit.Old != nil && edit.New != nil {
-			merged, err := candidates.Parse([]byte(change.Diff())).Apply(fstest.MapFS{f.Path: {Data: f.Content, Mode: 0o644}})
-			if err == nil && len(merged.Files) == 1 {
-				f.Content = merged.Files[0].New.Content
-			}
+			f.Content = editedOr(f.Content, *f, candidates.Parse([]byte(change.Diff())))
 		}
 	}
 	return files

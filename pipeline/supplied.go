@@ -126,6 +126,15 @@ func (s *subject) sharedFiles(supplied []sandbox.File) map[string]*candidates.Ca
 	return shared
 }
 
+// editedOr is a file's content after one more edit, or the fallback if that does not fit.
+func editedOr(fallback []byte, f sandbox.File, edit *candidates.Candidate) []byte {
+	merged, err := edit.Apply(fstest.MapFS{f.Path: {Data: f.Content, Mode: 0o644}})
+	if err != nil || len(merged.Files) != 1 {
+		return fallback
+	}
+	return merged.Files[0].New.Content
+}
+
 // withSupplied lays the probe's files over a candidate's. A shared file gets both
 // edits; where they collide the supplied version stands, as it does for any other file.
 func (p *probe) withSupplied(files []sandbox.File) []sandbox.File {
@@ -137,10 +146,7 @@ func (p *probe) withSupplied(files []sandbox.File) []sandbox.File {
 			continue
 		}
 		if edit := p.shared[supplied.Path]; edit != nil {
-			merged, err := edit.Apply(fstest.MapFS{supplied.Path: {Data: files[i].Content, Mode: 0o644}})
-			if err == nil && len(merged.Files) == 1 {
-				supplied.Content = merged.Files[0].New.Content
-			}
+			supplied.Content = editedOr(supplied.Content, files[i], edit)
 		}
 		files[i] = supplied
 	}

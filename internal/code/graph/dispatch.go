@@ -30,12 +30,19 @@ func (s Symbol) Constructs(owner Symbol) bool {
 
 // StandsFor lists the members of other types whose place s can take in a call. For Go it needs all references bound.
 func (g *Graph) StandsFor(s Symbol) []Symbol {
+	members, _ := g.standsFor(context.Background(), s) // Err reports it
+	return members
+}
+
+func (g *Graph) standsFor(ctx context.Context, s Symbol) ([]Symbol, error) {
 	if s.File.Language.Family != "go" || s.Facts().Kind != facts.Method {
-		return g.declaredToStandFor(s)
-	} else if e, err := g.Edges(context.Background()); err == nil { // else Err reports it
-		return e.StandsFor(s)
+		return g.declaredToStandFor(s), nil
 	}
-	return nil
+	e, err := g.Edges(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return e.StandsFor(s), nil
 }
 
 // declaredToStandFor leaves out the Go interfaces that a type merely fits.
@@ -102,14 +109,11 @@ func (g *Graph) UsesOf(ctx context.Context, symbols ...Symbol) ([]Edge, error) {
 		if !isMember {
 			continue
 		}
-		if s.File.Language.Family == "go" && s.Facts().Kind == facts.Method { // so that StandsFor ends with ctx
-			if _, err := g.Edges(ctx); err != nil {
-				return nil, err
-			}
-		}
 		through := []Symbol{owner}
 		if !s.Constructs(owner) {
-			through = g.StandsFor(s)
+			if through, err = g.standsFor(ctx, s); err != nil {
+				return nil, err
+			}
 		}
 		for _, other := range through {
 			named, owners[other] = append(named, other), append(owners[other], owner)
