@@ -40,6 +40,7 @@ type Candidate struct {
 	steps       []step
 	last        []step // while parsing, those that must follow the others
 	root        string
+	aliases     []string
 	textOnly    bool
 	repairs     []Repair
 	ignoredText bool
@@ -103,8 +104,10 @@ func (c *Candidate) Apply(base fs.FS) (*Change, error) {
 }
 
 // Rooted is the candidate with its absolute paths inside the folder dir read as relative to it.
-func (c *Candidate) Rooted(dir string) *Candidate {
+// Aliases are where its author saw that folder, as in a container.
+func (c *Candidate) Rooted(dir string, aliases ...string) *Candidate {
 	rooted := *c
+	rooted.aliases = aliases
 	rooted.root, _ = paths.Real(dir) // a folder that is not there holds no path
 	return &rooted
 }

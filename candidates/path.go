@@ -75,6 +75,11 @@ func (w *workspace) local(name string) string {
 	if slices.Contains(parts, "..") {
 		return name
 	}
+	for _, alias := range w.aliases {
+		if rest, inside := strings.CutPrefix(full, path.Clean(alias)+"/"); inside {
+			return rest
+		}
+	}
 	// The root may be spelled through a symlink. Links below it are the base's, and are not followed.
 	for n := 2; n < len(parts); n++ {
 		folder, err := paths.Real(strings.Join(parts[:n], "/") + "/")

@@ -19,6 +19,7 @@ var ErrIgnored = errors.New("git ignores the file, so it is not read")
 type workspace struct {
 	base     fs.FS
 	root     string // the base's folder on disk, if known
+	aliases  []string
 	textOnly bool
 	users    func() map[string]string
 	files    map[string]*workFile
@@ -42,7 +43,7 @@ type workFile struct {
 
 func (c *Candidate) newWorkspace(base fs.FS) *workspace {
 	w := &workspace{
-		base: base, root: c.root, textOnly: c.textOnly,
+		base: base, root: c.root, aliases: c.aliases, textOnly: c.textOnly,
 		files: map[string]*workFile{}, modes: map[string]fs.FileMode{".": fs.ModeDir}, blocks: map[string]int{},
 	}
 	w.users = sync.OnceValue(w.findUsers)

@@ -115,7 +115,7 @@ func (j *job) request() Request {
 	request := Request{
 		Repo: j.Clone, Base: j.Instance.BaseCommit, Instance: j.Instance.ID, Output: filepath.Join(j.Out, verdictsPath(j.Instance.ID)),
 		TestCommand: j.fill(j.Env.TestCmd), SetupCommand: j.fill(j.Env.SetupCmd), Options: j.Options,
-		manner: manner{preparers: 1, untrustedRepros: true, startOver: true},
+		manner: manner{workDir: j.Instance.WorkDir, preparers: 1, untrustedRepros: true, startOver: true},
 	}
 	request.Resume, request.Carry = true, slices.Concat(request.Carry, j.Env.Carry)
 	request.Report, request.Timeout = cmp.Or(j.Env.Report, request.Report), cmp.Or(seconds(j.Env.Timeout), request.Timeout)

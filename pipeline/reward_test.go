@@ -255,6 +255,18 @@ func TestEqualPatchesRunOnceAndFewTasksStayWarm(t *testing.T) {
 	}
 }
 
+func TestAPatchMayNameTheFolderOfTheTasksImage(t *testing.T) {
+	t.Parallel()
+	e, options, _ := shellExercise(t)
+	r := e.rewarder(options)
+	for name, want := range map[string]RewardStatus{"/testbed/new.sh": RewardPassed, "/testbed/../new.sh": RewardFailed, "/other/new.sh": RewardFailed} {
+		patch := name + "\n<<<<<<< SEARCH\n=======\nfixed=yes\n>>>>>>> REPLACE\n" + e.diff(fileSet{"lib.sh": ". ./new.sh\n"})
+		if got, err := r.Reward(t.Context(), Rollout{Task: e.task(nil), Patch: patch}); err != nil || got.Status != want {
+			t.Errorf("%s has %s: %s, %v", name, got.Status, got.Reason, err)
+		}
+	}
+}
+
 func TestAFixIsNotBlamedForOneMishap(t *testing.T) {
 	t.Parallel()
 	e, options, _ := shellExercise(t)

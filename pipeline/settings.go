@@ -26,6 +26,7 @@ type settings struct {
 
 // manner is what a batch sets beyond Request's own fields, for a run that nobody watches.
 type manner struct {
+	workDir         string              // the repository's folder in the benchmark's image, which patches may name
 	variables       []string            // more NAME=value for the commands
 	slots           *semaphore.Weighted // one for each command, shared with other runs
 	preparers       int                 // candidates prepared at once; 0 is one for each core

@@ -28,6 +28,7 @@ type subject struct {
 	files    *git.Snapshot
 	guard    guard.Guard
 	built    built
+	workDir  string // see manner
 
 	suite    *probe
 	repros   []*probe
@@ -35,7 +36,7 @@ type subject struct {
 }
 
 func openSubject(ctx context.Context, settings *settings) (s *subject, err error) {
-	s = &subject{}
+	s = &subject{workDir: settings.workDir}
 	if s.repo, err = git.Open(ctx, settings.Repo); err != nil {
 		return nil, err
 	}
@@ -119,7 +120,7 @@ func (s *subject) newProbe(stage, command string, spec runner.Spec, supplied []s
 
 // fit applies a candidate as far as judging it needs.
 func (s *subject) fit(patch *candidates.Candidate) (guard.Fitted, error) {
-	return s.guard.Fit(patch.Rooted(s.repo.Root), s.files)
+	return s.guard.Fit(patch.Rooted(s.repo.Root, s.workDir), s.files)
 }
 
 // judged applies a change again, for the moment when its files are needed.
