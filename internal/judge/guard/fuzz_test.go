@@ -36,8 +36,10 @@ func FuzzSections(f *testing.F) {
 		if whole := len(kept.Files) == 1 && bytes.Equal(kept.Files[0].New.Content, after); whole == (len(aside) > 0) {
 			t.Fatalf("kept whole: %v, yet set aside: %+v", whole, aside)
 		}
-		if errors, _ := syntax.Errors(name, before); len(errors) > 0 { // no test runs at such a base
-			return
+		for _, side := range [][]byte{before, after} {
+			if errors, _ := syntax.Errors(name, side); len(errors) > 0 { // no test runs with such a file
+				return
+			}
 		}
 		if _, again := g.Split(kept); len(again) > 0 {
 			t.Errorf("what was kept still holds an edit that judges: %+v", again)
