@@ -136,7 +136,8 @@ class Session:
         root = os.path.realpath(self.root or os.sep)
         if os.path.commonpath([root, os.path.realpath(path)]) != root:
             return True
-        return os.path.isfile(path) and os.path.getmtime(path) > os.path.getmtime(self._settings)
+        # A sandbox sets its files' mtime by a finer clock than the kernel's, so that alone may be ahead.
+        return os.path.isfile(path) and min(os.path.getmtime(path), os.path.getctime(path)) > os.path.getmtime(self._settings)
 
 
 def label(message: object, parameters: "Any") -> str:
