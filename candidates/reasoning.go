@@ -64,7 +64,8 @@ func (c *Candidate) withoutReasoning(lines []string) []string {
 			line = line[end+len(answerStart().FindString(line[end:])):]
 		}
 		if rest, opens := strings.CutPrefix(strings.TrimLeft(line, " "), "<answer>"); opens && inside == nil && !tried {
-			if tried, tagged = true, !holdsEdit(answer); tagged { // after an edit has begun it may be a file's text
+			tried, tagged = true, !holdsEdit(answer) // after an edit has begun it may be a file's text
+			if tagged {
 				line = strings.TrimLeft(rest, " ")
 			}
 		}

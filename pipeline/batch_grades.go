@@ -57,7 +57,8 @@ func (b *batch) reportGrades(j *job, file *verdict.File, result *instanceResult)
 	if row.Winner != nil && row.Grading.Error == "" {
 		winner := file.Find(*row.Winner)
 		g := cmp.Or(all.Patches[keyOf(winner.Diff)], all.of(j.Predictions[winner.Index]))
-		if row.Grading.WinnerResolved = g.Resolved(); g.Infra {
+		row.Grading.WinnerResolved = g.Resolved()
+		if g.Infra {
 			row.Grading.Error = "the winner, " + winner.ID + ", has no label: " + g.Reason
 		}
 	}

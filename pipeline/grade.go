@@ -44,18 +44,19 @@ func (v *Validator) grade(ctx context.Context, instance *swebench.Instance, comm
 		all.Script = pack(g.probe.script)
 		err = g.gradeMissing(ctx, patches)
 	}
+	var submitted []string
 	for patch, diff := range judged {
 		if known := all.Patches[keyOf(patch)]; diff != "" && known != nil && known.mayDifferOnceJudged() {
-			patches = append(patches, diff)
+			submitted = append(submitted, diff)
 		}
 	}
-	if err == nil && len(patches) > len(judged) {
-		err = g.gradeMissing(ctx, distinct(slices.Clone(patches[len(judged):])))
+	if err == nil {
+		err = g.gradeMissing(ctx, distinct(submitted))
 	}
 	if err != nil && ctx.Err() == nil {
 		all.Error = err.Error()
 	}
-	whole := err == nil && !slices.ContainsFunc(patches, all.lacks)
+	whole := err == nil && !slices.ContainsFunc(slices.Concat(patches, submitted), all.lacks)
 	if !isMachineFault(err) {
 		err = nil
 	}

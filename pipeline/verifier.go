@@ -162,7 +162,8 @@ func (v *verifier) judge(ctx context.Context, change *candidates.Change) (Reward
 		leaps = v.unexcused(run, change) // the reference has run by now, and may take the same
 	}
 	reward := v.parts(run, leaps)
-	if reward.expires = run.trustedUntil; run.seen.Stopped() { // too slow to rerun now, but a stall must not last
+	reward.expires = run.trustedUntil
+	if run.seen.Stopped() { // too slow to rerun now, but a stall must not last
 		reward.expires = time.Now().Add(time.Minute)
 	}
 	switch {

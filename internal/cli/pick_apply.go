@@ -37,7 +37,8 @@ func (p *picked) applyWinner(ctx context.Context, cmd *cobra.Command, repo *git.
 	}
 	p.Applied, p.LeftOut = true, leftOut
 	for _, f := range files {
-		if p.Files = append(p.Files, f.Path); f.New == nil {
+		p.Files = append(p.Files, f.Path)
+		if f.New == nil {
 			p.removed = append(p.removed, f.Path)
 		}
 	}

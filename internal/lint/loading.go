@@ -104,7 +104,11 @@ func mayBring(imports []facts.Import, name string) bool {
 
 // checkTypeOnly finds the names that a Python file needs as it loads, but imports only under TYPE_CHECKING.
 func (p *pass) checkTypeOnly(f *pair) {
-	if f.new.language.Family != python || len(typeOnlyUses(f.new)) == 0 {
+	if f.new.language.Family != python {
+		return
+	}
+	uses := typeOnlyUses(f.new)
+	if len(uses) == 0 {
 		return
 	}
 	g, ok := p.graphs()
@@ -115,7 +119,7 @@ func (p *pass) checkTypeOnly(f *pair) {
 	for _, ref := range typeOnlyUses(f.old) {
 		known[ref.Name] = known[ref.Name] || p.runsOnLoad(g.before, f.old, ref)
 	}
-	for _, ref := range typeOnlyUses(f.new) {
+	for _, ref := range uses {
 		if !known[ref.Name] && !isMeant(f.new, ref.Line) && p.runsOnLoad(g.after, f.new, ref) {
 			known[ref.Name] = true
 			p.report(finding{

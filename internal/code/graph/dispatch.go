@@ -94,7 +94,8 @@ func (g *Graph) UsesOf(ctx context.Context, symbols ...Symbol) ([]Edge, error) {
 	}
 	listed, owners, stored := map[*facts.Ref]bool{}, map[Symbol][]Symbol{}, map[Symbol]bool{}
 	for _, edge := range edges {
-		if listed[edge.Ref] = true; edge.StoresFunction() {
+		listed[edge.Ref] = true
+		if edge.StoresFunction() {
 			stored[edge.To] = true
 		}
 	}

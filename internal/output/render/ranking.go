@@ -16,10 +16,11 @@ const shown = 20
 func Ranking(f *verdict.File, r verdict.Ranking) string {
 	var b strings.Builder
 	line := func(format string, args ...any) { b.WriteString(Line(fmt.Sprintf(format, args...)) + "\n") }
+	leastBad := r.Tier == verdict.TierApplied && !r.Good
 	switch {
 	case r.Winner == nil:
 		line("No winner: %s.", r.TierDetail)
-	case r.Tier == verdict.TierApplied && !r.Good:
+	case leastBad:
 		line("NOTHING PASSED. The least bad candidate is %s.", *r.Winner)
 	default:
 		line("Winner: %s", *r.Winner)
@@ -27,10 +28,11 @@ func Ranking(f *verdict.File, r verdict.Ranking) string {
 	if r.Winner != nil {
 		line("Tier:   %s (%s)", r.Tier, r.TierDetail)
 		line("Why:    %s (%s, margin %g)", r.Evidence, r.Strategy, r.Margin)
-		if winner := f.Find(*r.Winner); !r.Good && r.Tier == verdict.TierApplied && winner.Reason != "" {
+		winner := f.Find(*r.Winner)
+		if leastBad && winner.Reason != "" {
 			line("Fails:  %s", winner.Reason)
 		}
-		if aside := f.Find(*r.Winner).SetAside; len(aside) > 0 {
+		if aside := winner.SetAside; len(aside) > 0 {
 			line("Note:   it was judged without its edits to %s", Some(SetAsidePaths(aside), 5))
 		}
 		if len(r.LeavesRed) > 0 {
